@@ -1,0 +1,204 @@
+"""The maps that the world's commands answer with. Times are seconds, lengths metres, speeds m/s."""
+
+from typing import Any, Literal, NotRequired, TypedDict
+
+XY = list[float]
+"""``[x, y]``: column and row on a drawing, longitude and latitude on a map, else metres."""
+
+Event = dict[str, Any]
+"""``time``, ``kind``, the ids concerned, and whatever else that kind reports."""
+
+
+class SwitchState(TypedDict):
+    """How a switch lies."""
+
+    id: str
+    position: str
+    """``straight`` or ``diverging``; the third leg of a three-way switch is ``diverging2``."""
+    locked_by: str | None
+    manual: bool
+
+
+class SignalState(TypedDict):
+    """What a signal shows."""
+
+    id: str
+    aspect: Literal["red", "green"]
+    held: bool
+    """Whether a client holds it at red."""
+    red_range: float
+    cleared_for: str | None
+    """The train that has authority past it. It keeps that even if the signal is then held."""
+
+
+class Closure(TypedDict):
+    """A stretch of track that was closed or opened."""
+
+    length: float
+    points: list[XY]
+    keep_authority: list[str]
+    """Trains that are on it or too near to stop short of it."""
+
+
+class Ahead(TypedDict):
+    """Something on a train's path, ``distance`` metres from its front."""
+
+    kind: Literal["limit", "gradient", "signal", "stop"]
+    distance: float
+    value: NotRequired[float]
+    """The limit, or the gradient as rise over distance."""
+    id: NotRequired[str]
+    aspect: NotRequired[str]
+
+
+class TrainState(TypedDict):
+    """Everything about one train."""
+
+    id: str
+    x: float
+    y: float
+    track: str
+    offset: float
+    heading: float
+    """Degrees clockwise from north."""
+    speed: float
+    accel: float
+    odometer: float
+    length: float
+    vehicles: list[str]
+    """Their names, front first."""
+    state: Literal["waiting", "moving", "shunting"]
+    next_stop: XY | str | None
+    """A station's id where it is one."""
+    authority: float
+    """How far it may run as things stand."""
+    ahead: list[Ahead]
+    speed_limit: float
+    """The lowest limit under it."""
+    max_speed: float | None
+    target_speed: float | None
+    """What a client has asked for."""
+    throttle: float | None
+    balancing_speed: float | None
+    """The speed that full power would settle at on the present gradient."""
+    traction_energy: float
+    """Joules so far."""
+    braking_energy: float
+    delay: float
+    priority: int
+    auto_drive: bool
+    auto_switch: bool
+    passengers: int
+    program: list[str]
+    """The orders still to come, in words."""
+
+
+class Explanation(TypedDict):
+    """Why a train stands, runs slower than asked, or has not entered."""
+
+    reason: str
+    blocked_by: list[str]
+    """The trains that it waits for, nearest first, down to the one at the root."""
+    message: str
+
+
+class Route(TypedDict):
+    """A way over the network."""
+
+    length: float
+    points: list[XY]
+
+
+class TrackInfo(TypedDict):
+    """A track, as a viewer draws it."""
+
+    id: str
+    points: list[XY]
+    length: float
+    one_way: bool
+    speed_limit: float
+
+
+class SwitchInfo(TypedDict):
+    """A switch, as a viewer draws it."""
+
+    id: str
+    at: XY
+    manual: bool
+    legs: dict[str, XY]
+    """By position, a point a little way down that leg: on a drawing, its first cell."""
+
+
+class SignalInfo(TypedDict):
+    """A signal, as a viewer draws it. On a drawing, a train that it stops fills the cell ``at``."""
+
+    id: str
+    at: XY
+    heading: float
+    """The direction of the trains that it governs, in degrees clockwise from north."""
+    generated: bool
+
+
+class SignInfo(TypedDict):
+    """A trigger sign."""
+
+    id: str
+    at: XY
+    kind: str
+    value: float | None
+    heading: float | None
+    """None if it acts both ways."""
+    auto_only: bool
+
+
+class StationInfo(TypedDict):
+    """A station and its platforms."""
+
+    id: str
+    platforms: list[XY]
+
+
+class FootpathInfo(TypedDict):
+    """A way for people."""
+
+    id: str
+    points: list[XY]
+    width: float
+
+
+class CrossingInfo(TypedDict):
+    """A level crossing."""
+
+    id: str
+    at: XY
+
+
+class NetworkInfo(TypedDict):
+    """All that a viewer draws and that trains do not change."""
+
+    kind: Literal["drawing", "plane", "geographic"]
+    cell: float
+    signalling: Literal["fixed", "moving"]
+    drawing: list[str]
+    tracks: list[TrackInfo]
+    switches: list[SwitchInfo]
+    signals: list[SignalInfo]
+    signs: list[SignInfo]
+    stations: list[StationInfo]
+    footpaths: list[FootpathInfo]
+    crossings: list[CrossingInfo]
+
+
+class Summary(TypedDict):
+    """The figures of a run so far."""
+
+    time: float
+    entered: int
+    left: int
+    running: int
+    to_enter: int
+    """Trains that have yet to enter. An endless flow counts as one."""
+    deadlocks: int
+    """Those that still stand."""
+    max_delay: float
+    people: NotRequired[dict[str, float]]

@@ -1,0 +1,156 @@
+"""Where track lies: from metres along a track to coordinates, and back."""
+
+import math
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import accumulate, pairwise
+
+from fishplate.track.layout import Layout, Point, Pose, Spot
+
+METRES_PER_DEGREE = 111_195.0
+TIE_M = 1e-6
+"""Points of track whose distances differ by less than this are equally near."""
+
+
+class Geometry:
+    """The shape of a layout."""
+
+    def __init__(self, layout: Layout) -> None:
+        self._layout = layout
+        self._tracks = layout.tracks
+        self._offsets: dict[int, list[float]] = {}
+        self.scale = _metres_per_unit(layout)
+        """Metres east per unit of x and north per unit of y. A drawing's rows count southwards."""
+
+    def distance(self, a: Point, b: Point) -> float:
+        """Metres between two points, as the crow flies."""
+        return math.hypot((a[0] - b[0]) * self.scale[0], (a[1] - b[1]) * self.scale[1])
+
+    def offsets(self, track: int) -> list[float]:
+        """The offset in metres of each of a track's points."""
+        if track not in self._offsets:
+            points, length = self._tracks[track].points, self._tracks[track].length
+            if self._layout.kind == "drawing":
+                run = [float(i) for i in range(len(points))]
+            else:
+                run = [0.0, *accumulate(self.distance(a, b) for a, b in pairwise(points))]
+            stretch = length / (run[-1] or 1.0)
+            self._offsets[track] = [*(metres * stretch for metres in run[:-1]), length]
+        return self._offsets[track]
+
+    def spot(self, pose: Pose) -> Spot:
+        """A pose without its direction."""
+        track = pose.way >> 1
+        return Spot(track, self._tracks[track].length - pose.along if pose.way & 1 else pose.along)
+
+    def poses(self, spot: Spot) -> tuple[Pose, Pose]:
+        """A spot facing along the track's points, and facing against them."""
+        rest = self._tracks[spot.track].length - spot.offset
+        return Pose(2 * spot.track, spot.offset), Pose(2 * spot.track + 1, rest)
+
+    def point(self, spot: Spot) -> Point:
+        """The coordinates of a spot."""
+        offsets, points = self.offsets(spot.track), self._tracks[spot.track].points
+        i = max(bisect_right(offsets, spot.offset) - 1, 0)
+        x, y = points[i]
+        if i == len(points) - 1:
+            return x, y
+        run, span = spot.offset - offsets[i], offsets[i + 1] - offsets[i]
+        next_x, next_y = points[i + 1]
+        return x + run * ((next_x - x) / span), y + run * ((next_y - y) / span)
+
+    def polyline(self, way: int, start: float, end: float) -> list[Point]:
+        """The shape of a way from ``start`` to ``end`` metres along it."""
+        first, last = self.spot(Pose(way, start)), self.spot(Pose(way, end))
+        offsets = self.offsets(first.track)
+        low, high = sorted((first.offset, last.offset))
+        points = self._tracks[first.track].points
+        between = points[bisect_right(offsets, low) : bisect_left(offsets, high)]
+        return [self.point(first), *(between[::-1] if way & 1 else between), self.point(last)]
+
+    def heading(self, pose: Pose) -> Point:
+        """The direction of travel at a pose, as a unit vector (east, north)."""
+        length = self._tracks[pose.way >> 1].length
+        reach = self._layout.cell / 2 if self._layout.kind == "drawing" else 0.5
+        a = self.point(self.spot(Pose(pose.way, max(pose.along - reach, 0.0))))
+        b = self.point(self.spot(Pose(pose.way, min(pose.along + reach, length))))
+        east, north = (b[0] - a[0]) * self.scale[0], (b[1] - a[1]) * self.scale[1]
+        norm = math.hypot(east, north) or 1.0
+        return east / norm, north / norm
+
+    def nearest(self, point: Point) -> tuple[float, tuple[Spot, ...]]:
+        """The distance in metres to the nearest track, and the spot on each track that is so near.
+
+        On a drawing, the spots are cell centres.
+        """
+        size, squares = self._grid
+        column, row = int(point[0] * self.scale[0] // size), int(point[1] * self.scale[1] // size)
+        best = math.inf
+        found: dict[Spot, float] = {}
+        radius = 0
+        while best + TIE_M > (radius - 1.5) * size:
+            everywhere = (2 * radius + 1) ** 2 > len(squares)
+            for square in squares if everywhere else _ring(column, row, radius):
+                for track, i in squares.get(square, ()):
+                    spot, gap = self._project(point, track, i)
+                    if gap <= best + TIE_M:
+                        best = min(best, gap)
+                        found[spot] = gap
+            if everywhere:
+                break
+            radius += 1
+        return best, tuple(sorted(spot for spot, gap in found.items() if gap <= best + TIE_M))
+
+    def _project(self, point: Point, track: int, i: int) -> tuple[Spot, float]:
+        """The spot nearest to ``point`` on the segment (or in the cell) at a track's point i."""
+        offsets, points = self.offsets(track), self._tracks[track].points
+        if self._layout.kind == "drawing":
+            return Spot(track, offsets[i]), self.distance(point, points[i])
+        (ax, ay), (bx, by), (sx, sy) = points[i], points[i + 1], self.scale
+        dx, dy, px, py = (bx - ax) * sx, (by - ay) * sy, (point[0] - ax) * sx, (point[1] - ay) * sy
+        squared = dx * dx + dy * dy
+        dot = min(max(px * dx + py * dy, 0.0), squared)
+        if dot == squared:
+            return Spot(track, offsets[i + 1]), math.hypot(px - dx, py - dy)
+        offset = offsets[i] + dot * (offsets[i + 1] - offsets[i]) / squared
+        return Spot(track, offset), math.hypot(px - dx * dot / squared, py - dy * dot / squared)
+
+    @cached_property
+    def _grid(self) -> tuple[float, dict[tuple[int, int], list[tuple[int, int]]]]:
+        """A square size, and the segments (or cells) that come within half of it of each square."""
+        sx, sy = self.scale
+        drawn = self._layout.kind == "drawing"
+        segments = [
+            (t, i, track.points[i], track.points[i if drawn else i + 1])
+            for t, track in enumerate(self._tracks)
+            for i in range(int(drawn), len(track.points) - 1, 1 + drawn)
+        ]
+        mean = sum(self.distance(a, b) for *_, a, b in segments) / max(len(segments), 1)
+        size = max(mean / 8, self._layout.cell if drawn else 50.0)
+        squares: dict[tuple[int, int], list[tuple[int, int]]] = defaultdict(list)
+        for t, i, a, b in segments:
+            steps = int(self.distance(a, b) / size) + 1
+            xs = [(a[0] + (b[0] - a[0]) * k / steps) * sx // size for k in range(steps + 1)]
+            ys = [(a[1] + (b[1] - a[1]) * k / steps) * sy // size for k in range(steps + 1)]
+            for square in set(zip(map(int, xs), map(int, ys), strict=True)):
+                squares[square].append((t, i))
+        return size, dict(squares)
+
+
+def _metres_per_unit(layout: Layout) -> Point:
+    if layout.kind == "drawing":
+        return layout.cell, -layout.cell
+    if layout.kind == "plane" or not layout.tracks:
+        return 1.0, 1.0
+    latitudes = [track.points[0][1] for track in layout.tracks]
+    middle = math.radians((min(latitudes) + max(latitudes)) / 2)
+    return METRES_PER_DEGREE * math.cos(middle), METRES_PER_DEGREE
+
+
+def _ring(column: int, row: int, radius: int) -> Iterator[tuple[int, int]]:
+    """The squares exactly ``radius`` king's moves from a square."""
+    for dx in range(-radius, radius + 1):
+        for dy in range(-radius, radius + 1, 1 if abs(dx) == radius else 2 * radius):
+            yield column + dx, row + dy

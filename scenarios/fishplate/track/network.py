@@ -1,0 +1,99 @@
+"""The track graph: which way leads to which, and the switches that choose between them."""
+
+from functools import cached_property
+
+from msgspec import Struct
+
+from fishplate.track.geometry import Geometry
+from fishplate.track.layout import Layout, Point, Pose, Spot
+
+TOUCH_M = 1e-6
+"""Lengths of track that overlap by no more than this only touch."""
+
+
+class Switch(Struct, frozen=True):
+    """A track end from which a train can go on by more than one way."""
+
+    toe: int
+    """That end. A train arriving on way ``toe ^ 1`` faces the switch."""
+    legs: tuple[int, ...]
+    """The ways on, the straight one first."""
+    at: Point
+
+
+class Network:
+    """A layout, with the indexes that make it a graph. It never changes."""
+
+    def __init__(self, layout: Layout) -> None:
+        self.layout = layout
+        self.tracks = layout.tracks
+        self.geometry = Geometry(layout)
+        self.lengths = [track.length for track in layout.tracks for _ in range(2)]
+        """Metres, by way."""
+        self.overhang = layout.cell / 2 if layout.kind == "drawing" else 0.0
+        """How far a train's front is beyond the place that the train is said to be at."""
+
+        joined: list[list[int]] = [[] for _ in self.lengths]
+        for junction in layout.junctions:
+            for a, b in junction.passes:
+                joined[a ^ 1].append(b)
+                joined[b ^ 1].append(a)
+        self.joined = [tuple(ways) for ways in joined]
+        """By way, the ways that its rails lead on to, straightest first."""
+        self.onward = [tuple(way for way in ways if self.allows(way)) for ways in joined]
+        """The same without those that one-way track forbids."""
+        self.switches = {
+            way ^ 1: Switch(way ^ 1, ways, self.end_point(way ^ 1))
+            for way, ways in enumerate(self.joined)
+            if len(ways) > 1
+        }
+        """By toe."""
+
+    def allows(self, way: int) -> bool:
+        """Whether trains may run on a way."""
+        return not (way & 1 and self.tracks[way >> 1].one_way)
+
+    def end_point(self, end: int) -> Point:
+        """Where a track end is. On a drawing, that is the cell which it belongs to."""
+        inset = 1 if self.overhang else 0
+        return self.tracks[end >> 1].points[-1 - inset if end & 1 else inset]
+
+    def dead_ends(self) -> list[Point]:
+        """The places where track ends."""
+        return sorted({self.end_point(way ^ 1) for way, on in enumerate(self.joined) if not on})
+
+    @cached_property
+    def track_index(self) -> dict[str, int]:
+        """Each track's number, by id."""
+        return {track.id: number for number, track in enumerate(self.tracks)}
+
+    def front(self, pose: Pose) -> Pose:
+        """Where the front is of a train that is at ``pose``."""
+        return Pose(pose.way, pose.along + self.overhang)
+
+    def fronts(self, spots: tuple[Spot, ...]) -> tuple[Pose, ...]:
+        """Where the front can be of a train that is at one of ``spots``."""
+        return tuple(self.front(pose) for spot in spots for pose in self.geometry.poses(spot))
+
+    def ways_under(self, front: Pose, length: float) -> list[int] | None:
+        """The ways under a train, rear first, or None if there is no room for it.
+
+        The train lies along the straight leg of each switch if it fits there.
+        """
+        trail = [(front.way, front.along, iter(self.joined[front.way ^ 1]))]
+        tried: set[int] = set()
+        while trail:
+            _, covered, behind = trail[-1]
+            if covered >= length - TOUCH_M:
+                return [way for way, _, _ in reversed(trail)]
+            back = next(behind, None)
+            if back is None:
+                trail.pop()
+            elif back not in tried:
+                tried.add(back)
+                way = back ^ 1
+                if way == front.way and length - covered > self.lengths[way] - front.along:
+                    continue  # round a ring and into its own front
+                if back not in {under for under, _, _ in trail}:
+                    trail.append((way, covered + self.lengths[way], iter(self.joined[back])))
+        return None
