@@ -1,0 +1,5 @@
+"""``python -m fishplate.cli`` is the ``fishplate`` command."""
+
+from fishplate.cli import main
+
+main()
