@@ -1,0 +1,92 @@
+"""What loading has to tell the user: why it failed, or what it made of the input."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+from types import TracebackType
+
+from msgspec import Struct
+
+Key = tuple[str | int, ...]
+"""A way into nested tables and arrays, such as ``("train", 0, "accel")``."""
+
+
+class ScenarioError(Exception):
+    """Bad input. It prints as ``file:line:column: key: cause``, less the parts not known.
+
+    ``code`` is the error's name on the wire: ``bad_argument``, ``off_track``, ``no_route`` or
+    ``occupied``.
+    """
+
+    def __init__(
+        self,
+        cause: str,
+        *,
+        file: object = None,
+        line: int | None = None,
+        column: int | None = None,
+        key: Key = (),
+        code: str = "bad_argument",
+    ) -> None:
+        super().__init__(cause)
+        self.cause = cause
+        self.file = None if file is None else str(file)
+        self.line = line
+        self.column = column
+        self.key = key
+        self.code = code
+
+    def __str__(self) -> str:
+        where = ":".join(str(part) for part in (self.file, self.line, self.column) if part)
+        key = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in self.key)
+        return ": ".join(part for part in (where, key.removeprefix("."), self.cause) if part)
+
+
+class within:
+    """Puts ``key`` in front of the key of any ScenarioError that has no file of its own yet."""
+
+    def __init__(self, *key: str | int) -> None:
+        self._key = key
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(
+        self, kind: object, error: BaseException | None, traceback: TracebackType | None
+    ) -> None:
+        if isinstance(error, ScenarioError) and error.file is None:
+            error.key = self._key + error.key
+
+
+def unknown(what: str, name: str, known: Iterable[str]) -> str:
+    """The cause to give for a name that is not among ``known``, with the nearest that is."""
+    names = list(known)
+    nearest = get_close_matches(name[:100], names, n=1, cutoff=0.6)
+    if nearest:
+        return f"unknown {what} {name!r}; did you mean {nearest[0]!r}?"
+    if not names:
+        return f"unknown {what} {name!r}; there are none"
+    listed = ", ".join(names[:24]) + (", …" if len(names) > 24 else "")
+    return f"unknown {what} {name!r}; known: {listed}"
+
+
+class Findings(Struct):
+    """What was read, guessed and left out, so that nothing is dropped in silence."""
+
+    read: dict[str, int] = {}
+    """Counts, by a plural such as ``"signals"``."""
+    guessed: dict[str, list[str]] = {}
+    """The source's ids, by what was guessed about them."""
+    left_out: dict[str, list[str]] = {}
+    """The source's ids, by why they were left out."""
+
+    def count(self, what: str, number: int = 1) -> None:
+        """Note that ``number`` more of ``what`` were read."""
+        self.read[what] = self.read.get(what, 0) + number
+
+    def guess(self, what: str, source_id: object) -> None:
+        """Note a guess, such as ``"ways with no speed limit"``, about one thing in the source."""
+        self.guessed.setdefault(what, []).append(str(source_id))
+
+    def leave_out(self, why: str, source_id: object) -> None:
+        """Note that one thing in the source was not used."""
+        self.left_out.setdefault(why, []).append(str(source_id))
