@@ -1,0 +1,53 @@
+"""What a reader makes of a file: the parts of a scenario, as model values."""
+
+from collections.abc import Iterable
+
+from msgspec import Struct
+
+from fishplate.scenarios.model import Footpath, SignalSpec, Station, SwitchSpec, TrainSpec, Vehicle
+from fishplate.track import Layout
+
+
+class Imported(Struct, frozen=True):
+    """A layout and what came with it. A scenario file's own tables go on top."""
+
+    layout: Layout
+    switches: tuple[SwitchSpec, ...] = ()
+    signals: tuple[SignalSpec, ...] = ()
+    stations: tuple[Station, ...] = ()
+    footpaths: tuple[Footpath, ...] = ()
+    trains: tuple[TrainSpec, ...] = ()
+    stock: dict[str, tuple[Vehicle, ...]] = {}
+    start: float | None = None
+    until: float | None = None
+    seed: int | None = None
+    block_length: float | None = None
+    track_modes: tuple[str, ...] = ()
+    """By track, where the source tells kinds of railway apart."""
+
+
+class Formation(Struct, frozen=True):
+    """The train that works a timetable's trips. The fields are those of a ``TrainSpec``."""
+
+    vehicles: tuple[Vehicle, ...]
+    accel: float | None = None
+    decel: float | None = None
+    max_speed: float | None = None
+    capacity: int | None = None
+
+
+class Names:
+    """Hands out ids that are unique: ``A``, then ``A (2)`` and so on."""
+
+    def __init__(self, taken: Iterable[str] = (), pattern: str = "{} ({})") -> None:
+        self._uses = dict.fromkeys(taken, 1)
+        self._pattern = pattern
+
+    def take(self, wanted: str) -> str:
+        """``wanted`` if it is free, else the next numbered form of it."""
+        name = wanted
+        while name in self._uses:
+            self._uses[wanted] += 1
+            name = self._pattern.format(wanted, self._uses[wanted])
+        self._uses[name] = 1
+        return name

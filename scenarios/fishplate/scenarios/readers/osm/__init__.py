@@ -1,0 +1,37 @@
+"""OpenStreetMap, as XML or PBF."""
+
+from pathlib import Path
+
+from fishplate.scenarios.errors import Findings, ScenarioError
+from fishplate.scenarios.readers.imported import Imported
+from fishplate.scenarios.readers.modes import MODES
+from fishplate.scenarios.readers.osm.extract import read_extract
+from fishplate.scenarios.readers.osm.junctions import join
+from fishplate.scenarios.readers.osm.lineside import Lineside
+from fishplate.scenarios.readers.osm.tracks import Tracks
+from fishplate.track import Layout
+
+
+def read(
+    path: Path, modes: tuple[str, ...], speed_limit: float | None, findings: Findings
+) -> Imported:
+    """The railway of the chosen modes in an extract."""
+    extract = read_extract(path, modes, findings)
+    tracks = Tracks(extract, speed_limit, findings)
+    if extract.ways and not tracks.tracks:
+        raise ScenarioError("its railway ways lack their nodes; export them with the ways")
+    if not tracks.tracks:
+        raise ScenarioError(f"no way in it is tagged railway={' or '.join(modes)}")
+    junctions, switches = join(extract, tracks, findings)
+    layout = Layout(tuple(tracks.tracks), junctions, kind="geographic")
+    lineside = Lineside(extract, tracks, layout, findings)
+    track_modes = tuple(way.tags["railway"] for way in tracks.ways)
+    return Imported(
+        layout,
+        switches=switches,
+        signals=lineside.signals(),
+        stations=lineside.stations(),
+        footpaths=lineside.crossings(),
+        block_length=max(MODES[mode].block_length for mode in set(track_modes)),
+        track_modes=track_modes,
+    )

@@ -1,0 +1,76 @@
+"""What a way's tags say about running on it."""
+
+import re
+from typing import NamedTuple
+
+from fishplate.scenarios.errors import Findings
+from fishplate.scenarios.readers.modes import KM_H, MODES
+from fishplate.scenarios.readers.osm.extract import Way
+
+SERVICE_LIMIT = 40 * KM_H
+"""Assumed in yards, sidings, spurs and crossovers."""
+
+_SPEED = re.compile(r"(\d{1,3}(?:[.,]\d{1,2})?) ?(km/h|kmh|kmph|kph|mph|knots|)")
+_SPEED_UNITS = {"mph": 0.44704, "knots": 1852 / 3600}
+_INCLINE = re.compile(r"([-+]?\d{1,3}(?:[.,]\d+)?) ?([%‰])")
+_ONE_WAY = {"yes": 1, "true": 1, "1": 1, "-1": -1, "reverse": -1}
+_PREFERRED = {"forward": 1, "backward": -1}
+
+
+class Running(NamedTuple):
+    """A way's character. A direction is 1 along its nodes, −1 against them and 0 for neither."""
+
+    speed_limit: float
+    speed_limit_back: float
+    gradient: float
+    one_way: int
+    preferred: int
+
+    def reversed(self) -> "Running":
+        """The same for a way drawn in the other direction."""
+        forward, back, gradient, one_way, preferred = self
+        return Running(back, forward, 0.0 - gradient, -one_way, -preferred)
+
+
+def parse_maxspeed(text: str) -> float | None:
+    """A ``maxspeed`` value in m/s: the lowest of a list, and None if it gives no number."""
+    speeds = []
+    for part in re.split(r"[;|]", text.lower()):
+        match = _SPEED.fullmatch(part.strip().replace("walk", "5"))
+        if match:
+            speeds.append(float(match[1].replace(",", ".")) * _SPEED_UNITS.get(match[2], KM_H))
+    return min(filter(None, speeds), default=None)
+
+
+def running_of(way: Way, speed_limit: float | None, findings: Findings) -> Running:
+    """Read a way's tags. ``speed_limit`` stands in for one that they do not give."""
+    tags = way.tags
+    forward, back = (
+        parse_maxspeed(tags.get(f"maxspeed:{side}", "")) or parse_maxspeed(tags.get("maxspeed", ""))
+        for side in ("forward", "backward")
+    )
+    assumed = forward or back or speed_limit
+    if assumed is None:
+        assumed = SERVICE_LIMIT if "service" in tags else MODES[tags["railway"]].speed_limit
+    if forward is None and back is None:
+        said = f"maxspeed={tags['maxspeed']}" if "maxspeed" in tags else "no maxspeed"
+        findings.guess(f"ways with {said}, taken as {assumed / KM_H:.0f} km/h", f"w{way.id}")
+    elif forward is None or back is None:
+        findings.guess("ways with maxspeed in one direction only, taken for both", f"w{way.id}")
+    return Running(
+        forward or assumed,
+        back or assumed,
+        _gradient(way, findings),
+        _ONE_WAY.get(tags.get("oneway", ""), 0),
+        _PREFERRED.get(tags.get("railway:preferred_direction", ""), 0),
+    )
+
+
+def _gradient(way: Way, findings: Findings) -> float:
+    if "incline" not in way.tags:
+        return 0.0
+    match = _INCLINE.fullmatch(way.tags["incline"].strip())
+    if match is None:
+        findings.guess("ways whose incline is no figure in % or ‰, taken as level", f"w{way.id}")
+        return 0.0
+    return float(match[1].replace(",", ".")) / (100 if match[2] == "%" else 1000)
