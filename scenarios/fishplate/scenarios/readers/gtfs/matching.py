@@ -1,0 +1,187 @@
+"""Matching a train's calls to platforms, so that each can be reached from the one before."""
+
+import math
+from collections.abc import Iterator, Sequence
+from heapq import heappop, heappush
+from typing import NamedTuple
+
+from fishplate.scenarios.readers import earth
+from fishplate.scenarios.readers.gtfs.feed import Stop
+from fishplate.scenarios.readers.gtfs.platforms import REACH_M, Berth, Platforms
+from fishplate.track import TOUCH_M, Network, Pose
+
+# Costs are in metres of detour.
+WRONG_WAY = 1.0
+"""For each metre against a track's preferred direction."""
+DIVERGING = 20.0
+TURN = 2000.0
+AS_GOOD = 120.0
+"""A platform that costs at most this much more than the best is offered to the train too."""
+FURTHEST = 3000.0
+"""A platform that costs this much more to reach than another is not looked for."""
+
+
+class Halt(NamedTuple):
+    """What a train does at call number ``call``."""
+
+    call: int
+    berths: tuple[Berth, ...]
+    """The best first."""
+    turn: bool
+
+
+class _Move(NamedTuple):
+    cost: float
+    ways: tuple[int, ...]
+
+
+class _Arrival(NamedTuple):
+    """The best way to have come to a berth."""
+
+    cost: float
+    before: Berth | None = None
+    turned: bool = False
+
+
+class Matcher:
+    """Picks the cheapest chain of berths by dynamic programming over a train's calls.
+
+    With ``learn``, track that has no preferred direction gets that of the first trains matched to
+    it, so that those of the other direction take the other line of a double track.
+    """
+
+    def __init__(self, network: Network, platforms: Platforms, *, learn: bool) -> None:
+        self._network, self._platforms, self._learn = network, platforms, learn
+        self.preferred = [track.preferred for track in network.tracks]
+        self._moves: dict[tuple[Pose, Stop, str, float], dict[Berth, _Move]] = {}
+
+    def runs(self, stops: Sequence[Stop], mode: str, length: float) -> Iterator[list[Halt]]:
+        """The stretches of two calls or more that one train can run without a break."""
+        served = [i for i, stop in enumerate(stops) if self._platforms.berths(stop, mode, length)]
+        first = 0
+        while first < len(served) - 1:
+            run = self._run([(i, stops[i]) for i in served[first:]], mode, length)
+            if len(run) > 1:
+                yield run
+            first += max(len(run) - 1, 1)
+
+    def _run(self, calls: list[tuple[int, Stop]], mode: str, length: float) -> list[Halt]:
+        """The longest run from the first of some calls."""
+        layers = [
+            {
+                berth: _Arrival(berth.cost)
+                for berth in self._platforms.berths(calls[0][1], mode, length)
+                if self._network.ways_under(berth.front, length)
+            }
+        ]
+
+        def moves(k: int, berth: Berth, turned: bool) -> dict[Berth, _Move]:
+            front = self._turned(berth.front, length) if turned else berth.front
+            return self._search(front, calls[k][1], calls[k + 1][1], mode, length) if front else {}
+
+        for k in range(len(calls) - 1):
+            layer: dict[Berth, _Arrival] = {}
+            for berth, so_far in layers[k].items():
+                for turned in (False, True) if k else (False,):
+                    for after, move in moves(k, berth, turned).items():
+                        cost = so_far.cost + TURN * turned + move.cost + after.cost
+                        if after not in layer or cost < layer[after].cost:
+                            layer[after] = _Arrival(cost, berth, turned)
+            if not layer:
+                break
+            layers.append(layer)
+        if len(layers) < 2:
+            return []
+
+        # Going back, offer every berth that is about as good and leads to one that is offered.
+        best = min(layers[-1], key=lambda berth: layers[-1][berth].cost)
+        limit = layers[-1][best].cost + AS_GOOD
+        to_go, turned = dict.fromkeys(layers[-1], 0.0), False
+        halts, used = [], []
+        for k in reversed(range(len(layers))):
+            good = {b: rest for b, rest in to_go.items() if layers[k][b].cost + rest <= limit}
+            halts.append(Halt(calls[k][0], (best, *(b for b in good if b != best)), turned))
+            _, before, turned = layers[k][best]
+            if before is not None:
+                used += moves(k - 1, before, turned)[best].ways
+                to_go = {}
+                for berth in layers[k - 1]:
+                    onward = moves(k - 1, berth, turned)
+                    costs = (onward[b].cost + b.cost + good[b] for b in good if b in onward)
+                    to_go[berth] = TURN * turned + min(costs, default=math.inf)
+                best = before
+        if self._learn:
+            self._prefer(used)
+        return halts[::-1]
+
+    def _prefer(self, ways: list[int]) -> None:
+        for way in ways:
+            if not self.preferred[way >> 1] and not self._network.tracks[way >> 1].one_way:
+                self.preferred[way >> 1] = -1 if way & 1 else 1
+                self._moves.clear()
+
+    def _turned(self, front: Pose, length: float) -> Pose | None:
+        """Where a train's front is once its other end leads, if it may run that way."""
+        network = self._network
+        if not network.allows(front.way ^ 1):
+            return None
+        ways = network.ways_under(front, length)
+        if ways is None or not all(network.allows(way ^ 1) for way in ways):
+            return None
+        covered = front.along + sum(network.lengths[way] for way in ways[1:-1])
+        if len(ways) == 1:
+            return Pose(front.way ^ 1, network.lengths[front.way] - front.along + length)
+        return Pose(ways[0] ^ 1, length - covered)
+
+    def _search(
+        self, front: Pose, origin: Stop, stop: Stop, mode: str, length: float
+    ) -> dict[Berth, _Move]:
+        """The cheapest way from a pose to each of a stop's berths that is worth having."""
+        limit = math.inf
+        if self._learn:  # a map has ways round that no timetable means
+            limit = (1 + WRONG_WAY) * (4 * earth.apart(origin.point, stop.point) + 10 * REACH_M)
+        key = front, stop, mode, limit
+        if key not in self._moves:
+            self._moves[key] = self._dijkstra(
+                front, self._platforms.berths(stop, mode, length), limit
+            )
+        return self._moves[key]
+
+    def _dijkstra(self, front: Pose, berths: list[Berth], limit: float) -> dict[Berth, _Move]:
+        network = self._network
+        on_way: dict[int, list[Berth]] = {}
+        for berth in berths:
+            on_way.setdefault(berth.front.way, []).append(berth)
+        found: dict[Berth, _Move] = {}
+        trail: list[tuple[int, int]] = [(front.way, -1)]  # a way, and the entry before it
+        heap, entered = [(0.0, 0)], set()
+        while heap and heap[0][0] <= limit and len(found) < len(berths):
+            cost, entry = heappop(heap)
+            way = trail[entry][0]
+            if way in entered:
+                continue
+            if entry:
+                entered.add(way)
+            start = 0.0 if entry else front.along
+            rate = 1 + WRONG_WAY * (self.preferred[way >> 1] == (1 if way & 1 else -1))
+            for berth in on_way.get(way, ()):
+                if berth not in found and berth.front.along >= start - TOUCH_M:
+                    total = cost + rate * (berth.front.along - start)
+                    found[berth] = _Move(total, _ways(trail, entry))
+                    limit = min(limit, total + FURTHEST)
+            cost += rate * (network.lengths[way] - start)
+            for after in network.onward[way]:
+                straight = (
+                    after == network.joined[way][0] and way ^ 1 == network.joined[after ^ 1][0]
+                )
+                trail.append((after, entry))
+                heappush(heap, (cost + DIVERGING * (not straight), len(trail) - 1))
+        return found
+
+
+def _ways(trail: list[tuple[int, int]], entry: int) -> tuple[int, ...]:
+    ways = []
+    while entry >= 0:
+        way, entry = trail[entry]
+        ways.append(way)
+    return tuple(ways)

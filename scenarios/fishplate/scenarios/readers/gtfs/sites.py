@@ -1,0 +1,119 @@
+"""Station sites: which corridors meet end to end, and what the timetable asks of them there."""
+
+import math
+from collections import Counter, defaultdict
+from itertools import accumulate, pairwise
+
+from msgspec import Struct
+
+from fishplate.scenarios.readers.gtfs.corridors import Corridor, Corridors, Step
+from fishplate.scenarios.readers.gtfs.feed import Call, Stop
+from fishplate.scenarios.readers.gtfs.workings import Working
+
+PLATFORM_MARGIN_S = 45.0
+"""A train is taken to need its platform for this long before it arrives and after it departs."""
+MOST_PLATFORMS = 8
+
+
+class Site(Struct, eq=False):
+    """A station on one line. Lines that no train runs between have a site each.
+
+    Corridors leave it on side 0 or side 1. Direction d is that of trains that come in on side d.
+    """
+
+    mode: str
+    sides: tuple[list[Step], list[Step]]
+    stops: dict[Stop, None] = {}
+    """Those that trains call at here, in order."""
+    turns: set[int] = set()
+    """The directions in which trains arrive that go back the way they came."""
+    passed: set[int] = set()
+    """The directions in which some trains run through without calling."""
+    uses: tuple[list[tuple[float, int]], ...] = ()
+    """By direction, the times at which a platform is taken (1) and given up (−1)."""
+
+    def platforms(self, direction: int) -> int:
+        """How many trains of one direction are there at once, at most."""
+        standing = accumulate(change for _, change in sorted(self.uses[direction]))
+        return min(max(standing, default=1), MOST_PLATFORMS)
+
+
+def sites_of(corridors: Corridors, workings: list[Working]) -> list[Site]:
+    """The sites that the workings need."""
+    routes = [
+        [corridors.steps(w.mode, a.stop, b.stop) for a, b in pairwise(w.calls)] for w in workings
+    ]
+    through: Counter[tuple[Step, Step]] = Counter()
+    for legs in routes:
+        steps = [step for leg in legs for step in leg]
+        through.update((_far(a), b) for a, b in pairwise(steps))
+    where = _arrange(corridors.corridors, through)
+    for working, legs in zip(workings, routes, strict=True):
+        _note_uses(working, legs, where)
+    return list(dict.fromkeys(site for site, _ in where.values()))
+
+
+def needed_speeds(
+    corridors: Corridors, workings: list[Working], accel: float, decel: float
+) -> dict[Corridor, float]:
+    """By corridor, the speed that its fastest possible booked run needs, from rest to rest."""
+    speeds: dict[Corridor, float] = defaultdict(float)
+    slowness = (1 / accel + 1 / decel) / 2
+    runs = {
+        (w.mode, a.stop, b.stop, b.arrival - a.departure)
+        for w in workings
+        for a, b in pairwise(w.calls)
+    }
+    for mode, a, b, seconds in runs:
+        steps = corridors.steps(mode, a, b)
+        slack = seconds**2 - 4 * slowness * sum(corridor.length for corridor, _ in steps)
+        if slack >= 0:  # seconds = length / speed + slowness * speed
+            for corridor, _ in steps:
+                speed = (seconds - math.sqrt(slack)) / (2 * slowness)
+                speeds[corridor] = max(speeds[corridor], speed)
+    return speeds
+
+
+def _far(step: Step) -> Step:
+    return step[0], 1 - step[1]
+
+
+def _arrange(
+    corridors: list[Corridor], through: Counter[tuple[Step, Step]]
+) -> dict[Step, tuple[Site, int]]:
+    """Each corridor end's site and side. The busiest ways through a station go straight."""
+    ends = [(corridor, end) for corridor in corridors for end in (0, 1)]
+    where = {end: (Site(end[0].mode, ([end], []), uses=([], [])), 0) for end in ends}
+    for (a, b), _ in through.most_common():
+        (site, side), (other, other_side) = where[a], where[b]
+        if site is not other:
+            for old_side, moving in enumerate(other.sides):
+                new_side = 1 - side if old_side == other_side else side
+                site.sides[new_side].extend(moving)
+                where |= dict.fromkeys(moving, (site, new_side))
+    return where
+
+
+def _note_uses(
+    working: Working, legs: list[list[Step]], where: dict[Step, tuple[Site, int]]
+) -> None:
+    before: Step | None = None
+    for call, leg in zip(working.calls, [*legs, []], strict=True):
+        here: Call | None = call
+        for step in leg or [None]:
+            if before is not None:
+                site, direction = where[_far(before)]
+                if step is not None and where[step][1] == direction:
+                    site.turns.add(direction)
+            elif step is not None:
+                site, direction = where[step][0], 1 - where[step][1]
+            else:
+                continue
+            if here is None:
+                site.passed.add(direction)
+            else:
+                site.stops[here.stop] = None
+                if not working.frequencies:
+                    site.uses[direction].append((here.arrival - PLATFORM_MARGIN_S, 1))
+                    site.uses[direction].append((here.departure + PLATFORM_MARGIN_S, -1))
+            before, here = step or before, None

@@ -1,0 +1,151 @@
+"""From workings to trains, with the orders that a hand-written timetable would have."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
+from itertools import pairwise
+
+from msgspec.structs import asdict, replace
+
+from fishplate.scenarios.errors import Findings, ScenarioError
+from fishplate.scenarios.model import Drive, Leave, Order, Place, Station, TrainSpec, Turn, Wait
+from fishplate.scenarios.readers.gtfs.feed import Stop
+from fishplate.scenarios.readers.gtfs.matching import Halt, Matcher
+from fishplate.scenarios.readers.gtfs.platforms import REACH_M, Platforms
+from fishplate.scenarios.readers.gtfs.workings import Working
+from fishplate.scenarios.readers.imported import Formation, Imported, Names
+from fishplate.track import Layout, Network, Spot
+
+EARLY_S = 30.0
+"""A train enters at its first platform this long before it is to depart."""
+LEAD_IN_S = 30.0
+"""The clock starts this long before the first train enters."""
+
+Pattern = tuple[str, tuple[Stop, ...]]
+"""A mode, and the stops that a train calls at."""
+
+
+def add_trains(
+    base: Imported,
+    workings: list[Working],
+    formations: Mapping[str, Formation],
+    findings: Findings,
+    *,
+    built: bool,
+) -> Imported:
+    """``base`` with trains for the workings, and stations for the stops that it lacks."""
+    network = Network(base.layout)
+    platforms = Platforms(base, network)
+    matcher = Matcher(network, platforms, learn=platforms.geographic and not built)
+    patterns = [(w.mode, tuple(call.stop for call in w.calls)) for w in workings]
+    runs: dict[Pattern, list[list[Halt]]] = {}
+    for (mode, stops), _ in Counter(patterns).most_common():
+        length = sum(vehicle.length for vehicle in formations[mode].vehicles)
+        runs[mode, stops] = list(matcher.runs(stops, mode, length))
+    if not any(runs.values()):
+        near = f"lies within {REACH_M:.0f} m of track or " if platforms.geographic else ""
+        raise ScenarioError(
+            f"no trip can run on the layout: it needs two stops that are joined by track, "
+            f"each of which {near}has the id{'' if near else ' or name'} of a station",
+            code="no_route",
+        )
+
+    writer = _Writer(platforms, Names(train.id for train in base.trains))
+    trains: list[TrainSpec] = []
+    for working, pattern in zip(workings, patterns, strict=True):
+        _report(working, runs[pattern], findings)
+        for run in runs[pattern]:
+            trains += writer.trains(working, run, formations[working.mode])
+    called = {stops[halt.call].id for (_, stops), rs in runs.items() for r in rs for halt in r}
+    for name in dict.fromkeys(stop.id for _, stops in runs for stop in stops):
+        if name not in called:
+            findings.leave_out("stops with no platform that their trips can reach", name)
+
+    known = {station.id for station in base.stations}
+    added = [Station(n, tuple(spots)) for n, spots in writer.spots.items() if n not in known]
+    for station in added:
+        findings.guess("stops put on the nearest track that their trips can reach", station.id)
+    first = min(train.depart or 0.0 for train in trains)
+    return replace(
+        base,
+        layout=_with_preferences(base.layout, matcher, findings),
+        stations=(*base.stations, *added),
+        trains=(*base.trains, *sorted(trains, key=lambda train: train.depart or 0.0)),
+        start=min(max(first - LEAD_IN_S, 0.0), base.start or 0.0 if base.trains else first),
+    )
+
+
+class _Writer:
+    def __init__(self, platforms: Platforms, names: Names) -> None:
+        self._platforms, self._names = platforms, names
+        self.spots: dict[str, dict[Spot, None]] = defaultdict(dict)
+        """By station, where trains stand."""
+        self._places: dict[tuple[str, Halt], Place] = {}
+
+    def trains(
+        self, working: Working, run: list[Halt], formation: Formation
+    ) -> Iterator[TrainSpec]:
+        """One train, or a flow for each of the working's frequencies."""
+        name = working.trips[run[0].call].id
+        if not working.frequencies:
+            yield self._train(name, working, run, formation, 0.0)
+        for start, headway, times in working.frequencies:
+            clock = f"{start // 3600:02}:{start // 60 % 60:02}:{start % 60:02}"
+            shift = start - working.calls[0].departure
+            train = self._train(f"{name}@{clock}", working, run, formation, shift)
+            yield replace(train, every=float(headway), count=times)
+
+    def _train(
+        self, name: str, working: Working, run: list[Halt], formation: Formation, shift: float
+    ) -> TrainSpec:
+        program: list[Order] = []
+        for here, there in pairwise(run):
+            call = working.calls[there.call]
+            if here.turn:
+                program.append(Turn())
+            program.append(Wait(until=float(working.calls[here.call].departure + shift)))
+            program.append(Drive(self._place(call.stop, there), due=float(call.arrival + shift)))
+        first = working.calls[run[0].call]
+        return TrainSpec(
+            self._names.take(name),
+            starts=tuple(berth.front for berth in run[0].berths),
+            station=self._place(first.stop, run[0]).station,
+            program=(*program, Leave()),
+            depart=max(first.departure + shift - EARLY_S, 0.0),
+            **asdict(formation),
+        )
+
+    def _place(self, stop: Stop, halt: Halt) -> Place:
+        if (stop.id, halt) not in self._places:
+            station = self._platforms.station_of(stop)
+            spots = dict.fromkeys(berth.spot for berth in halt.berths)
+            self.spots[station] |= spots
+            self._places[stop.id, halt] = Place(tuple(spots), station, station)
+        return self._places[stop.id, halt]
+
+
+def _report(working: Working, runs: list[list[Halt]], findings: Findings) -> None:
+    """Say which trips are not run as they were written."""
+    if len(runs) == 1 and len(runs[0]) == len(working.calls):
+        return
+    run_of = {halt.call: n for n, run in enumerate(runs) for halt in run[:-1]}
+    whole = {a.call for run in runs for a, b in pairwise(run) if b.call == a.call + 1}
+    legs: dict[str, list[int]] = defaultdict(list)
+    for leg, trip in enumerate(working.trips):
+        legs[trip.id].append(leg)
+    for name, its in legs.items():
+        trains = {run_of[leg] for leg in its if leg in run_of}
+        if not trains:
+            findings.leave_out("trips with no two stops that the track joins", name)
+        elif not whole.issuperset(its):
+            findings.guess("trips cut down to the stops that the track serves", name)
+        if len(trains) > 1 or run_of.get(its[0] - 1, -1) not in (-1, *trains) and trains:
+            findings.guess("trips given a new train where the track leads no further", name)
+
+
+def _with_preferences(layout: Layout, matcher: Matcher, findings: Findings) -> Layout:
+    tracks = []
+    for track, preferred in zip(layout.tracks, matcher.preferred, strict=True):
+        if preferred != track.preferred:
+            findings.guess("tracks given the preferred direction of their first trips", track.id)
+        tracks.append(replace(track, preferred=preferred))
+    return replace(layout, tracks=tuple(tracks))
