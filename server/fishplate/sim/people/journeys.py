@@ -1,0 +1,290 @@
+"""Takes each person through the stages of their plan, and finds out who cannot arrive.
+
+Being stranded is a verdict on things as they stand. A stranded person stays where they are, costs
+the clock nothing, and goes on if a train is added or reprogrammed to suit.
+"""
+
+from msgspec import Struct, field
+
+from fishplate.scenarios.model import PeopleSettings, PersonSpec, Stage
+from fishplate.sim.clock import NS, Clock, nanoseconds
+from fishplate.sim.people.footways import Footways
+from fishplate.sim.people.person import Flow, Person, Tally
+from fishplate.sim.people.planner import NoWay, Planner
+from fishplate.sim.people.platforms import Platforms, PlatformState
+from fishplate.sim.people.railway import Railway
+from fishplate.sim.people.services import Pattern, Services
+from fishplate.sim.people.streets import Streets, StreetState
+
+REVIEW_NS = 60 * NS
+"""Departures lead to a review of who can still arrive at most this often."""
+
+
+class State(Struct):
+    """All that changes about people."""
+
+    flows: list[Flow] = []
+    persons: dict[int, Person] = {}
+    tally: Tally = field(default_factory=Tally)
+    platforms: PlatformState = field(default_factory=PlatformState)
+    streets: StreetState | None = None
+    patterns: list[Pattern] | None = None
+    unrouted: list[int] = []
+    """Travellers for whom no way was found, and may yet be."""
+    stale: bool = False
+    """Whether a train has made a call or changed since the last review."""
+    review_ns: int | None = None
+    """When the next review is, if one is wanted."""
+    reviewed_ns: int = -REVIEW_NS
+
+
+class Journeys:
+    """Everyone who has set out or is yet to."""
+
+    def __init__(
+        self,
+        footways: Footways,
+        settings: PeopleSettings,
+        clock: Clock,
+        railway: Railway,
+        seed: int,
+        state: State,
+    ) -> None:
+        self.state = state
+        self.by_id = {person.id: person for person in state.persons.values()}
+        self._clock, self._railway = clock, railway
+        self.streets = Streets(
+            footways,
+            clock,
+            railway,
+            model=settings.model,
+            seed=seed,
+            arrived=self._walked,
+            state=state.streets,
+        )
+        self.platforms = Platforms(
+            clock,
+            railway,
+            persons=state.persons,
+            tally=state.tally,
+            boarding_ns=nanoseconds(settings.boarding_time),
+            alighted=self._alighted,
+            state=state.platforms,
+        )
+        self._services = Services(footways, self._patterns, state.patterns)
+        self.planner = Planner(footways, self._services)
+        clock.handlers["people.depart"] = self._depart
+        clock.handlers["people.step"] = self._timed_out
+        clock.handlers["people.review"] = self._review
+
+    def save(self) -> State:
+        """The state, brought up to date."""
+        self.state.streets, self.state.patterns = self.streets.save(), self._services.known
+        return self.state
+
+    def add(self, spec: PersonSpec) -> None:
+        """Have a person or a flow set out when due, or now if that is past."""
+        first = max(nanoseconds(spec.depart or 0.0), self._clock.now)
+        count = 1 if spec.every is None and spec.count is None else spec.count
+        self.state.flows.append(Flow(spec, first, nanoseconds(spec.every or 0.0), count))
+        if count != 0:
+            self._clock.alarm(first, "people.depart", len(self.state.flows) - 1)
+
+    def train_departed(self, train: str) -> None:
+        """End a train's call. It may have been the last train for some."""
+        self.platforms.close_doors(train)
+        self.state.stale = True
+        self._want_review(self.state.reviewed_ns + REVIEW_NS)
+
+    def train_removed(self, train: str) -> None:
+        """Set a train's passengers down: on the platform if it is at one, else where it is."""
+        station, persons = self.platforms.empty(train)
+        for person in persons:
+            if station is not None:
+                self._alighted(person, station)
+            else:
+                person.where, person.lost_at = None, self._railway.position(train)
+                self._strand(person, f"train {train} left the network away from any platform")
+
+    def services_changed(self) -> None:
+        """Think again about who can arrive, and about who boards the trains at platforms."""
+        self._services.forget()
+        self.state.stale = True
+        self.platforms.refresh()
+        self._want_review(self._clock.now)
+
+    # From step to step
+
+    def _depart(self, index: int) -> None:
+        state, now = self.state, self._clock.now
+        flow = state.flows[index]
+        spec = flow.spec
+        name = f"{spec.id}.{flow.departed}" if flow.numbered else spec.id
+        flow.departed += 1
+        if flow.departed != flow.count:
+            self._clock.alarm(now + flow.every_ns, "people.depart", index)
+        number = state.tally.departed = state.tally.departed + 1
+        person = Person(number, name, index, now, self.planner.locate(spec.at))
+        state.persons[number] = self.by_id[name] = person
+        self._railway.emit("person_depart", person=name)
+        if person.where is None:
+            assert not isinstance(spec.at, str)
+            person.stage, person.lost_at = 0, spec.at
+            self._strand(person, "there is no footpath to start from")
+        else:
+            self._proceed(person)
+
+    def _proceed(self, person: Person) -> None:
+        """Begin the step that a person has come to, or the next that takes any time."""
+        spec = self.state.flows[person.flow].spec
+        while True:
+            while person.step == len(person.steps):
+                person.stage += 1
+                if person.stage == len(spec.plan):
+                    return self._arrive(person)
+                if not self._plan(person, spec.plan[person.stage], spec.speed):
+                    return None
+            step = person.steps[person.step]
+            person.since_ns = self._clock.now
+            if step.do == "walk":
+                person.walker = self.streets.start(person.id, spec.speed, step.legs)
+                return None
+            if step.do == "ride":
+                return self._wait(person)
+            if step.duration_ns:
+                due = person.since_ns + step.duration_ns
+                return self._clock.alarm(due, "people.step", person.number)
+            person.where = step.to
+            person.step += 1
+
+    def _plan(self, person: Person, stage: Stage, speed: float) -> bool:
+        """Work out a person's steps for a stage, or strand them if there is no way."""
+        assert person.where is not None
+        steps = self.planner.steps(stage, person.where, speed)
+        if isinstance(steps, NoWay):
+            person.steps, person.step = (), 0
+            self._strand(person, steps.reason)
+            if stage.do == "travel":
+                self.state.unrouted.append(person.number)
+            return False
+        person.steps, person.step, person.stranded = steps, 0, None
+        return True
+
+    def _finish_step(self, person: Person) -> None:
+        person.where = person.steps[person.step].to
+        person.step += 1
+        self._proceed(person)
+
+    def _timed_out(self, number: int) -> None:
+        self._finish_step(self.state.persons[number])
+
+    def _walked(self, name: str) -> None:
+        person = self.by_id[name]
+        person.walker = None
+        self._finish_step(person)
+
+    def _alighted(self, person: Person, station: str) -> None:
+        person.stranded = None
+        if station == person.steps[person.step].to:
+            self._finish_step(person)
+        else:
+            person.where = station
+            self._reroute(person)
+
+    def _reroute(self, person: Person) -> None:
+        """Find someone a new way, by any means, to the end of their present stage."""
+        spec = self.state.flows[person.flow].spec
+        if self._plan(person, Stage("travel", spec.plan[person.stage].to), spec.speed):
+            self._proceed(person)
+
+    def _wait(self, person: Person) -> None:
+        station, destination = person.where, person.steps[person.step].to
+        assert isinstance(station, str) and isinstance(destination, str)
+        if self.platforms.wait(person, station, destination):
+            return
+        if destination not in self._services.onward(station):
+            self._give_up(station, destination, [person])
+        elif self.state.stale:
+            self._want_review(self.state.reviewed_ns + REVIEW_NS)
+
+    def _arrive(self, person: Person) -> None:
+        tally, journey = self.state.tally, self._clock.now - person.departed_ns
+        del self.state.persons[person.number], self.by_id[person.id]
+        tally.arrived += 1
+        tally.journey_ns += journey
+        if journey > tally.max_journey_ns:
+            tally.max_journey_ns = journey
+        self._railway.emit(
+            "person_arrive",
+            person=person.id,
+            station=person.where if isinstance(person.where, str) else None,
+            journey=journey / NS,
+            waited=person.waited_ns / NS,
+        )
+
+    # Who cannot arrive
+
+    def _strand(self, person: Person, reason: str) -> None:
+        if person.stranded != reason:
+            person.stranded = reason
+            station = person.where if person.vehicle is None else None
+            self._railway.emit(
+                "person_stranded",
+                person=person.id,
+                station=station if isinstance(station, str) else None,
+                reason=reason,
+            )
+
+    def _give_up(self, station: str, destination: str, persons: list[Person]) -> None:
+        """Deal with people who wait for a train that will not come. Travellers seek another way."""
+        travellers = []
+        for person in persons:
+            if self.state.flows[person.flow].spec.plan[person.stage].do == "travel":
+                travellers.append(person)
+            else:
+                self._strand(person, f"no train will run from {station} to {destination}")
+        if travellers:
+            self.platforms.withdraw(station, destination, {p.number for p in travellers})
+            for person in travellers:
+                self._reroute(person)
+
+    def _patterns(self) -> list[Pattern]:
+        return [*self._railway.services(), *self.platforms.patterns()]
+
+    def _want_review(self, due: int) -> None:
+        state, due = self.state, max(due, self._clock.now)
+        if state.review_ns is not None and state.review_ns <= due:
+            return
+        platforms = state.platforms
+        if state.unrouted or platforms.loads or any(platforms.waiting.values()):
+            state.review_ns = due
+            self._clock.alarm(due, "people.review", late=True)
+
+    def _review(self, _: int) -> None:
+        """Hold everyone who depends on a train against the trains that are left."""
+        state, now = self.state, self._clock.now
+        if state.review_ns != now:
+            return
+        state.review_ns, state.reviewed_ns, state.stale = None, now, False
+        self._services.forget()
+        unrouted, state.unrouted = state.unrouted, []
+        for number in unrouted:
+            self._reroute(state.persons[number])
+        for station, queues in list(state.platforms.waiting.items()):
+            for destination, queue in list(queues.items()):
+                persons = [state.persons[number] for number in queue]
+                if destination in self._services.onward(station):
+                    for person in persons:
+                        person.stranded = None
+                else:
+                    self._give_up(station, destination, persons)
+        for vehicle, riding in state.platforms.riding.items():
+            train = self._railway.train_of(vehicle)
+            assert train is not None
+            calls = next(c.calls for c in self._railway.carriages(train) if c.number == vehicle)
+            for queue in riding.values():
+                for person in (state.persons[number] for number in queue):
+                    if calls:
+                        person.stranded = None
+                    else:
+                        self._strand(person, f"train {train} will call at no more stations")

@@ -1,0 +1,150 @@
+"""What the world asks of people, and tells them."""
+
+from typing import Any
+
+from msgspec import msgpack
+
+from fishplate.scenarios.model import PersonSpec, Scenario
+from fishplate.sim.clock import NS, Clock
+from fishplate.sim.people.footways import Footways
+from fishplate.sim.people.journeys import Journeys, State
+from fishplate.sim.people.railway import Railway
+from fishplate.sim.people.register import Register
+from fishplate.sim.refusal import Refused
+
+TRAIN_WIDTH_M = 3.0
+
+
+class People:
+    """Everyone in a world. Given a saved ``state`` it sets no alarms: the clock restores those."""
+
+    def __init__(
+        self,
+        scenario: Scenario,
+        clock: Clock,
+        railway: Railway,
+        seed: int,
+        state: bytes | None = None,
+    ) -> None:
+        footways = Footways(scenario)
+        self.crossings = footways.crossings
+        self._crossing_numbers = {crossing.id: n for n, crossing in enumerate(self.crossings)}
+        saved = State() if state is None else msgpack.decode(state, type=State)
+        self._journeys = Journeys(footways, scenario.people, clock, railway, seed, saved)
+        self._streets, self._platforms = self._journeys.streets, self._journeys.platforms
+        self._register = Register(self._journeys, footways, clock, railway)
+        for spec in scenario.persons if state is None else ():
+            self.add(spec)
+
+    def save(self) -> bytes:
+        """All that a snapshot needs, but for the clock's agenda."""
+        return msgpack.encode(self._journeys.save())
+
+    def add(self, spec: PersonSpec) -> str:
+        """Add a person or a flow, and return its id."""
+        self._register.check_new(spec)
+        self._journeys.add(spec)
+        self._register.note(self._journeys.state.flows[-1])
+        return spec.id
+
+    @property
+    def last_departure(self) -> int | None:
+        """When the last person sets out; 0 with nobody, and None with an endless flow."""
+        return self._register.last_departure
+
+    # Trains at platforms
+
+    def train_called(self, train: str, station: str) -> None:
+        """A train stands at a platform: it has arrived or entered, or was split or joined there."""
+        self._platforms.open_doors(train, station)
+
+    def ready_at(self, train: str) -> int:
+        """When a train that wants to depart or leave may. If that is later, it asks again then."""
+        return self._platforms.ready_at(train)
+
+    def train_departed(self, train: str) -> None:
+        """A train no longer stands at a platform."""
+        self._journeys.train_departed(train)
+
+    def train_removed(self, train: str) -> None:
+        """A train is about to leave the network."""
+        self._journeys.train_removed(train)
+
+    def services_changed(self) -> None:
+        """A train has left, been added, split or joined, or has a new program."""
+        self._journeys.services_changed()
+
+    # Trains at crossings
+
+    def request_crossing(self, crossing: int, train: str) -> bool:
+        """Close a crossing for a train. True once it is clear; `Railway.crossing_cleared` tells."""
+        self._streets.close(crossing, train)
+        return not self._streets.occupied(crossing)
+
+    def release_crossing(self, crossing: int, train: str) -> None:
+        """A train has passed a crossing, or no longer wants it."""
+        self._streets.open(crossing, train)
+
+    def has_pedestrians(self, crossing: str) -> bool:
+        """Whether anyone is between a crossing's barriers."""
+        return self._streets.occupied(self._crossing(crossing))
+
+    def blocked_at_dist(self, crossing: str, distance: float, width: float = TRAIN_WIDTH_M) -> bool:
+        """Whether anyone on a crossing is in the way of something ``width`` wide.
+
+        That is centred ``distance`` metres along the crossing's footpath.
+        """
+        persons = self._streets.on_crossing(self._crossing(crossing))
+        return any(abs(at - distance) <= width / 2 for at, _ in persons)
+
+    def next_blocking(self, crossing: str, distance: float = 0.0) -> dict[str, Any] | None:
+        """The first person on a crossing at or beyond a distance along its footpath."""
+        persons = self._streets.on_crossing(self._crossing(crossing))
+        return next(
+            ({"person": who, "distance": at} for at, who in persons if at >= distance), None
+        )
+
+    # Reads
+
+    def describe(self, person: str) -> dict[str, Any]:
+        """Everything about one person."""
+        return self._register.describe(person)
+
+    def frame(self) -> dict[str, list[Any]]:
+        """Columns for everyone who is under way and not on a train."""
+        return self._register.frame()
+
+    def passengers(self, train: str) -> int:
+        """How many are on board a train."""
+        return self._platforms.passengers(train)
+
+    def platforms(self) -> dict[str, int]:
+        """How many wait at each station."""
+        return self._register.platforms()
+
+    def barriers(self) -> dict[str, bool]:
+        """Whether each crossing is closed to people."""
+        return {name: self._streets.closed(n) for name, n in self._crossing_numbers.items()}
+
+    def summary(self) -> dict[str, float]:
+        """The figures of the run so far. Times are seconds."""
+        tally, persons = self._journeys.state.tally, self._journeys.state.persons.values()
+        return {
+            "departed": tally.departed,
+            "arrived": tally.arrived,
+            "under_way": len(persons),
+            "waiting": sum(self.platforms().values()),
+            "on_board": sum(self._platforms.state.loads.values()),
+            "stranded": sum(person.stranded is not None for person in persons),
+            "boardings": tally.boardings,
+            "left_behind": tally.left_behind,
+            "mean_journey": tally.journey_ns / (tally.arrived or 1) / NS,
+            "max_journey": tally.max_journey_ns / NS,
+            "mean_wait": tally.wait_ns / (tally.boardings or 1) / NS,
+            "max_wait": tally.max_wait_ns / NS,
+        }
+
+    def _crossing(self, name: str) -> int:
+        if name not in self._crossing_numbers:
+            raise Refused("unknown_crossing", f"there is no level crossing {name!r}")
+        return self._crossing_numbers[name]

@@ -1,0 +1,236 @@
+"""The walkers and the barriers. Whatever a model does, nobody passes a closed barrier."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from math import copysign
+
+from msgspec import Struct
+
+from fishplate.scenarios.model import Footpath
+from fishplate.sim.clock import Clock
+from fishplate.sim.people.footways import Footways, Leg
+from fishplate.sim.people.non_interacting import NonInteracting
+from fishplate.sim.people.pedestrians import Move, PedestrianModel, Street, Walker, WalkerState
+from fishplate.sim.people.railway import Railway
+from fishplate.sim.people.survey import Crossing, Edge
+from fishplate.sim.refusal import Refused
+from fishplate.track import Point
+
+ENTRY_POINTS = "fishplate.pedestrian_models"
+
+_ON, _HELD, _ARRIVED = Move  # looked up once, for one is returned at every edge
+
+
+class Barrier(Struct, array_like=True):
+    """The state of one crossing. Its maps are ordered sets."""
+
+    trains: dict[str, None] = {}
+    """Those that it is closed for."""
+    on: dict[int, None] = {}
+    """The walkers between the barriers."""
+    held: dict[int, None] = {}
+    """The walkers who wait at them."""
+
+
+class StreetState(Struct):
+    """What a snapshot holds of the streets."""
+
+    barriers: list[Barrier]
+    walkers: dict[int, Walker] = {}
+    walks: int = 0
+    """How many have begun."""
+    model: bytes | None = None
+
+
+class Sighting(Struct, frozen=True, gc=False):
+    """Where a walker is."""
+
+    footpath: int
+    distance: float
+    point: Point
+    speed: float
+
+
+class Streets:
+    """The `Street` that a model works in. ``arrived`` is told whose walk has ended."""
+
+    def __init__(
+        self,
+        footways: Footways,
+        clock: Clock,
+        railway: Railway,
+        *,
+        model: str,
+        seed: int,
+        arrived: Callable[[str], None],
+        state: StreetState | None,
+    ) -> None:
+        self.seed = seed
+        self.footpaths: Sequence[Footpath] = footways.footpaths
+        self.edges: Sequence[Edge] = footways.edges
+        self.crossings: Sequence[Crossing] = footways.crossings
+        self._footways, self._clock, self._railway = footways, clock, railway
+        self._arrived = arrived
+        self._state = state or StreetState([Barrier() for _ in self.crossings])
+        self._walkers, self._barriers = self._state.walkers, self._state.barriers
+        self._model = _find_model(model)(self)
+        self._adapters: dict[int, WalkerState] = {}
+        if self._state.model is not None:
+            self._adapters.update(self._model.restore(self._state.model, self._walkers))
+        clock.handlers["people.model"] = self._model.wake
+        clock.handlers["people.opened"] = self._let_through
+
+    def save(self) -> StreetState:
+        """The state, with the model's."""
+        return StreetState(self._barriers, self._walkers, self._state.walks, self._model.save())
+
+    def start(self, person: str, speed: float, legs: tuple[Leg, ...]) -> int:
+        """Hand a person to the model. Return the walker's number."""
+        number = self._state.walks = self._state.walks + 1
+        walker = self._walkers[number] = Walker(number, person, speed, legs)
+        self._adapters[number] = self._model.add(walker)
+        return number
+
+    # For the model, as `Street` describes
+
+    @property
+    def now(self) -> int:
+        return self._clock.now
+
+    def schedule(self, due: int, number: int) -> None:
+        self._clock.alarm(due, "people.model", number)
+
+    def move_on(self, walker: Walker) -> Move:
+        legs, index = walker.legs, walker.index + 1
+        leaving = legs[walker.index].crossing
+        if index == len(legs):
+            del self._walkers[walker.number], self._adapters[walker.number]
+            if leaving is not None:
+                self._step_off(leaving, walker)
+            self._arrived(walker.person)
+            return _ARRIVED
+        entering = legs[index].crossing
+        if entering != leaving:
+            if entering is not None:
+                barrier = self._barriers[entering]
+                if barrier.trains:
+                    barrier.held[walker.number] = None
+                    return _HELD
+                barrier.held.pop(walker.number, None)
+                barrier.on[walker.number] = None
+            if leaving is not None:
+                self._step_off(leaving, walker)
+        walker.index = index
+        return _ON
+
+    def closed(self, crossing: int) -> bool:
+        return bool(self._barriers[crossing].trains)
+
+    def trains(self, crossing: int) -> dict[str, tuple[Point, float]]:
+        railway = self._railway
+        trains = self._barriers[crossing].trains
+        return {train: (railway.position(train), railway.speed(train)) for train in trains}
+
+    # For trains
+
+    def close(self, crossing: int, train: str) -> None:
+        """Close a crossing to people for a train. Those who are on it walk on."""
+        barrier = self._barriers[crossing]
+        was_open = not barrier.trains
+        barrier.trains[train] = None
+        if was_open:
+            self._report(crossing, train, closed=True)
+            for walker in barrier.on:
+                self._model.hurry(self._walkers[walker])
+
+    def open(self, crossing: int, train: str) -> None:
+        """Open a crossing that was closed for a train, unless it is closed for another too."""
+        barrier = self._barriers[crossing]
+        if train in barrier.trains:
+            del barrier.trains[train]
+            if not barrier.trains:
+                self._report(crossing, train, closed=False)
+                if barrier.held:
+                    self._clock.alarm(self.now, "people.opened", crossing)
+
+    def occupied(self, crossing: int) -> bool:
+        """Whether anyone is between a crossing's barriers."""
+        return bool(self._barriers[crossing].on)
+
+    # Reads
+
+    def sight(self, walker: int) -> Sighting:
+        """Where a walker is now."""
+        leg = self._walkers[walker].leg
+        progress = self._adapters[walker].progress(self.now)
+        sense = copysign(1.0, leg.end - leg.start)
+        distance = leg.start + sense * min(max(progress.metres, 0.0), leg.length)
+        footpath = self.edges[leg.edge].footpath
+        point = self._footways.point_on(footpath, distance, sense * progress.right)
+        return Sighting(footpath, distance, point, progress.speed)
+
+    def crossing_under(self, walker: int) -> int | None:
+        """The crossing that a walker is on."""
+        return self._walkers[walker].leg.crossing
+
+    def holding(self, walker: int) -> tuple[int, list[str]] | None:
+        """The closed crossing that a walker's leg ends at, and the trains it is closed for."""
+        legs, index = self._walkers[walker].legs, self._walkers[walker].index
+        ahead = legs[index + 1].crossing if index + 1 < len(legs) else None
+        if ahead is None or ahead == legs[index].crossing or not self.closed(ahead):
+            return None
+        return ahead, list(self._barriers[ahead].trains)
+
+    def on_crossing(self, crossing: int) -> list[tuple[float, str]]:
+        """Who is on a crossing, in order of distance along its footpath.
+
+        Someone on a side path counts as level with the nearest point of the crossing's own.
+        """
+        place = self.crossings[crossing]
+        along = partial(self._footways.point_on, place.footpath)
+        before, after = along(max(place.distance - 1, 0.0)), along(place.distance + 1)
+        found = []
+        for walker in self._barriers[crossing].on:
+            seen = self.sight(walker)
+            distance = seen.distance
+            if seen.footpath != place.footpath:
+                distance = place.distance + self._footways.ahead(
+                    place.at, seen.point, before, after
+                )
+            found.append((distance, self._walkers[walker].person))
+        return sorted(found)
+
+    def _step_off(self, crossing: int, walker: Walker) -> None:
+        barrier = self._barriers[crossing]
+        del barrier.on[walker.number]
+        if barrier.trains and not barrier.on:
+            self._railway.crossing_cleared(crossing)
+
+    def _let_through(self, crossing: int) -> None:
+        barrier = self._barriers[crossing]
+        if not barrier.trains:
+            held, barrier.held = barrier.held, {}
+            for walker in held:
+                self._model.resume(self._walkers[walker])
+
+    def _report(self, crossing: int, train: str, *, closed: bool) -> None:
+        name = self.crossings[crossing].id
+        self._railway.emit("barrier", crossing=name, closed=closed, train=train)
+
+
+def _find_model(name: str) -> Callable[[Street], PedestrianModel]:
+    """A model by name. Nothing is imported for a model that is not used."""
+    if name == "non_interacting":
+        return NonInteracting
+    if name == "striping":
+        from fishplate.sim.people.striping import Striping
+
+        return Striping
+    from importlib.metadata import entry_points
+
+    plug_ins = entry_points(group=ENTRY_POINTS)
+    if name not in plug_ins.names:
+        known = ", ".join(["non_interacting", "striping", *sorted(plug_ins.names)])
+        raise Refused("bad_argument", f"no pedestrian model is named {name!r}; there are {known}")
+    model: type[PedestrianModel] = plug_ins[name].load()
+    return model
