@@ -1,11 +1,12 @@
 """What a reader makes of a file: the parts of a scenario, as model values."""
 
+from collections import Counter
 from collections.abc import Iterable
 
 from msgspec import Struct
 
 from fishplate.scenarios.model import Footpath, SignalSpec, Station, SwitchSpec, TrainSpec, Vehicle
-from fishplate.track import Layout
+from fishplate.track import Junction, Layout
 
 
 class Imported(Struct, frozen=True):
@@ -51,3 +52,9 @@ class Names:
             name = self._pattern.format(wanted, self._uses[wanted])
         self._uses[name] = 1
         return name
+
+
+def named_switches(junction: Junction, name: str, names: Names) -> list[SwitchSpec]:
+    """A junction's switches, named after it. A slip has several."""
+    legs = Counter(end for pair in junction.passes for end in pair)
+    return [SwitchSpec(end, names.take(name)) for end in junction.ends if legs[end] > 1]

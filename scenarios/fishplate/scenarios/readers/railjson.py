@@ -12,7 +12,7 @@ from fishplate.scenarios.errors import Findings, ScenarioError, unknown
 from fishplate.scenarios.joints import deflection
 from fishplate.scenarios.model import SignalSpec, Station, SwitchSpec
 from fishplate.scenarios.readers.crossings import level_crossing
-from fishplate.scenarios.readers.imported import Imported, Names
+from fishplate.scenarios.readers.imported import Imported, Names, named_switches
 from fishplate.scenarios.readers.modes import KM_H, MODES
 from fishplate.scenarios.readers.zones import merged
 from fishplate.track import Geometry, Junction, Layout, Point, Pose, Spot, Track, Zone
@@ -240,8 +240,7 @@ class _Reader:
                 key=lambda pair: round(deflection(away[pair[0]], away[pair[1]]), 1),
             )
             junctions.append(Junction(tuple(ends.values()), tuple(passes)))
-            legs = Counter(end for pair in passes for end in pair)
-            switches += [SwitchSpec(e, names.take(switch.id)) for e in away if legs[e] > 1]
+            switches += named_switches(junctions[-1], switch.id, names)
         return tuple(junctions), tuple(switches)
 
     def _report_the_rest(self) -> None:

@@ -1,7 +1,6 @@
 """Matching a train's calls to platforms, so that each can be reached from the one before."""
 
 import math
-from collections.abc import Iterator, Sequence
 from heapq import heappop, heappush
 from typing import NamedTuple
 
@@ -21,6 +20,14 @@ FURTHEST = 3000.0
 """A platform that costs this much more to reach than another is not looked for."""
 
 
+class Pattern(NamedTuple):
+    """The stops that a train calls at, and whether they are those of several trips."""
+
+    mode: str
+    stops: tuple[Stop, ...]
+    block: bool
+
+
 class Halt(NamedTuple):
     """What a train does at call number ``call``."""
 
@@ -28,6 +35,8 @@ class Halt(NamedTuple):
     berths: tuple[Berth, ...]
     """The best first."""
     turn: bool
+    ways: tuple[int, ...]
+    """Those by which it leaves the best berth for the next call."""
 
 
 class _Move(NamedTuple):
@@ -55,15 +64,28 @@ class Matcher:
         self.preferred = [track.preferred for track in network.tracks]
         self._moves: dict[tuple[Pose, Stop, str, float], dict[Berth, _Move]] = {}
 
-    def runs(self, stops: Sequence[Stop], mode: str, length: float) -> Iterator[list[Halt]]:
-        """The stretches of two calls or more that one train can run without a break."""
-        served = [i for i, stop in enumerate(stops) if self._platforms.berths(stop, mode, length)]
+    def runs(self, pattern: Pattern, length: float) -> list[list[Halt]]:
+        """The stretches of two calls or more that one train can run without a break.
+
+        Where a trip would have to change tracks at a stop, one of them is another line's, and only
+        the longer stretch is kept. So is none that lies wholly on track of another mode.
+        """
+        mode, stops, block = pattern
+        served = [c for c in enumerate(stops) if self._platforms.berths(c[1], mode, length)]
+        runs: list[list[Halt]] = []
         first = 0
         while first < len(served) - 1:
-            run = self._run([(i, stops[i]) for i in served[first:]], mode, length)
-            if len(run) > 1:
-                yield run
-            first += max(len(run) - 1, 1)
+            run = self._run(served[first:], mode, length)
+            if all(halt.berths[0].foreign for halt in run):
+                first += 1
+                continue
+            first += len(run) - 1
+            if runs and runs[-1][-1].call == run[0].call and not block:
+                run = max(runs.pop(), run, key=len)
+            runs.append(run)
+        if self._learn:
+            self._prefer([way for run in runs for halt in run for way in halt.ways])
+        return runs
 
     def _run(self, calls: list[tuple[int, Stop]], mode: str, length: float) -> list[Halt]:
         """The longest run from the first of some calls."""
@@ -97,21 +119,20 @@ class Matcher:
         best = min(layers[-1], key=lambda berth: layers[-1][berth].cost)
         limit = layers[-1][best].cost + AS_GOOD
         to_go, turned = dict.fromkeys(layers[-1], 0.0), False
-        halts, used = [], []
+        halts: list[Halt] = []
+        ways: tuple[int, ...] = ()
         for k in reversed(range(len(layers))):
             good = {b: rest for b, rest in to_go.items() if layers[k][b].cost + rest <= limit}
-            halts.append(Halt(calls[k][0], (best, *(b for b in good if b != best)), turned))
+            halts.append(Halt(calls[k][0], (best, *(b for b in good if b != best)), turned, ways))
             _, before, turned = layers[k][best]
             if before is not None:
-                used += moves(k - 1, before, turned)[best].ways
+                ways = moves(k - 1, before, turned)[best].ways
                 to_go = {}
                 for berth in layers[k - 1]:
                     onward = moves(k - 1, berth, turned)
                     costs = (onward[b].cost + b.cost + good[b] for b in good if b in onward)
                     to_go[berth] = TURN * turned + min(costs, default=math.inf)
                 best = before
-        if self._learn:
-            self._prefer(used)
         return halts[::-1]
 
     def _prefer(self, ways: list[int]) -> None:

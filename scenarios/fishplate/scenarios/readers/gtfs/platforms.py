@@ -36,6 +36,8 @@ class Berth(NamedTuple):
     spot: Spot
     front: Pose
     cost: float
+    foreign: bool = False
+    """On track of another mode, although the layout has some of the train's own."""
 
 
 class Platforms:
@@ -49,6 +51,7 @@ class Platforms:
         for station in base.stations:
             for spot in station.platforms:
                 self._marked[spot.track].append(spot.offset)
+        self._modes = set(base.track_modes)
         self._berths: dict[tuple[Stop, str], list[Berth]] = {}
 
     def station_of(self, stop: Stop) -> str:
@@ -80,12 +83,13 @@ class Platforms:
 
     def _near(self, stop: Stop, mode: str, length: float) -> list[Berth]:
         geometry, modes = self._network.geometry, self._base.track_modes
+        has_own = not _RUNS_ON[mode].isdisjoint(self._modes)
         berths = []
         for _, spot in self._nearby.within(stop.point, REACH_M):
             marked = any(abs(at - spot.offset) <= REACH_M for at in self._marked[spot.track])
             cost = 0.0 if marked else UNMARKED
-            if modes and modes[spot.track] not in _RUNS_ON[mode]:
-                cost += OTHER_MODE
+            foreign = has_own and modes[spot.track] not in _RUNS_ON[mode]
+            cost += OTHER_MODE * foreign
             track = self._network.tracks[spot.track].length
             margin = min(max((track - length) / 2, 0.0), CLEAR_M)
             cost += TOO_SHORT * (1 - margin / CLEAR_M)
@@ -95,5 +99,5 @@ class Platforms:
                 at = Pose(way, round(max(front, track / 2 if track < 1 else 0.0), 1))
                 middle = geometry.spot(Pose(way, max(at.along - length / 2, 0.0)))
                 away = earth.apart(stop.point, geometry.point(middle))
-                berths.append(Berth(geometry.spot(at), at, cost + PER_METRE_AWAY * away))
+                berths.append(Berth(geometry.spot(at), at, cost + PER_METRE_AWAY * away, foreign))
         return berths

@@ -9,7 +9,7 @@ from msgspec.structs import asdict, replace
 from fishplate.scenarios.errors import Findings, ScenarioError
 from fishplate.scenarios.model import Drive, Leave, Order, Place, Station, TrainSpec, Turn, Wait
 from fishplate.scenarios.readers.gtfs.feed import Stop
-from fishplate.scenarios.readers.gtfs.matching import Halt, Matcher
+from fishplate.scenarios.readers.gtfs.matching import Halt, Matcher, Pattern
 from fishplate.scenarios.readers.gtfs.platforms import REACH_M, Platforms
 from fishplate.scenarios.readers.gtfs.workings import Working
 from fishplate.scenarios.readers.imported import Formation, Imported, Names
@@ -19,9 +19,6 @@ EARLY_S = 30.0
 """A train enters at its first platform this long before it is to depart."""
 LEAD_IN_S = 30.0
 """The clock starts this long before the first train enters."""
-
-Pattern = tuple[str, tuple[Stop, ...]]
-"""A mode, and the stops that a train calls at."""
 
 
 def add_trains(
@@ -36,11 +33,14 @@ def add_trains(
     network = Network(base.layout)
     platforms = Platforms(base, network)
     matcher = Matcher(network, platforms, learn=platforms.geographic and not built)
-    patterns = [(w.mode, tuple(call.stop for call in w.calls)) for w in workings]
+    patterns = [
+        Pattern(w.mode, tuple(call.stop for call in w.calls), w.trips[0] is not w.trips[-1])
+        for w in workings
+    ]
     runs: dict[Pattern, list[list[Halt]]] = {}
-    for (mode, stops), _ in Counter(patterns).most_common():
-        length = sum(vehicle.length for vehicle in formations[mode].vehicles)
-        runs[mode, stops] = list(matcher.runs(stops, mode, length))
+    for pattern, _ in Counter(patterns).most_common():
+        length = sum(vehicle.length for vehicle in formations[pattern.mode].vehicles)
+        runs[pattern] = matcher.runs(pattern, length)
     if not any(runs.values()):
         near = f"lies within {REACH_M:.0f} m of track or " if platforms.geographic else ""
         raise ScenarioError(
@@ -55,8 +55,8 @@ def add_trains(
         _report(working, runs[pattern], findings)
         for run in runs[pattern]:
             trains += writer.trains(working, run, formations[working.mode])
-    called = {stops[halt.call].id for (_, stops), rs in runs.items() for r in rs for halt in r}
-    for name in dict.fromkeys(stop.id for _, stops in runs for stop in stops):
+    called = {p.stops[halt.call].id for p, its in runs.items() for run in its for halt in run}
+    for name in dict.fromkeys(stop.id for pattern in runs for stop in pattern.stops):
         if name not in called:
             findings.leave_out("stops with no platform that their trips can reach", name)
 
@@ -138,7 +138,7 @@ def _report(working: Working, runs: list[list[Halt]], findings: Findings) -> Non
             findings.leave_out("trips with no two stops that the track joins", name)
         elif not whole.issuperset(its):
             findings.guess("trips cut down to the stops that the track serves", name)
-        if len(trains) > 1 or run_of.get(its[0] - 1, -1) not in (-1, *trains) and trains:
+        if len(trains) > 1 or (run_of.get(its[0] - 1, -1) not in (-1, *trains) and trains):
             findings.guess("trips given a new train where the track leads no further", name)
 
 

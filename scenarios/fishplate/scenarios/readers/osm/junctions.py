@@ -1,13 +1,12 @@
 """Switches, slips and diamonds: geometry says which ends face each other, and tags the rest."""
 
 import math
-from collections import Counter
 from collections.abc import Mapping
 
 from fishplate.scenarios.errors import Findings
 from fishplate.scenarios.joints import deflection, join_by_angle
 from fishplate.scenarios.model import SwitchSpec
-from fishplate.scenarios.readers.imported import Names
+from fishplate.scenarios.readers.imported import Names, named_switches
 from fishplate.scenarios.readers.osm.extract import Extract, Tags
 from fishplate.scenarios.readers.osm.tracks import Tracks, leaving
 from fishplate.track import Junction, Point
@@ -27,8 +26,7 @@ def join(
         }
         junction = _junction(f"n{node}", directions, extract.tags.get(node, {}), findings)
         junctions.append(junction)
-        legs = Counter(end for pair in junction.passes for end in pair)
-        switches += [SwitchSpec(end, names.take(f"n{node}")) for end in ends if legs[end] > 1]
+        switches += named_switches(junction, f"n{node}", names)
     return tuple(junctions), tuple(switches)
 
 
