@@ -1,0 +1,173 @@
+"""The trio client. It has no task of its own: whichever caller waits does the reading."""
+
+import math
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+from ssl import SSLContext
+from typing import Any, Self
+
+import trio
+
+from fishplate.client import base
+from fishplate.client.base import Address, BaseClient, Batch
+from fishplate.client.notifications import Notification
+from fishplate.protocol.errors import FishplateError
+from fishplate.protocol.status import Role
+from fishplate.protocol.table import Awaiting, Command, Reply
+
+_BROKEN = (OSError, FishplateError, trio.BrokenResourceError, trio.ClosedResourceError)
+_CHUNK_BYTES = 120_000  # below the size at which malloc turns to mmap
+
+
+class AsyncClient(BaseClient, Awaiting):
+    """A world whose commands are awaited. Get one from ``open_client``.
+
+    Any number of tasks may share it. A call that is cancelled may still be carried out.
+    """
+
+    def __init__(self, stream: trio.abc.Stream, address: str, timeout: float | None) -> None:
+        super().__init__(address, timeout)
+        self._stream = stream
+        self._call = self._ask
+        self._sending = trio.Lock()
+        self._reading: trio.Event | None = None
+        """While a task reads, what the others wait for."""
+
+    async def aclose(self) -> None:
+        """End the connection."""
+        self._note_closed()
+        await trio.aclose_forcefully(self._stream)
+
+    @asynccontextmanager
+    async def batch(self, *, check: bool = True) -> AsyncIterator[Batch]:
+        """Pipeline calls: those made on the batch are not awaited, and go out together.
+
+        Each returns a ``Reply``, whose ``result()`` is there after the block. A refusal does not
+        stop the calls behind it; with ``check``, the first one is raised at the end.
+        """
+        replies: list[Reply[Any]] = []
+
+        def ask(command: Command[..., Any], params: Sequence[Any]) -> Reply[Any]:
+            replies.append(self._talk.ask(command, params))
+            return replies[-1]
+
+        try:
+            yield Batch(ask)
+        finally:
+            if replies:
+                await self._wait_for(replies[-1])
+        if check:
+            base.raise_first(replies)
+
+    async def receive(self, timeout: float | None = None) -> Notification | None:
+        """The next notification, or None if none comes within ``timeout`` seconds."""
+        await trio.lowlevel.checkpoint()
+        with trio.move_on_after(math.inf if timeout is None else timeout):
+            try:
+                while not self._talk.inbox:
+                    await self._read()
+            except _BROKEN as error:
+                raise await self._give_up(error) from None
+            return self._talk.inbox.take()
+        return None
+
+    def notifications(self) -> Self:
+        """For ``async for``: each notification, until ``Disconnected`` is raised."""
+        return self
+
+    def __aiter__(self) -> Self:
+        return self
+
+    async def __anext__(self) -> Notification:
+        notification = await self.receive()
+        assert notification is not None
+        return notification
+
+    async def _ask(self, command: Command[..., Any], params: Sequence[Any]) -> Any:
+        await trio.lowlevel.checkpoint_if_cancelled()
+        reply = self._talk.ask(command, params)
+        await self._wait_for(reply)
+        return reply.result()
+
+    async def _wait_for(self, reply: Reply[Any]) -> None:
+        talk = self._talk
+        timeout = math.inf if self.timeout is None else self.timeout
+        try:
+            with trio.move_on_after(timeout) as patience:
+                while not reply.done:
+                    if talk.in_flight or talk.failure:
+                        waiting = talk.in_flight
+                        await self._read()
+                        if talk.in_flight != waiting and not reply.done:
+                            patience.relative_deadline = timeout
+                    else:
+                        await self._send(talk.take(), patience.deadline)
+                return
+            raise TimeoutError
+        except _BROKEN as error:
+            raise await self._give_up(error) from None
+
+    async def _send(self, data: bytes, deadline: float) -> None:
+        """Send it all, even if cancelled: half a message would spoil the connection."""
+        with trio.CancelScope(shield=True, deadline=deadline):
+            try:
+                self._sending.acquire_nowait()
+            except trio.WouldBlock:
+                await self._sending.acquire()
+            try:
+                return await self._stream.send_all(data)
+            finally:
+                self._sending.release()
+        raise TimeoutError
+
+    async def _read(self) -> None:
+        """Return when more has been received, by this task or another."""
+        if self._talk.failure is not None:
+            raise self._talk.failure
+        if self._reading is not None:
+            return await self._reading.wait()
+        self._reading = trio.Event()
+        try:
+            data = await self._stream.receive_some(_CHUNK_BYTES)
+            if not data:
+                raise ConnectionError
+            return self._talk.feed(bytes(data))
+        finally:
+            self._reading.set()
+            self._reading = None
+
+    async def _give_up(self, error: Exception) -> FishplateError:
+        failure = self._lost(error)
+        await trio.aclose_forcefully(self._stream)
+        return failure
+
+
+@asynccontextmanager
+async def open_client(
+    address: Address = base.DEFAULT_ADDRESS,
+    *,
+    name: str | None = None,
+    role: Role | None = None,
+    token: str | None = None,
+    tls: SSLContext | None = None,
+    timeout: float | None = base.DEFAULT_TIMEOUT_S,
+) -> AsyncIterator[AsyncClient]:
+    """Join a running server for the length of an ``async with`` block. See ``connect``."""
+    host, port, tls, shown = base.resolve(address, tls)
+    patience = base.connect_timeout(timeout)
+    stream: trio.abc.Stream
+    try:
+        with trio.fail_after(patience):
+            stream = await trio.open_tcp_stream(host, port)
+            if tls:
+                stream = trio.SSLStream(stream, tls, server_hostname=host, https_compatible=True)
+                await stream.do_handshake()
+    except (OSError, trio.BrokenResourceError, trio.TooSlowError) as error:
+        raise base.unreachable(shown, error) from None
+    client = AsyncClient(stream, shown, patience)
+    try:
+        await client.hello(name=name, role=role, token=base.token_or_default(token))
+        client.timeout = timeout
+        yield client
+    finally:
+        await client.aclose()

@@ -1,0 +1,107 @@
+"""What the blocking and the trio client share."""
+
+import os
+from collections.abc import Callable, Iterable, Sequence
+from typing import TYPE_CHECKING, Any, cast
+
+from fishplate.client.conversation import Conversation
+from fishplate.protocol import DEFAULT_PORT, TOKEN_VARIABLE, errors
+from fishplate.protocol.commands import Commands
+from fishplate.protocol.table import Command, Queueing, Reply
+from fishplate.protocol.text import address_text
+
+if TYPE_CHECKING:
+    from ssl import SSLContext
+
+DEFAULT_ADDRESS = f"127.0.0.1:{DEFAULT_PORT}"
+DEFAULT_TIMEOUT_S = 120.0
+_CONNECT_TIMEOUT_S = 10.0
+
+Address = str | tuple[str, int]
+"""``"host:port"``, ``"host"``, ``":port"`` or ``(host, port)``. ``tls://`` in front means TLS."""
+
+
+class Batch(Commands, Queueing):
+    """The commands, queued to be sent together. Each returns a ``Reply``."""
+
+    def __init__(self, ask: Callable[[Command[..., Any], Sequence[Any]], Reply[Any]]) -> None:
+        self._call = ask
+
+
+class BaseClient(Commands):
+    """A connection to a world."""
+
+    def __init__(self, address: str, timeout: float | None) -> None:
+        self.address = address
+        """Where the server listens, for other clients and viewers to join."""
+        self.timeout = timeout
+        """Seconds to wait for an answer before giving the connection up. None waits for ever."""
+        self._talk = Conversation()
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} of {self.address}>"
+
+    def _lost(self, error: Exception) -> errors.FishplateError:
+        """Note that the connection is of no more use, and say why in plain words."""
+        if self._talk.failure is None:
+            if isinstance(error, errors.FishplateError):
+                self._talk.failure = error
+            elif isinstance(error, TimeoutError):
+                self._talk.failure = errors.TimedOut(
+                    f"the server at {self.address} did not answer within {self.timeout:g} s, so "
+                    "the connection was closed. For long steps, raise the client's timeout"
+                )
+            else:
+                self._talk.failure = errors.Disconnected(f"the server at {self.address} has gone")
+        return self._talk.failure.with_traceback(None)
+
+    def _note_closed(self) -> None:
+        self._lost(errors.Disconnected("this client has been closed"))
+
+
+def raise_first(replies: Iterable[Reply[Any]]) -> None:
+    """Raise the error of a batch's first refused call, if any was."""
+    for reply in replies:
+        if reply.error is not None:
+            raise reply.error
+
+
+def resolve(
+    address: Address, tls: "SSLContext | None"
+) -> tuple[str, int, "SSLContext | None", str]:
+    """The host and port of an address, the TLS settings to reach it with, and its full text."""
+    from urllib.parse import urlsplit
+
+    if not isinstance(address, str):
+        address = address_text(*address)
+    try:
+        url = urlsplit(address if address.startswith("tls://") else f"//{address}")
+        host, port = url.hostname or "127.0.0.1", DEFAULT_PORT if url.port is None else url.port
+        host.encode("idna")
+        if url.path:
+            raise ValueError
+    except ValueError:
+        raise errors.BadArgument(f"{address!r} is not an address: write HOST:PORT") from None
+    if url.scheme and tls is None:
+        import ssl
+
+        tls = ssl.create_default_context()
+    return host, port, tls, ("tls://" if tls else "") + address_text(host, port)
+
+
+def connect_timeout(timeout: float | None) -> float:
+    """How long to wait for a connection and its greeting."""
+    return min(timeout or _CONNECT_TIMEOUT_S, _CONNECT_TIMEOUT_S)
+
+
+def unreachable(address: str, error: BaseException) -> errors.Disconnected:
+    """The error for a connection that could not be made."""
+    while error.__cause__ or isinstance(error, BaseExceptionGroup):
+        error = error.__cause__ or cast(BaseExceptionGroup[BaseException], error).exceptions[0]
+    cause = getattr(error, "strerror", None) or str(error) or "timed out"
+    return errors.Disconnected(f"cannot connect to a server at {address}: {cause}")
+
+
+def token_or_default(token: str | None) -> str | None:
+    """The token given, or else the environment's."""
+    return token or os.environ.get(TOKEN_VARIABLE)

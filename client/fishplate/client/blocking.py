@@ -1,0 +1,206 @@
+"""The blocking client."""
+
+import socket
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from time import monotonic
+from typing import TYPE_CHECKING, Any, Protocol, Self
+
+from fishplate.client import base
+from fishplate.client.base import Address, BaseClient, Batch
+from fishplate.client.notifications import Notification
+from fishplate.protocol.errors import FishplateError
+from fishplate.protocol.status import Role
+from fishplate.protocol.table import Blocking, Command, Reply
+
+if TYPE_CHECKING:
+    from ssl import SSLContext
+
+_RECEIVE_BYTES = 1 << 20
+
+
+class Transport(Protocol):
+    """A way to a world. Waiting longer than ``timeout`` seconds raises TimeoutError."""
+
+    def send(self, data: bytes, timeout: float | None) -> None:
+        """Send all of ``data``."""
+
+    def receive(self, timeout: float | None) -> bytes | memoryview:
+        """Some bytes, or none if the other end has gone."""
+
+    def close(self) -> None:
+        """Let go of the world."""
+
+
+class Client(BaseClient, Blocking):
+    """A world whose commands are ordinary methods. Get one from ``connect`` or ``launch``.
+
+    It serves one thread at a time, but any thread may ``close`` it to end a wait.
+    """
+
+    def __init__(self, transport: Transport, address: str, timeout: float | None) -> None:
+        super().__init__(address, timeout)
+        self._transport = transport
+        self._batch = Batch(self._talk.ask)
+        self._batched: list[Reply[Any]] | None = None
+        """During a batch, those of its calls that have been sent."""
+        self._call = self._ask
+        self.on_close = ExitStack()
+        """What else to clean up with the connection, such as a launched server."""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """End the connection, and the server if this client launched it."""
+        self._note_closed()
+        self._transport.close()
+        self.on_close.close()
+
+    @contextmanager
+    def batch(self, *, check: bool = True) -> Iterator[Batch]:
+        """Pipeline calls: those made on the batch go out together when the block ends.
+
+        Each returns a ``Reply``, whose ``result()`` is there after the block. A refusal does not
+        stop the calls behind it; with ``check``, the first one is raised at the end. Calls on the
+        client itself keep their place in the order: those with no result join the batch, and
+        any other sends it early.
+        """
+        self._flush()
+        outer = self._batched
+        batched = self._batched = []
+        try:
+            yield self._batch
+        finally:
+            self._batched = outer
+            batched += self._talk.awaited
+            self._settle()
+        if check:
+            base.raise_first(batched)
+
+    def receive(self, timeout: float | None = None) -> Notification | None:
+        """The next notification, or None if none comes within ``timeout`` seconds."""
+        talk = self._talk
+        deadline = None if timeout is None else monotonic() + timeout
+        while not talk.inbox:
+            try:
+                self._read(None if deadline is None else max(deadline - monotonic(), 1e-6))
+            except (OSError, FishplateError) as error:
+                if type(error) is TimeoutError and error.errno is None:  # the wait's, not TCP's
+                    return None
+                raise self._give_up(error) from None
+        return talk.inbox.take()
+
+    def notifications(self) -> Iterator[Notification]:
+        """Each notification as it comes, until the server goes, which raises ``Disconnected``."""
+        return iter(self.receive, None)
+
+    def _ask(self, command: Command[..., Any], params: Sequence[Any]) -> Any:
+        if self._batched is not None:
+            if command.stub.__annotations__["return"] is None:
+                self._talk.ask(command, params)
+                return None
+            self._flush()
+        reply = self._talk.ask(command, params)
+        self._settle()
+        if reply.error is not None:
+            raise reply.error
+        return reply._value
+
+    def _flush(self) -> None:
+        """Send what the batch holds so far."""
+        if self._batched is not None:
+            self._batched += self._talk.awaited
+            self._settle()
+
+    def _settle(self) -> None:
+        """Send every queued call, and wait for every answer."""
+        talk, timeout = self._talk, self.timeout
+        try:
+            while talk.awaited:
+                if talk.failure is not None:
+                    raise talk.failure
+                if not talk.in_flight:
+                    self._transport.send(talk.take(), timeout)
+                waiting, since = talk.in_flight, monotonic()
+                self._read(timeout)
+                while talk.in_flight == waiting:  # only notifications, or part of an answer
+                    self._read(timeout and max(timeout - (monotonic() - since), 1e-6))
+                    if timeout and talk.in_flight == waiting and monotonic() - since > timeout:
+                        raise TimeoutError
+        except (OSError, FishplateError) as error:
+            raise self._give_up(error) from None
+
+    def _read(self, timeout: float | None) -> None:
+        if self._talk.failure is not None:
+            raise self._talk.failure
+        data = self._transport.receive(timeout)
+        if not data:
+            raise ConnectionError
+        self._talk.feed(data)
+
+    def _give_up(self, error: Exception) -> FishplateError:
+        failure = self._lost(error)
+        self._transport.close()
+        return failure
+
+
+class _Socket:
+    def __init__(self, connection: socket.socket) -> None:
+        self._socket = connection
+        self._timeout = connection.gettimeout()
+        self._buffer = memoryview(bytearray(_RECEIVE_BYTES))
+
+    def send(self, data: bytes, timeout: float | None) -> None:
+        if timeout != self._timeout:
+            self._set_timeout(timeout)
+        self._socket.sendall(data)
+
+    def receive(self, timeout: float | None) -> memoryview:
+        if timeout != self._timeout:
+            self._set_timeout(timeout)
+        return self._buffer[: self._socket.recv_into(self._buffer)]
+
+    def close(self) -> None:
+        with suppress(OSError):
+            self._socket.shutdown(socket.SHUT_RDWR)  # wakes a thread that waits
+        self._socket.close()
+
+    def _set_timeout(self, timeout: float | None) -> None:
+        self._socket.settimeout(timeout)
+        self._timeout = timeout
+
+
+def connect(
+    address: Address = base.DEFAULT_ADDRESS,
+    *,
+    name: str | None = None,
+    role: Role | None = None,
+    token: str | None = None,
+    tls: "SSLContext | None" = None,
+    timeout: float | None = base.DEFAULT_TIMEOUT_S,
+) -> Client:
+    """Join a running server. Close the client when done, or use it in a ``with`` block.
+
+    ``name``, ``role`` and ``token`` go to ``hello``; the token is by default FISHPLATE_TOKEN.
+    ``tls`` is for a certificate that the system does not trust. A call that has no answer
+    after ``timeout`` seconds raises ``TimedOut``.
+    """
+    host, port, tls, shown = base.resolve(address, tls)
+    patience = base.connect_timeout(timeout)
+    try:
+        connection = socket.create_connection((host, port), patience)
+        connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
+        if tls:
+            connection = tls.wrap_socket(connection, server_hostname=host)
+    except OSError as error:
+        raise base.unreachable(shown, error) from None
+    with ExitStack() as unless_greeted:
+        client = unless_greeted.enter_context(Client(_Socket(connection), shown, patience))
+        client.hello(name=name, role=role, token=base.token_or_default(token))
+        unless_greeted.pop_all()
+    client.timeout = timeout
+    return client

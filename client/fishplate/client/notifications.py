@@ -1,0 +1,46 @@
+"""What a server sends unasked, kept in bounded memory until it is read."""
+
+from typing import Any, NamedTuple
+
+from fishplate.protocol import limits
+from fishplate.protocol.frames import Frame
+
+
+class Notification(NamedTuple):
+    """A message that answers no call.
+
+    ``frame``: a ``Frame``, whose ``["status"]`` is as from ``get_status``.
+    ``events``: ``{events, missed}``, where ``missed`` counts those lost by reading too slowly.
+    ``loaded``: ``{time}``; another client has replaced the world.
+    ``dropped``: ``{message}``; this client was silent for too long, and is out of the lockstep.
+    """
+
+    kind: str
+    data: Any
+
+
+class Inbox:
+    """The newest notification of each kind, but with all the events that have not been read."""
+
+    def __init__(self) -> None:
+        self._unread: dict[str, Any] = {}
+
+    def __bool__(self) -> bool:
+        return bool(self._unread)
+
+    def put(self, kind: str, data: dict[str, Any]) -> None:
+        """Keep a notification."""
+        if kind == "events" and kind in self._unread:
+            unread = self._unread[kind]
+            unread["events"] += data["events"]
+            excess = max(len(unread["events"]) - limits.STEP_EVENTS, 0)
+            del unread["events"][:excess]
+            unread["missed"] += data["missed"] + excess
+        else:
+            self._unread.pop(kind, None)
+            self._unread[kind] = Frame(data) if kind == "frame" else data
+
+    def take(self) -> Notification:
+        """Remove the oldest."""
+        kind = next(iter(self._unread))
+        return Notification(kind, self._unread.pop(kind))

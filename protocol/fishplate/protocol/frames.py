@@ -1,0 +1,109 @@
+"""Frames, which hold all the trains at one time, and the report of a step."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from fishplate.protocol.replies import Event
+
+NUMERIC_COLUMNS = {
+    "speed": "m/s",
+    "x": "where the train is",
+    "y": "where the train is",
+    "odometer": "metres run",
+    "accel": "m/s²",
+    "length": "metres",
+    "heading": "degrees clockwise from north",
+    "authority": "metres that it may still run",
+    "held_behind": "metres of track that it still holds behind its front",
+    "delay": "seconds",
+    "traction_energy": "joules so far",
+    "braking_energy": "joules so far",
+    "passengers": "people on board",
+}
+LIST_COLUMNS = {
+    "state": "`waiting`, `moving` or `shunting`",
+    "body": "a polyline from front to rear",
+    "vehicles": "`[x, y, powered]` for each, front first; on a drawing, the cell that it fills",
+    "route": "a polyline from the front to the end of authority",
+    "outlook": "nil, or for an auto-driven train `{status, points}`",
+}
+LAYERS = {
+    "switches": "a `SwitchState` for each, in `getNetwork`'s order",
+    "signals": "a `SignalState` for each, in `getNetwork`'s order",
+    "closures": "the closed track, as polylines",
+    "deadlocks": "for each that stands, the ids of its trains",
+    "revision": "a number that changes when `getNetwork`'s answer does",
+    "people": "lists `{ids, x, y, speed, stage}` of those who are not on board",
+    "platforms": "by station, how many people wait",
+    "barriers": "by level crossing, whether it is closed",
+}
+FIELDS = NUMERIC_COLUMNS | LIST_COLUMNS | LAYERS
+
+
+class Frame(Mapping[str, Any]):
+    """The fields that were asked for. Row i of each column is about train ``ids[i]``.
+
+    A column that came packed reads as a numpy array, and any other as a list.
+    """
+
+    __slots__ = ("_fields",)
+
+    def __init__(self, fields: dict[str, Any]) -> None:
+        self._fields = fields
+
+    @property
+    def time(self) -> float:
+        """The clock's reading."""
+        time: float = self._fields["time"]
+        return time
+
+    @property
+    def ids(self) -> list[str]:
+        """The trains, in the order of the rows."""
+        ids: list[str] = self._fields["ids"]
+        return ids
+
+    def __getitem__(self, field: str) -> Any:
+        value = self._fields[field]
+        if type(value) is bytes:
+            import numpy
+
+            value = self._fields[field] = numpy.frombuffer(bytearray(value), "<f8")
+        return value
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._fields)
+
+    def __len__(self) -> int:
+        return len(self._fields)
+
+    def __repr__(self) -> str:
+        return f"<Frame at {self.time:g} s of {len(self.ids)} trains: {', '.join(self)}>"
+
+
+class StepReport(dict[str, Any]):
+    """What a step answers with. Its keys are attributes too."""
+
+    __slots__ = ()
+
+    @property
+    def time(self) -> float:
+        """The clock's reading after the step."""
+        time: float = self["time"]
+        return time
+
+    @property
+    def frame(self) -> Frame:
+        """The trains after the step, if it was asked for ``fields``."""
+        if "frame" not in self:
+            raise AttributeError("this step has no frame: ask for one with fields=[...]")
+        frame: Frame = self["frame"]
+        return frame
+
+    @property
+    def events(self) -> list[Event]:
+        """What happened, if the step was asked for ``events``."""
+        if "events" not in self:
+            raise AttributeError("this step has no events: ask for them with events=True")
+        events: list[Event] = self["events"]
+        return events

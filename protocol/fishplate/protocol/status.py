@@ -1,0 +1,62 @@
+"""The maps in which a server speaks of itself and its clients."""
+
+from typing import Any, Literal, NotRequired, TypedDict
+
+Role = Literal["controller", "observer"]
+
+
+class Greeting(TypedDict):
+    """The answer to ``hello``."""
+
+    protocol: int
+    version: str
+    time: float
+    role: Role
+
+
+class Status(TypedDict):
+    """How the clock is being run. Every ``frame`` notification has this as its ``status``."""
+
+    time: float
+    playing: bool
+    factor: float
+    """Simulated seconds to a second of the wall clock, when it plays."""
+    waiting_for: list[str]
+    """The names of the clients that hold the clock up, the one whose turn it is first."""
+    clients: int
+    loads: int
+    """How often the world has been replaced. When this changes, so may the network."""
+
+
+class ClientInfo(TypedDict):
+    """A connection."""
+
+    id: int
+    name: str
+    role: Role
+    you: bool
+    subscribed: bool
+    order: int | None
+    """Its place in the lockstep, if it is a member."""
+    waited_for: bool
+
+
+class ParameterInfo(TypedDict):
+    """A positional parameter or an option."""
+
+    name: str
+    type: str
+    default: NotRequired[Any]
+    """Absent if the parameter is required."""
+
+
+class CommandInfo(TypedDict):
+    """A row of the command table."""
+
+    name: str
+    params: list[ParameterInfo]
+    options: list[ParameterInfo]
+    result: str
+    read_only: bool
+    """Whether observers may send it."""
+    doc: str
