@@ -4,13 +4,15 @@ Being stranded is a verdict on things as they stand. A stranded person stays whe
 the clock nothing, and goes on if a train is added or reprogrammed to suit.
 """
 
+from bisect import bisect_right
+
 from msgspec import Struct, field
 
-from fishplate.scenarios.model import PeopleSettings, PersonSpec, Stage
+from fishplate.scenarios.model import PeopleSettings, PersonSpec
 from fishplate.sim.clock import NS, Clock, nanoseconds
-from fishplate.sim.people.footways import Footways
+from fishplate.sim.people.footways import Footways, Where
 from fishplate.sim.people.person import Flow, Person, Tally
-from fishplate.sim.people.planner import NoWay, Planner
+from fishplate.sim.people.planner import Planner, Step, Steps
 from fishplate.sim.people.platforms import Platforms, PlatformState
 from fishplate.sim.people.railway import Railway
 from fishplate.sim.people.services import Pattern, Services
@@ -33,6 +35,8 @@ class State(Struct):
     """Travellers for whom no way was found, and may yet be."""
     stale: bool = False
     """Whether a train has made a call or changed since the last review."""
+    reprogrammed: bool = False
+    """Whether one has changed, or has left before everyone could get off."""
     review_ns: int | None = None
     """When the next review is, if one is wanted."""
     reviewed_ns: int = -REVIEW_NS
@@ -53,6 +57,8 @@ class Journeys:
         self.state = state
         self.by_id = {person.id: person for person in state.persons.values()}
         self._clock, self._railway = clock, railway
+        self._itineraries: dict[int, tuple[Where | None, Steps]] = {}
+        """For each flow that is under way, where it starts and what its people do."""
         self.streets = Streets(
             footways,
             clock,
@@ -74,7 +80,7 @@ class Journeys:
         self._services = Services(footways, self._patterns, state.patterns)
         self.planner = Planner(footways, self._services)
         clock.handlers["people.depart"] = self._depart
-        clock.handlers["people.step"] = self._timed_out
+        clock.handlers["people.step"] = self._end_step
         clock.handlers["people.review"] = self._review
 
     def save(self) -> State:
@@ -92,6 +98,8 @@ class Journeys:
 
     def train_departed(self, train: str) -> None:
         """End a train's call. It may have been the last train for some."""
+        if self.platforms.in_doorway(train):  # they may be carried past their last chance
+            self.state.reprogrammed = True
         self.platforms.close_doors(train)
         self.state.stale = True
         self._want_review(self.state.reviewed_ns + REVIEW_NS)
@@ -109,7 +117,7 @@ class Journeys:
     def services_changed(self) -> None:
         """Think again about who can arrive, and about who boards the trains at platforms."""
         self._services.forget()
-        self.state.stale = True
+        self.state.stale = self.state.reprogrammed = True
         self.platforms.refresh()
         self._want_review(self._clock.now)
 
@@ -119,83 +127,82 @@ class Journeys:
         state, now = self.state, self._clock.now
         flow = state.flows[index]
         spec = flow.spec
+        if index not in self._itineraries:
+            self._itineraries[index] = self.planner.locate(spec.at), self.planner.itinerary(spec)
+        where, steps = self._itineraries[index]
         name = f"{spec.id}.{flow.departed}" if flow.numbered else spec.id
         flow.departed += 1
-        if flow.departed != flow.count:
+        if flow.departed == flow.count:
+            del self._itineraries[index]
+        else:
             self._clock.alarm(now + flow.every_ns, "people.depart", index)
         number = state.tally.departed = state.tally.departed + 1
-        person = Person(number, name, index, now, self.planner.locate(spec.at))
+        person = Person(number, name, index, spec.speed, now, where, steps)
         state.persons[number] = self.by_id[name] = person
+        if where is None and not isinstance(spec.at, str):
+            person.lost_at = spec.at
         self._railway.emit("person_depart", person=name)
-        if person.where is None:
-            assert not isinstance(spec.at, str)
-            person.stage, person.lost_at = 0, spec.at
-            self._strand(person, "there is no footpath to start from")
+        self._begin_step(person)
+
+    def _begin_step(self, person: Person) -> None:
+        now = person.since_ns = self._clock.now
+        if person.step == len(person.steps):
+            return self._arrive(person)
+        step = person.steps[person.step]
+        if step.legs:
+            person.walker = self.streets.start(person.id, person.speed, step.legs)
+        elif step.duration_ns:
+            self._clock.alarm(now + step.duration_ns, "people.step", person.number)
+        elif step.impossible:
+            self._strand(person, step.impossible)
+        elif step.do == "ride":
+            self._wait(person)
+        elif step.do == "travel":
+            self._travel(person)
         else:
-            self._proceed(person)
+            self._clock.alarm(now, "people.step", person.number)
+        return None
 
-    def _proceed(self, person: Person) -> None:
-        """Begin the step that a person has come to, or the next that takes any time."""
-        spec = self.state.flows[person.flow].spec
-        while True:
-            while person.step == len(person.steps):
-                person.stage += 1
-                if person.stage == len(spec.plan):
-                    return self._arrive(person)
-                if not self._plan(person, spec.plan[person.stage], spec.speed):
-                    return None
-            step = person.steps[person.step]
-            person.since_ns = self._clock.now
-            if step.do == "walk":
-                person.walker = self.streets.start(person.id, spec.speed, step.legs)
-                return None
-            if step.do == "ride":
-                return self._wait(person)
-            if step.duration_ns:
-                due = person.since_ns + step.duration_ns
-                return self._clock.alarm(due, "people.step", person.number)
-            person.where = step.to
-            person.step += 1
-
-    def _plan(self, person: Person, stage: Stage, speed: float) -> bool:
-        """Work out a person's steps for a stage, or strand them if there is no way."""
-        assert person.where is not None
-        steps = self.planner.steps(stage, person.where, speed)
-        if isinstance(steps, NoWay):
-            person.steps, person.step = (), 0
-            self._strand(person, steps.reason)
-            if stage.do == "travel":
-                self.state.unrouted.append(person.number)
-            return False
-        person.steps, person.step, person.stranded = steps, 0, None
-        return True
-
-    def _finish_step(self, person: Person) -> None:
-        person.where = person.steps[person.step].to
+    def _end_step(self, number: int) -> None:
+        person = self.state.persons[number]
+        person.where, person.walker = person.steps[person.step].to, None
         person.step += 1
-        self._proceed(person)
-
-    def _timed_out(self, number: int) -> None:
-        self._finish_step(self.state.persons[number])
+        self._begin_step(person)
 
     def _walked(self, name: str) -> None:
-        person = self.by_id[name]
-        person.walker = None
-        self._finish_step(person)
+        self._end_step(self.by_id[name].number)
 
     def _alighted(self, person: Person, station: str) -> None:
         person.stranded = None
         if station == person.steps[person.step].to:
-            self._finish_step(person)
+            self._end_step(person.number)
         else:
             person.where = station
             self._reroute(person)
 
     def _reroute(self, person: Person) -> None:
         """Find someone a new way, by any means, to the end of their present stage."""
-        spec = self.state.flows[person.flow].spec
-        if self._plan(person, Stage("travel", spec.plan[person.stage].to), spec.speed):
-            self._proceed(person)
+        stage = person.steps[person.step].stage
+        end = bisect_right(person.steps, stage, key=lambda step: step.stage)
+        travel = Step("travel", person.steps[end - 1].to, stage=stage)
+        person.steps, person.step = (travel, *person.steps[end:]), 0
+        self._travel(person)
+
+    def _travel(self, person: Person) -> None:
+        """Put the steps that a ``travel`` step comes to in its place, if there is a way."""
+        origin, step = person.where, person.steps[person.step]
+        assert origin is not None and step.to is not None
+        found = self.planner.travel(origin, step, person.speed)
+        if found is None:
+            name = self.planner.name
+            self._strand(
+                person, f"no footpath or train leads from {name(origin)} to {name(step.to)}"
+            )
+            self.state.unrouted.append(person.number)
+        else:
+            person.steps, person.step = found + person.steps[person.step + 1 :], 0
+            person.stranded = None
+            self._begin_step(person)
 
     def _wait(self, person: Person) -> None:
         station, destination = person.where, person.steps[person.step].to
@@ -239,7 +246,8 @@ class Journeys:
         """Deal with people who wait for a train that will not come. Travellers seek another way."""
         travellers = []
         for person in persons:
-            if self.state.flows[person.flow].spec.plan[person.stage].do == "travel":
+            plan = self.state.flows[person.flow].spec.plan
+            if plan[person.steps[person.step].stage].do == "travel":
                 travellers.append(person)
             else:
                 self._strand(person, f"no train will run from {station} to {destination}")
@@ -256,7 +264,8 @@ class Journeys:
         if state.review_ns is not None and state.review_ns <= due:
             return
         platforms = state.platforms
-        if state.unrouted or platforms.loads or any(platforms.waiting.values()):
+        affected = state.reprogrammed and (platforms.loads or state.unrouted)
+        if affected or any(platforms.waiting.values()):
             state.review_ns = due
             self._clock.alarm(due, "people.review", late=True)
 
@@ -267,24 +276,46 @@ class Journeys:
             return
         state.review_ns, state.reviewed_ns, state.stale = None, now, False
         self._services.forget()
-        unrouted, state.unrouted = state.unrouted, []
-        for number in unrouted:
-            self._reroute(state.persons[number])
+        if state.reprogrammed:
+            state.reprogrammed = False
+            self._review_riders()
+            unrouted, state.unrouted = state.unrouted, []
+            for number in unrouted:
+                self._travel(state.persons[number])
         for station, queues in list(state.platforms.waiting.items()):
             for destination, queue in list(queues.items()):
-                persons = [state.persons[number] for number in queue]
-                if destination in self._services.onward(station):
-                    for person in persons:
-                        person.stranded = None
-                else:
-                    self._give_up(station, destination, persons)
-        for vehicle, riding in state.platforms.riding.items():
+                served = destination in self._services.onward(station)
+                if self._misjudged(queue, stranded=not served):
+                    persons = [state.persons[number] for number in queue]
+                    if served:
+                        _reprieve(persons)
+                    else:
+                        self._give_up(station, destination, persons)
+
+    def _review_riders(self) -> None:
+        """Those whose vehicle will call anywhere can get off there. The others are stranded."""
+        trains: dict[str, dict[int, tuple[str, ...]]] = {}
+        for vehicle, riding in self.state.platforms.riding.items():
             train = self._railway.train_of(vehicle)
             assert train is not None
-            calls = next(c.calls for c in self._railway.carriages(train) if c.number == vehicle)
+            if train not in trains:
+                trains[train] = {c.number: c.calls for c in self._railway.carriages(train)}
+            calls = trains[train][vehicle]
             for queue in riding.values():
-                for person in (state.persons[number] for number in queue):
+                if self._misjudged(queue, stranded=not calls):
+                    persons = [self.state.persons[number] for number in queue]
                     if calls:
-                        person.stranded = None
+                        _reprieve(persons)
                     else:
-                        self._strand(person, f"train {train} will call at no more stations")
+                        for person in persons:
+                            self._strand(person, f"train {train} will call at no more stations")
+
+    def _misjudged(self, queue: list[int], *, stranded: bool) -> bool:
+        """Whether a queue's verdict changes. Its people are judged together, or as they join it."""
+        ends = self.state.persons[queue[0]], self.state.persons[queue[-1]]
+        return any((person.stranded is not None) != stranded for person in ends)
+
+
+def _reprieve(persons: list[Person]) -> None:
+    for person in persons:
+        person.stranded = None

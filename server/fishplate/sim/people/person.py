@@ -4,7 +4,7 @@ from msgspec import Struct
 
 from fishplate.scenarios.model import PersonSpec
 from fishplate.sim.people.footways import Where
-from fishplate.sim.people.planner import Step
+from fishplate.sim.people.planner import Steps
 from fishplate.track import Point
 
 
@@ -30,14 +30,13 @@ class Person(Struct, array_like=True, gc=False):
     number: int
     id: str
     flow: int
+    speed: float
     departed_ns: int
     where: Where | None
     """Where the present step began. None for someone who is at ``lost_at`` instead."""
-    stage: int = -1
-    """Their place in the plan."""
-    steps: tuple[Step, ...] = ()
-    """What that stage comes to."""
+    steps: Steps
     step: int = 0
+    """Which of them they are at."""
     since_ns: int = 0
     """When the present step began."""
     waited_ns: int = 0

@@ -1,4 +1,4 @@
-"""From a stage of a plan to the steps that carry it out: walks, access and rides."""
+"""From the stages of a plan to the steps that carry them out: walks, access and rides."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
@@ -8,8 +8,9 @@ from itertools import count, groupby
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from fishplate.scenarios.model import Stage
+from fishplate.scenarios.model import PersonSpec, Stage
 from fishplate.sim.clock import nanoseconds
 from fishplate.sim.people.footways import Anchor, Footways, Leg, Where
 from fishplate.sim.people.services import Services
@@ -24,20 +25,21 @@ CACHED = 4096
 class Step(Struct, frozen=True, array_like=True, gc=False):
     """One thing that a person does, after which they are at ``to``."""
 
-    do: Literal["walk", "access", "ride", "stop"]
-    to: Where
+    do: Literal["walk", "access", "ride", "stop", "travel"]
+    """``travel`` stands for steps that are to be found when the person gets that far."""
+    to: Where | None
+    """None if the step is ``impossible``."""
     duration_ns: int = 0
     """Of an access or a stop."""
     legs: tuple[Leg, ...] = ()
     """Of a walk. The first is never on a crossing."""
+    stage: int = 0
+    """The stage of the plan that it belongs to."""
+    impossible: str | None = None
+    """Why it can never be done."""
 
 
-class NoWay(Struct, frozen=True):
-    """Why a stage cannot be carried out."""
-
-    reason: str
-
-
+Steps = tuple[Step, ...]
 _Vertex = int | Where
 """A node of the footpath graph, or a place."""
 _Hop = tuple[_Vertex, float, Leg | Step]
@@ -51,12 +53,34 @@ class Planner:
         self._footways = footways
         self._services = services
         self.locate = lru_cache(CACHED)(self._locate)
-        self._plan = lru_cache(CACHED)(self._steps)
+        self._stage = lru_cache(CACHED)(self._plan_stage)
+        self._travel = lru_cache(CACHED)(self._plan_travel)
 
-    def steps(self, stage: Stage, origin: Where, speed: float) -> tuple[Step, ...] | NoWay:
-        """How someone who walks at ``speed`` carries out a stage, from where they are."""
-        edition = self._services.edition() if stage.do == "travel" else 0
-        return self._plan(stage, origin, speed, edition)
+    def itinerary(self, spec: PersonSpec) -> Steps:
+        """The steps of a whole plan, as far as the first that is impossible."""
+        where = self.locate(spec.at)
+        if where is None:
+            return (
+                Step("walk", None, impossible=f"there is no footpath near {self.name(spec.at)}"),
+            )
+        steps: list[Step] = []
+        for index, stage in enumerate(spec.plan):
+            steps += self._stage(stage, index, where, spec.speed)
+            if steps and (where := steps[-1].to) is None:
+                break
+            assert where is not None
+        return tuple(steps)
+
+    def travel(self, origin: Where, step: Step, speed: float) -> Steps | None:
+        """What a ``travel`` step comes to with the trains as they are, if there is a way."""
+        return self._travel(origin, step, speed, self._services.edition())
+
+    def name(self, place: Where | Point) -> str:
+        """How messages speak of a place."""
+        if isinstance(place, str):
+            return place
+        x, y = self._footways.point(place) if isinstance(place, Anchor) else place
+        return f"[{x:.8g}, {y:.8g}]"
 
     def _locate(self, place: str | Point) -> Where | None:
         """A station as it is, or the nearest point of footpath if there is one."""
@@ -64,34 +88,37 @@ class Planner:
             return place
         return next(iter(self._footways.anchors(place)), None)
 
-    def _steps(
-        self, stage: Stage, origin: Where, speed: float, _edition: int
-    ) -> tuple[Step, ...] | NoWay:
+    def _plan_stage(self, stage: Stage, index: int, origin: Where, speed: float) -> Steps:
+        found = self._steps(stage, origin, speed)
+        if isinstance(found, str):
+            found = (Step(stage.do, None, impossible=found),)
+        return tuple(replace(step, stage=index) for step in found)
+
+    def _plan_travel(self, origin: Where, step: Step, speed: float, _edition: int) -> Steps | None:
+        found = self._search(origin, step.to, lambda vertex: vertex == step.to, speed, ride=True)
+        return None if found is None else tuple(replace(s, stage=step.stage) for s in found)
+
+    def _steps(self, stage: Stage, origin: Where, speed: float) -> Steps | str:
+        """The steps of one stage, or why there can be none."""
         if stage.to is None:
             return (Step("stop", origin, nanoseconds(stage.seconds)),)
         goal = self.locate(stage.to)
         if goal is None:
-            return NoWay(f"there is no footpath near {self._name(stage.to)}")
+            return f"there is no footpath near {self.name(stage.to)}"
         if goal == origin:
             return ()
-        if stage.do == "ride" and isinstance(goal, str):
-            return self._ride(origin, goal, speed)
-        ride = stage.do != "walk"
-        steps = self._search(origin, goal, lambda vertex: vertex == goal, speed, ride=ride)
-        if steps is None:
-            means = "no footpath or train" if ride else "no footpath"
-            return NoWay(f"{means} leads from {self._name(origin)} to {self._name(stage.to)}")
-        return steps
-
-    def _ride(self, origin: Where, goal: str, speed: float) -> tuple[Step, ...] | NoWay:
-        """A ride, after a walk to the nearest station for someone who is not at one."""
+        if stage.do == "walk":
+            walk = self._search(origin, goal, lambda vertex: vertex == goal, speed)
+            if walk is None:
+                return f"no footpath leads from {self.name(origin)} to {self.name(stage.to)}"
+            return walk
+        if stage.do == "travel" or not isinstance(goal, str):
+            return (Step("travel", goal),)
         if isinstance(origin, str):
             return (Step("ride", goal),)
-        walk = self._search(
-            origin, None, lambda vertex: isinstance(vertex, str) and vertex != goal, speed
-        )
+        walk = self._search(origin, None, lambda v: isinstance(v, str) and v != goal, speed)
         if walk is None:
-            return NoWay(f"no footpath leads from {self._name(origin)} to a train for {goal}")
+            return f"no footpath leads from {self.name(origin)} to a train for {goal}"
         return (*walk, Step("ride", goal))
 
     def _search(
@@ -102,7 +129,7 @@ class Planner:
         speed: float,
         *,
         ride: bool = False,
-    ) -> tuple[Step, ...] | None:
+    ) -> Steps | None:
         """The quickest way to a vertex that is ``found``, by Dijkstra's method."""
         serial = count()
         frontier: list[tuple[float, int, _Vertex]] = [(0.0, next(serial), origin)]
@@ -172,12 +199,6 @@ class Planner:
             for anchor in anchors:
                 found[anchor.edge].setdefault(anchor, []).append(station)
         return found
-
-    def _name(self, place: Where | Point) -> str:
-        if isinstance(place, str):
-            return place
-        x, y = self._footways.point(place) if isinstance(place, Anchor) else place
-        return f"[{x:.8g}, {y:.8g}]"
 
 
 def _gather(hops: list[Leg | Step]) -> Iterator[Step]:

@@ -125,6 +125,11 @@ class Platforms:
         self._door(call.number)
         return max(call.clear_ns, now)
 
+    def in_doorway(self, train: str) -> bool:
+        """Whether anyone has yet to pass a train's doors."""
+        call = self.state.calls.get(train)
+        return call is not None and call.passed < len(call.doorway)
+
     def close_doors(self, train: str) -> None:
         """End a call, and count those whom the train had no room for."""
         call = self._break_off(train)

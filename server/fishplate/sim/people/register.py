@@ -119,11 +119,8 @@ class Register:
             return "ride", self._railway.position(train), self._railway.speed(train)
         here = person.lost_at if person.where is None else self._footways.point(person.where)
         assert here is not None
-        if not person.steps:
-            plan = self._journeys.state.flows[person.flow].spec.plan
-            return plan[person.stage].do if plan else "stop", here, 0.0
         step = person.steps[person.step]
-        if step.do != "access":
+        if step.do != "access" or step.to is None or not step.duration_ns:
             return step.do, here, 0.0
         there, part = self._footways.point(step.to), self._clock.now - person.since_ns
         x, y = (a + (b - a) * part / step.duration_ns for a, b in zip(here, there, strict=True))
@@ -132,9 +129,9 @@ class Register:
 
     def _details(self, person: Person) -> dict[str, Any]:
         footways, streets = self._footways, self._journeys.streets
-        step = person.steps[person.step] if person.steps else None
+        step = person.steps[person.step]
         found: dict[str, Any] = {"train": self._train(person)}
-        if step:
+        if step.to is not None:
             found["to"] = step.to if isinstance(step.to, str) else list(footways.point(step.to))
         if person.walker is not None:
             seen = streets.sight(person.walker)
@@ -146,9 +143,9 @@ class Register:
                 found["reason"] = f"crossing {name} is closed for {trains}"
         elif isinstance(person.where, str) and person.vehicle is None:
             found["station"] = person.where
-            if step and step.do == "ride":
+            if step.do == "ride":
                 found["reason"] = f"waiting for a train to {step.to}"
-        elif step and step.do == "access":
+        elif step.do == "access":
             found["station"] = step.to
         elif person.where is not None and not isinstance(person.where, str):
             footpath = footways.footpaths[footways.edges[person.where.edge].footpath]

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
+from functools import cache
 from itertools import pairwise
 
 from fishplate.sim.people.footways import Footways
@@ -16,7 +17,6 @@ class Services:
     def __init__(
         self, footways: Footways, ask: Callable[[], Iterable[Pattern]], known: list[Pattern] | None
     ) -> None:
-        self._footways = footways
         self._ask = ask
         self.known = known
         """Sorted, or None if they are to be asked for."""
@@ -24,6 +24,7 @@ class Services:
         self._edition = 0
         self._through: dict[str, list[Pattern]] = {}
         self._onward: dict[str, dict[str, float]] = {}
+        self._apart = cache(lambda a, b: footways.metres(footways.point(a), footways.point(b)))
 
     def forget(self) -> None:
         """Note that the trains may have changed."""
@@ -49,11 +50,10 @@ class Services:
         self.edition()
         if station not in self._onward:
             reached = self._onward[station] = {}
-            point = self._footways.point
             for pattern in self._through[station]:
                 metres = 0.0
                 for a, b in pairwise(pattern[pattern.index(station) :]):
-                    metres += self._footways.metres(point(a), point(b))
+                    metres += self._apart(a, b)
                     if b == station:
                         metres = 0.0
                     else:
