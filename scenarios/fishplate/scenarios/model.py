@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from fishplate.track import Layout, Network, Point, Pose, Spot
+from fishplate.track import Layout, Network, Point, Pose, Router, Spot
 
 SignKind = Literal["speed_limit", "stop", "reverse", "horn", "decouple", "auto_on", "auto_off"]
 
@@ -257,3 +257,8 @@ class Scenario(Struct, frozen=True, dict=True):
     def network(self) -> Network:
         """The layout as a graph."""
         return Network(self.layout)
+
+    @cached_property
+    def router(self) -> Router:
+        """Paths over the network, remembered."""
+        return Router(self.network)

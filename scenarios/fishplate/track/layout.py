@@ -11,6 +11,8 @@ from typing import Literal
 from msgspec import Struct
 
 Point = tuple[float, float]
+Span = tuple[int, float, float]
+"""A way, and two distances along it, the lesser first."""
 
 
 class Spot(Struct, frozen=True, order=True, array_like=True):

@@ -4,8 +4,9 @@ from functools import cached_property
 
 from msgspec import Struct
 
+from fishplate.track.fouling import Fouling, junction_areas
 from fishplate.track.geometry import Geometry
-from fishplate.track.layout import Layout, Point, Pose, Spot
+from fishplate.track.layout import Layout, Point, Pose, Span, Spot
 
 TOUCH_M = 1e-6
 """Lengths of track that overlap by no more than this only touch."""
@@ -66,6 +67,47 @@ class Network:
     def track_index(self) -> dict[str, int]:
         """Each track's number, by id."""
         return {track.id: number for number, track in enumerate(self.tracks)}
+
+    @cached_property
+    def fouling(self) -> dict[int, list[Fouling]]:
+        """By track, its parts that lie in junction areas."""
+        return junction_areas(self.layout, self.geometry)
+
+    def fouling_along(self, way: int) -> list[Fouling]:
+        """The same for a way, measured along it."""
+        parts, length = self.fouling.get(way >> 1, []), self.lengths[way]
+        if way & 1:
+            return [Fouling(length - end, length - start, area) for start, end, area in parts[::-1]]
+        return parts
+
+    def as_way(self, span: Span, way: int) -> Span:
+        """A span measured along ``way``, which is its own way or the reverse."""
+        length = self.lengths[way]
+        return span if span[0] == way else (way, length - span[2], length - span[1])
+
+    def overlap(self, a: Span, b: Span) -> bool:
+        """Whether two spans have track in common, in either direction."""
+        if a[0] >> 1 != b[0] >> 1:
+            return False
+        _, start, end = self.as_way(b, a[0])
+        return min(a[2], end) - max(a[1], start) > TOUCH_M
+
+    @cached_property
+    def landmarks(self) -> list[Point]:
+        """By end, a point such that no run between two ends is shorter than the line between them.
+
+        They are the ends' own positions, drawn together if some track is shorter than it looks.
+        """
+        points = [track.points[i] for track in self.tracks for i in (0, -1)]
+        for junction in self.layout.junctions:
+            for end in junction.ends:
+                points[end] = points[junction.ends[0]]
+        shrink = 1.0
+        for way in range(0, len(points), 2):
+            if chord := self.geometry.distance(points[way], points[way + 1]):
+                shrink = min(shrink, self.lengths[way] / chord)
+        sx, sy = (shrink * scale for scale in self.geometry.scale)
+        return [(x * sx, y * sy) for x, y in points]
 
     def front(self, pose: Pose) -> Pose:
         """Where the front is of a train that is at ``pose``."""

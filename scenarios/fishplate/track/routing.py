@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
 from heapq import heappop, heappush
 
 from msgspec import Struct
 
-from fishplate.track.layout import Point, Pose
+from fishplate.track.layout import Point, Pose, Span
 from fishplate.track.network import TOUCH_M, Network
 
 Toll = Callable[[int, float, float], float]
@@ -26,7 +27,7 @@ class Path(Struct, frozen=True, array_like=True):
     end: float
     length: float
 
-    def spans(self, network: Network) -> Iterator[tuple[int, float, float]]:
+    def spans(self, network: Network) -> Iterator[Span]:
         """Each way, with the distances along it at which the path joins and leaves it."""
         last = len(self.ways) - 1
         for i, way in enumerate(self.ways):
@@ -52,32 +53,39 @@ def find_path(
     limit: float = math.inf,
 ) -> Path | None:
     """The cheapest path from any start to any goal, or None if all cost ``limit`` or more."""
-    lengths, joined = network.lengths, network.joined
+    lengths, joined, landmarks = network.lengths, network.joined, network.landmarks
     onward = onward or network.onward.__getitem__
     goals_on: dict[int, list[float]] = {}
     for goal in goals:
         goals_on.setdefault(goal.way, []).append(goal.along)
+    if not goals_on:
+        return None
+    centre = landmarks[next(iter(goals_on))]
+    radius = max(math.dist(centre, landmarks[way]) for way in goals_on)
 
-    # A node is (way, where the path joins it, the node before). The heap holds the cost of
-    # leaving a node's way: at its far end, or at a goal if the entry names one.
+    # A* search. A node is (way, where the path joins it, the node before). The heap holds the
+    # cost of leaving a node's way, at a goal or (math.inf) at its far end, behind an estimate of
+    # the whole path's.
     nodes: list[tuple[int, float, int]] = []
-    heap: list[tuple[float, int, float]] = []
+    heap: list[tuple[float, int, float, float]] = []
 
     def join(way: int, start: float, cost: float, before: int) -> None:
         nodes.append((way, start, before))
         for end in (*goals_on.get(way, ()), math.inf):
             if end >= start - TOUCH_M:
                 stop = max(min(end, lengths[way]), start)
-                total = cost + stop - start + (toll(way, start, stop) if toll else 0.0)
-                if total < limit:
-                    heappush(heap, (total, len(nodes) - 1, end))
+                estimate = total = cost + stop - start + (toll(way, start, stop) if toll else 0.0)
+                if end == math.inf:
+                    estimate += max(math.dist(landmarks[way ^ 1], centre) - radius, 0.0)
+                if estimate < limit:
+                    heappush(heap, (estimate, len(nodes) - 1, end, total))
 
     for pose in starts:
-        if network.allows(pose.way):
+        if network.allows(pose.way) or pose.along >= lengths[pose.way] - TOUCH_M:
             join(pose.way, pose.along, 0.0, -1)
     cheapest: dict[int, float] = {}
     while heap:
-        cost, node, end = heappop(heap)
+        _, node, end, cost = heappop(heap)
         way = nodes[node][0]
         if end != math.inf:
             return _trace(network, nodes, node, end)
@@ -88,6 +96,23 @@ def find_path(
                 cheapest[after] = entry
                 join(after, 0.0, entry, node)
     return None
+
+
+class Router:
+    """The paths that trains take on an empty railway: short, and with the preferred direction."""
+
+    def __init__(self, network: Network) -> None:
+        self._network = network
+        self.path = lru_cache(maxsize=1 << 16)(self._path)
+        """The path from a pose to any of some others, or None."""
+
+    def toll(self, way: int, start: float, end: float) -> float:
+        """Running against a track's preferred direction counts three times."""
+        against = self._network.tracks[way >> 1].preferred == (1 if way & 1 else -1)
+        return 2 * (end - start) if against else 0.0
+
+    def _path(self, start: Pose, goals: tuple[Pose, ...]) -> Path | None:
+        return find_path(self._network, [start], goals, toll=self.toll)
 
 
 def _trace(network: Network, nodes: list[tuple[int, float, int]], node: int, end: float) -> Path:

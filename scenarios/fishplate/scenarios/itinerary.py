@@ -1,0 +1,289 @@
+"""Where a program takes a train on an empty railway, and whether it can be run at all."""
+
+import math
+from collections.abc import Iterator
+
+from msgspec import Struct
+
+from fishplate.scenarios.model import Decouple, Drive, Scenario, Shunt, TrainSpec, Vehicle, Wait
+from fishplate.scenarios.program import Program, Step, locomotives
+from fishplate.track import TOUCH_M, Body, Network, Onward, Path, Pose, Toll, find_path
+
+COUPLING_REACH_M = 50.0
+"""Off drawings, a shunt's last drive may name any place this near the end of the wagons."""
+SHORTEST_ROUND_S = 0.1
+_REMEMBERED = 20_000
+
+
+class Unworkable(Exception):
+    """A program that cannot be run."""
+
+    def __init__(self, order: tuple[int, ...], message: str) -> None:
+        super().__init__(message)
+        self.order = order
+        """The order's index in the program, and for a shunting move its index among the moves."""
+        self.message = message
+
+
+class Stance(Struct, frozen=True, cache_hash=True):
+    """How a train stands between two steps."""
+
+    body: Body
+    vehicles: tuple[Vehicle, ...]
+    wagons: "Stance | None" = None
+    """During a shunt, what the locomotive has left standing."""
+
+    def turned(self, network: Network) -> "Stance":
+        """With the other end leading."""
+        return Stance(self.body.turned(network), self.vehicles[::-1], self.wagons)
+
+    def moved(self, network: Network, path: Path) -> "Stance":
+        """At the end of a path."""
+        return Stance(self.body.moved(network, path), self.vehicles, self.wagons)
+
+    def split(self, network: Network, after: int) -> "tuple[Stance, Stance]":
+        """Its first vehicles, and the rest."""
+        front, rear = self.vehicles[:after], self.vehicles[after:]
+        bodies = self.body.split(network, sum(vehicle.length for vehicle in front))
+        return Stance(bodies[0], front), Stance(bodies[1], rear)
+
+    def joined(self, network: Network, ahead: "Stance") -> "Stance":
+        """One train of this and another that faces the same way, with its rear at this front."""
+        ways, beyond = self.body.ways, ahead.body.ways
+        joint_mid_way = ahead.body.spans(network)[0][1] > TOUCH_M
+        length = self.body.length + ahead.body.length
+        body = Body.on(network, ways + beyond[joint_mid_way:], ahead.body.along, length)
+        return Stance(body, ahead.vehicles + self.vehicles)
+
+    def touches_rear_of(self, network: Network, other: "Stance") -> bool:
+        """Whether this front is at the other's rear."""
+        rear, front = other.body.approaches(network)[0], self.body.front
+        if front.way == rear.way and abs(front.along - rear.along) < 1e-3:
+            return True
+        gap = network.lengths[front.way] - front.along + rear.along
+        return gap < 1e-3 and rear.way in network.joined[front.way]
+
+
+State = tuple[int, Stance]
+
+
+class Itinerary:
+    """A program on a network. It takes no path after which the rest could not be run."""
+
+    def __init__(self, scenario: Scenario, program: Program) -> None:
+        self.program = program
+        self._network, self._router = scenario.network, scenario.router
+        self._known: dict[State, tuple[Path | None, State | None] | Unworkable] = {}
+        """For each state tried: the path it takes and the state after, or why it leads nowhere."""
+
+    def check(self, index: int, stance: Stance) -> None:
+        """Raise ``Unworkable`` unless the program can be run from a step on.
+
+        What follows a ``couple`` depends on the other train, and is not checked.
+        """
+        if fault := self._fault((index, stance)):
+            raise Unworkable(fault.order, fault.message)
+        states = [state for state, _ in self._walk((index, stance))]
+        if (again := self._outcome(states[-1])[1]) is not None:
+            round_ = states[states.index(again) :]
+            if sum(map(self._duration, round_)) < SHORTEST_ROUND_S:
+                raise Unworkable((0,), "the program repeats, but no time passes in it")
+
+    def works(self, index: int, stance: Stance) -> bool:
+        """Whether every place in the program can be reached from a step on."""
+        return self._fault((index, stance)) is None
+
+    def ways(self, stance: Stance) -> set[int]:
+        """The ways that the whole program runs over."""
+        if not self.works(0, stance):
+            return set()
+        return {way for _, path in self._walk((0, stance)) if path for way in path.ways}
+
+    def path(
+        self, index: int, stance: Stance, toll: Toll | None = None, onward: Onward | None = None
+    ) -> Path:
+        """The path for a step that moves, by default the one that an empty railway would give.
+
+        Raises ``Unworkable`` if there is none. Where no path lets the rest be run, any will do.
+        """
+        step = self.program.steps[index]
+        if toll is None and self.works(index, stance):
+            path = self._outcome((index, stance))[0]
+            assert path is not None
+            return path
+        first = None
+        for path in self._paths(step, stance, toll, onward):
+            first = first or path
+            if self.works(self.program.after(index), self._arrived(step, stance, path)):
+                return path
+        if first is None:
+            raise Unworkable(step.where, self._why_no_path(step, stance))
+        return first
+
+    def _outcome(self, state: State) -> tuple[Path | None, State | None]:
+        outcome = self._known[state]
+        assert not isinstance(outcome, Unworkable)
+        return outcome
+
+    def _walk(self, start: State) -> Iterator[tuple[State, Path | None]]:
+        """The states of a workable run, until it ends or repeats."""
+        seen = set()
+        state: State | None = start
+        while state is not None and state not in seen:
+            seen.add(state)
+            path, after = self._outcome(state)
+            yield state, path
+            state = after
+
+    def _fault(self, start: State) -> Unworkable | None:
+        """Search depth first for a way through the rest of the program."""
+        known = self._known
+        if start not in known and len(known) > _REMEMBERED:
+            known.clear()
+        trail = [] if start in known else [(start, self._options(start))]
+        faults: dict[State, Unworkable] = {}
+        while trail:
+            state, options = trail[-1]
+            try:
+                _, after = known[state] = next(options)
+            except Unworkable as fault:
+                known[state] = faults.get(state, fault)
+                trail.pop()
+                after = state
+            else:
+                if after is not None and after not in known:
+                    trail.append((after, self._options(after)))
+                    continue
+            if after is None or not isinstance(outcome := known[after], Unworkable):
+                break
+            if trail:
+                faults.setdefault(trail[-1][0], outcome)
+        result = known[start]
+        return result if isinstance(result, Unworkable) else None
+
+    def _options(self, state: State) -> Iterator[tuple[Path | None, State | None]]:
+        """What a step can lead to, best first; then ``Unworkable``."""
+        index, stance = state
+        if index == len(self.program.steps):
+            yield None, None
+        step, after = self.program.steps[index], self.program.after(index)
+        if step.place is not None:
+            if not any(vehicle.powered for vehicle in stance.vehicles):
+                raise Unworkable(step.where, "the train has no locomotive")
+            for path in self._paths(step, stance, None, None):
+                yield path, (after, self._arrived(step, stance, path))
+            raise Unworkable(step.where, self._why_no_path(step, stance))
+        ends = step.do in ("couple", "leave")
+        yield None, None if ends else (after, self._standing(step, stance))
+        raise Unworkable(step.where, "the orders that follow cannot be carried out")
+
+    def _standing(self, step: Step, stance: Stance) -> Stance:
+        """How the train stands after a step that takes it nowhere."""
+        network, order, count = self._network, step.order, len(stance.vehicles)
+        if step.do == "turn":
+            return stance.turned(network)
+        if isinstance(order, Shunt):
+            if not 0 < (after := locomotives(stance.vehicles)) < count:
+                raise Unworkable(step.where, "a shunt needs a locomotive at the front, and wagons")
+            if not order.moves or not isinstance(order.moves[-1], Drive):
+                raise Unworkable(step.where, "a shunt must end with a drive up to the wagons")
+            locomotive, wagons = stance.split(network, after)
+            return Stance(locomotive.body, locomotive.vehicles, wagons)
+        if isinstance(order, Decouple):
+            if not 0 < order.after < count:
+                message = f"cannot decouple after vehicle {order.after} of a train of {count}"
+                raise Unworkable(step.where, message)
+            return stance.split(network, order.after)[0]
+        return stance
+
+    def _arrived(self, step: Step, stance: Stance, path: Path) -> Stance:
+        network, there = self._network, stance.moved(self._network, path)
+        if step.do != "recouple" or (wagons := stance.wagons) is None:
+            return there
+        facing_rear = there.touches_rear_of(network, wagons)
+        return there.joined(network, wagons if facing_rear else wagons.turned(network))
+
+    def _goals(self, step: Step, stance: Stance) -> list[Pose]:
+        assert step.place is not None
+        network = self._network
+        goals = network.fronts(step.place.spots)
+        if step.do != "recouple" or stance.wagons is None:
+            return list(goals)
+
+        def gap(end: Pose) -> float:
+            point = network.geometry.point(network.geometry.spot(end))
+            named = (network.geometry.point(network.geometry.spot(goal)) for goal in goals)
+            return min(network.geometry.distance(point, other) for other in named)
+
+        end = min(stance.wagons.body.approaches(network), key=gap)
+        return [end] if gap(end) <= (network.overhang * 1.5 or COUPLING_REACH_M) else []
+
+    def _paths(
+        self, step: Step, stance: Stance, toll: Toll | None, onward: Onward | None
+    ) -> Iterator[Path]:
+        """The best path to each way of standing at the step's place, best first."""
+        network, goals = self._network, self._goals(step, stance)
+        if stance.wagons is not None:
+            toll = avoiding(network, stance.wagons.body, toll or self._router.toll)
+        while path := (
+            find_path(network, [stance.body.front], goals, toll=toll, onward=onward)
+            if toll
+            else self._router.path(stance.body.front, tuple(goals))
+        ):
+            if len(path.ways) == 1 or not stance.body.fouls_itself(network, path):
+                yield path
+            way, end = path.ways[-1], path.end
+            goals = [g for g in goals if g.way != way or abs(g.along - end) > 2 * TOUCH_M]
+
+    def _why_no_path(self, step: Step, stance: Stance) -> str:
+        assert step.place is not None
+        network, name, goals = self._network, step.place.name, self._goals(step, stance)
+        front = [stance.body.front]
+        if not goals:
+            return f"the shunt ends at {name}, which is not next to either end of the wagons"
+        if path := find_path(network, front, goals):
+            if stance.body.fouls_itself(network, path):
+                return (
+                    f"only a shorter train can reach {name}: at {stance.body.length:g} m this one"
+                    " is longer than the loop that it must turn on"
+                )
+            return f"the standing wagons block every way to {name}"
+        if find_path(network, [stance.body.turned(network).front], goals):
+            return f"{name} can be reached only after a turn"
+        if find_path(network, front, goals, onward=network.joined.__getitem__):
+            return f"{name} can be reached only the wrong way over one-way track"
+        return f"there is no route to {name}, with or without a turn"
+
+    def _duration(self, state: State) -> float:
+        """Nothing if a step takes no time; otherwise some."""
+        order, path = self.program.steps[state[0]].order, self._outcome(state)[0]
+        if isinstance(order, Wait):
+            seconds = order.seconds
+            return seconds if isinstance(seconds, int | float) else seconds.max or seconds.mean
+        return path.length if path else 0.0
+
+
+def avoiding(network: Network, body: Body, toll: Toll) -> Toll:
+    """``toll``, with no way through a standing train."""
+    spans = body.spans(network)
+
+    def barred(way: int, start: float, end: float) -> float:
+        blocked = any(network.overlap((way, start, end), span) for span in spans)
+        return math.inf if blocked else toll(way, start, end)
+
+    return barred
+
+
+def starting_stances(network: Network, spec: TrainSpec) -> list[Stance]:
+    """How a train can stand as it enters."""
+    length = sum(vehicle.length for vehicle in spec.vehicles)
+    bodies = (Body.behind(network, front, length) for front in spec.starts)
+    return [Stance(body, spec.vehicles) for body in bodies if body]
+
+
+def check_program(scenario: Scenario, spec: TrainSpec) -> None:
+    """Raise ``Unworkable`` unless the train's program can be run from one of its starts."""
+    itinerary = Itinerary(scenario, Program.of(spec.program, spec.repeat))
+    stances = starting_stances(scenario.network, spec)
+    if stances:
+        itinerary.check(0, next((s for s in stances if itinerary.works(0, s)), stances[0]))
