@@ -1,0 +1,31 @@
+"""The scenario as validated data, every reader that makes one, and the bundled examples."""
+
+from fishplate.scenarios.arguments import (
+    facing_poses,
+    parse_person,
+    parse_place,
+    parse_program,
+    parse_sign,
+    parse_switch,
+    parse_train,
+)
+from fishplate.scenarios.errors import Findings, ScenarioError
+from fishplate.scenarios.files import bundled, load, loads, read
+from fishplate.scenarios.model import Scenario
+
+__all__ = [
+    "Findings",
+    "Scenario",
+    "ScenarioError",
+    "bundled",
+    "facing_poses",
+    "load",
+    "loads",
+    "parse_person",
+    "parse_place",
+    "parse_program",
+    "parse_sign",
+    "parse_switch",
+    "parse_train",
+    "read",
+]

@@ -34,3 +34,9 @@ def join_by_angle(leaving: Mapping[int, Point], sharpest: float = SHARPEST_DEGRE
             passes.append((a, b))
             joined |= {a, b}
     return Junction(ends, tuple(passes))
+
+
+def normalised(junction: Junction) -> Junction:
+    """The one form in which a scenario holds a junction, whichever source it came from."""
+    passes = tuple((min(pair), max(pair)) for pair in junction.passes)
+    return Junction(tuple(sorted({end for pair in passes for end in pair})), passes)

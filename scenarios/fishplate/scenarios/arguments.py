@@ -1,0 +1,62 @@
+"""The arguments of commands, which are the same maps as in a file. No path is ever opened."""
+
+from typing import Any
+
+from fishplate.scenarios import lineside, orders, persons, trains
+from fishplate.scenarios.errors import ScenarioError, within
+from fishplate.scenarios.model import Order, PersonSpec, Place, Scenario, SignSpec, TrainSpec
+from fishplate.scenarios.places import Places
+from fishplate.scenarios.tables import OrderTable, PersonTable, SignTable, TrainTable, Where
+from fishplate.scenarios.validation import validate
+from fishplate.track import Pose
+
+
+def parse_train(table: Any, scenario: Scenario) -> TrainSpec:
+    """A ``[[train]]`` table, whose program is checked as in a file."""
+    return trains.train(validate(table, TrainTable), scenario, _places(scenario))
+
+
+def parse_program(program: Any, scenario: Scenario) -> tuple[Order, ...]:
+    """A list of orders. Whether a given train can run them is ``itinerary``'s question."""
+    with within("program"):
+        return orders.program(validate(program, tuple[OrderTable, ...]), _places(scenario))
+
+
+def parse_place(where: Any, scenario: Scenario) -> Place:
+    """``[x, y]``, a station's id or ``{track, offset}``."""
+    return _places(scenario).place(_where(where))
+
+
+def parse_sign(table: Any, scenario: Scenario) -> SignSpec:
+    """A ``[[sign]]`` table."""
+    return lineside.sign(validate(table, SignTable), _places(scenario))
+
+
+def parse_person(table: Any, scenario: Scenario) -> PersonSpec:
+    """A ``[[person]]`` table."""
+    return persons.person(validate(table, PersonTable), scenario, _places(scenario))
+
+
+def parse_switch(where: Any, scenario: Scenario) -> int:
+    """The toe of the switch at a place; of two that share it, the first."""
+    place = _where(where)
+    try:
+        return _places(scenario).toes(place)[0]
+    except ScenarioError as error:
+        error.code = "unknown_switch"
+        raise
+
+
+def facing_poses(place: Place, facing: str | None, scenario: Scenario) -> tuple[Pose, ...]:
+    """Where the front is of a train that faces so at a place, best first. None is either way."""
+    return _places(scenario).fronts(place, facing)
+
+
+def _where(where: Any) -> Where:
+    shape: Any = Where
+    checked: Where = validate(where, shape)
+    return checked
+
+
+def _places(scenario: Scenario) -> Places:
+    return Places(scenario.network, scenario.stations)

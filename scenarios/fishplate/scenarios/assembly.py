@@ -1,0 +1,170 @@
+"""From a file's tables to a Scenario."""
+
+import datetime
+import math
+from collections.abc import Sequence
+from typing import Any
+
+from msgspec.structs import replace
+
+from fishplate.scenarios import layouts, lineside, persons, trains
+from fishplate.scenarios.errors import Findings, ScenarioError, within
+from fishplate.scenarios.flows import check_together
+from fishplate.scenarios.layouts import Resolve
+from fishplate.scenarios.model import AutoDrive, PeopleSettings, Scenario, TimedCommand, TrainSpec
+from fishplate.scenarios.places import Places
+from fishplate.scenarios.readers import Imported
+from fishplate.scenarios.stock import read_stock
+from fishplate.scenarios.stretches import with_stretches
+from fishplate.scenarios.tables import Document
+from fishplate.scenarios.validation import require_unique, validate
+from fishplate.track import Layout, Network
+
+BLOCK_LENGTH_M = 2000.0
+MAX_BLOCKS = 2_000_000
+MAX_NESTING = 20
+
+
+def assemble(data: dict[str, Any], resolve: Resolve, findings: Findings) -> Scenario:
+    """The scenario that some parsed TOML describes."""
+    document = validate(data, Document)
+    base = _base(document, resolve, findings)
+    places = Places(Network(base.layout), base.stations)
+    signals = lineside.signals(document.signal, places, base.signals)
+    require_unique("sign", (table.id for table in document.sign))
+    signs = []
+    for index, table in enumerate(document.sign):
+        with within("sign", index):
+            signs.append(lineside.sign(table, places))
+    start = document.start if document.start is not None else _start(document, base)
+    until = document.until if document.until is not None else base.until
+    if until is not None and until < start:
+        raise ScenarioError(f"{until:g} s is before the start at {start:g} s", key=("until",))
+    scenario = Scenario(
+        base.layout,
+        seed=document.seed if document.seed is not None else base.seed or 0,
+        start=start,
+        until=until,
+        **_signalling(document, base, placed=bool(signals)),
+        switches=lineside.switches(document.switch, places, base.switches),
+        signals=signals,
+        signs=tuple(signs),
+        stations=base.stations,
+        stock=base.stock,
+        auto_drive=AutoDrive(**document.auto_drive.stated(*AutoDrive.__struct_fields__)),
+        footpaths=persons.footpaths(document.footpath, base.footpaths),
+        people=PeopleSettings(**document.people.stated("model", "boarding_time")),
+        commands=_commands(document, start),
+        expectations=_plain(document.expect, "expect"),
+    )
+    return _populated(scenario, document, _from_start(base.trains, start, findings), places)
+
+
+def _base(document: Document, resolve: Resolve, findings: Findings) -> Imported:
+    """The finished layout, with all stations and stock, and whatever else was imported."""
+    base = layouts.read_layout(document, resolve, findings)
+    stock = read_stock(document.stock, resolve, base.stock if base else {}, findings)
+    # A timetable runs over the stations and limits of the layout, if there is one to run over.
+    described = None if base is None else _described(base, document)
+    base = layouts.with_timetable(document, described, stock, resolve, findings)
+    if described is None:
+        base = _described(base, document)
+    return replace(base, stock={**base.stock, **stock})
+
+
+def _described(base: Imported, document: Document) -> Imported:
+    layout = layouts.finished(base.layout, document.layout)
+    places = Places(Network(layout), base.stations)
+    lineside.add_stations(document.station, places)
+    stations = tuple(places.stations.values())
+    return replace(
+        base, layout=with_stretches(layout, document.stretch, stations), stations=stations
+    )
+
+
+def _start(document: Document, base: Imported) -> float:
+    """0, or when an imported timetable starts, unless the file has something earlier."""
+    times = [train.depart for train in document.train]
+    times += [person.depart for person in document.person]
+    times += [command.time for command in document.command]
+    return min([base.start or 0.0, *(time for time in times if time is not None)])
+
+
+def _from_start(imported: Sequence[TrainSpec], start: float, findings: Findings) -> list[TrainSpec]:
+    kept = []
+    for spec in imported:
+        if spec.depart is not None and spec.depart < start and spec.every is None:
+            findings.leave_out("trains that depart before the start", spec.id)
+        else:
+            kept.append(spec)
+    return kept
+
+
+def _signalling(document: Document, base: Imported, placed: bool) -> dict[str, Any]:
+    table, layout = document.layout, base.layout
+    signalling = table.signalling or ("moving" if layout.kind == "drawing" else "fixed")
+    block_length = base.block_length or (None if placed else BLOCK_LENGTH_M)
+    if table.block_length is not None:
+        block_length = table.block_length or None
+    if signalling == "moving":
+        _limit_blocks(layout, layout.cell, "cell")
+    elif block_length and table.generate_signals:
+        _limit_blocks(layout, block_length, "block_length")
+    return {
+        "signalling": signalling,
+        "generate_signals": table.generate_signals,
+        "block_length": block_length,
+    }
+
+
+def _limit_blocks(layout: Layout, length: float, key: str) -> None:
+    blocks = sum(track.length for track in layout.tracks) / length
+    if blocks > MAX_BLOCKS:
+        cause = (
+            f"{length:g} m cuts the track into {blocks:,.0f} blocks; the limit is {MAX_BLOCKS:,}"
+        )
+        raise ScenarioError(cause, key=("layout", key))
+
+
+def _populated(
+    scenario: Scenario, document: Document, imported: Sequence[TrainSpec], places: Places
+) -> Scenario:
+    """A railway with its trains and people."""
+    own, people = [], []
+    for index, train in enumerate(document.train):
+        with within("train", index):
+            own.append(trains.train(train, scenario, places))
+    check_together("train", own, imported, scenario.start)
+    trains.refuse_overlaps(own, places.network)
+    for index, person in enumerate(document.person):
+        with within("person", index):
+            people.append(persons.person(person, scenario, places))
+    check_together("person", people, (), scenario.start)
+    return replace(scenario, trains=(*imported, *own), persons=tuple(people))
+
+
+def _commands(document: Document, start: float) -> tuple[TimedCommand, ...]:
+    commands = []
+    for index, table in enumerate(document.command):
+        with within("command", index):
+            if table.time < start:
+                cause = f"{table.time:g} s is before the scenario's start at {start:g} s"
+                raise ScenarioError(cause, key=("time",))
+            commands.append(TimedCommand(table.time, table.do, _plain(table.args, "args")))
+    return tuple(commands)
+
+
+def _plain(value: Any, key: str | int, depth: int = 0) -> Any:
+    """Data that others interpret, in a form that any wire can carry."""
+    with within(key):
+        if depth > MAX_NESTING:
+            raise ScenarioError(f"the limit is {MAX_NESTING} levels of nesting")
+        if isinstance(value, dict):
+            return {name: _plain(item, name, depth + 1) for name, item in value.items()}
+        if isinstance(value, list | tuple):
+            return type(value)(_plain(item, i, depth + 1) for i, item in enumerate(value))
+        if isinstance(value, float) and not math.isfinite(value):
+            raise ScenarioError(f"must be a finite number, not {value}")
+        if isinstance(value, int) and abs(value) >= 2**63:
+            raise ScenarioError("the limit for a whole number is 64 bits")
+        return value.isoformat() if isinstance(value, datetime.date | datetime.time) else value

@@ -1,0 +1,127 @@
+"""``[layout]`` and ``[timetable]``: the track, from whichever source, and what comes with it."""
+
+import datetime
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from msgspec.structs import replace
+
+from fishplate.scenarios import readers
+from fishplate.scenarios.drawing import read_drawing
+from fishplate.scenarios.drawn_track import drawn_layout
+from fishplate.scenarios.errors import Findings, ScenarioError, within
+from fishplate.scenarios.joints import normalised
+from fishplate.scenarios.polylines import polyline_layout
+from fishplate.scenarios.readers import Formation, Imported
+from fishplate.scenarios.stock import Stock, make_up
+from fishplate.scenarios.tables import Document, FormationTable, LayoutTable, TimetableTable
+from fishplate.scenarios.text_files import read_text
+from fishplate.track import Layout
+
+SPEED_LIMIT = 160 / 3.6
+CELL_M = 25.0
+YAML_SUFFIXES = (".yaml", ".yml")
+
+Resolve = Callable[[str], Path]
+"""From a file name in a scenario to the file."""
+
+
+def read_layout(document: Document, resolve: Resolve, findings: Findings) -> Imported | None:
+    """The layout that a document states, or None if it leaves that to its timetable."""
+    table = document.layout
+    sources = [*table.stated("drawing", "file"), *(["[[track]] tables"] if document.track else [])]
+    if len(sources) > 1 or not (sources or document.timetable):
+        found = " and ".join(sources) or "none"
+        cause = f"a layout is one of a drawing, a file or [[track]] tables; here: {found}"
+        raise ScenarioError(cause, key=("layout",))
+    if document.junction and not document.track:
+        raise ScenarioError(
+            "junctions join [[track]] tables, and there are none", key=("junction",)
+        )
+    if table.file is not None:
+        with within("layout", "file"):
+            return _from_file(resolve(table.file), table, resolve, findings)
+    speed_limit = table.speed_limit or SPEED_LIMIT
+    if table.drawing is not None:
+        with within("layout", "drawing"):
+            return _from_drawing(table.drawing, table)
+    if document.track:
+        kind = table.coordinates or "plane"
+        return Imported(
+            polyline_layout(document.track, document.junction, kind, speed_limit, findings)
+        )
+    return None
+
+
+def _from_drawing(text: str, table: LayoutTable) -> Imported:
+    drawing = read_drawing(text)
+    return Imported(drawn_layout(drawing, table.cell or CELL_M, table.speed_limit or SPEED_LIMIT))
+
+
+def _from_file(path: Path, table: LayoutTable, resolve: Resolve, findings: Findings) -> Imported:
+    if reader := readers.reader_for(path):
+        return reader(
+            path,
+            modes=table.modes,
+            speed_limit=table.speed_limit,
+            findings=findings,
+            routes=[resolve(name) for name in table.routes],
+            additional=[resolve(name) for name in table.additional],
+        )
+    if path.suffix.lower() in YAML_SUFFIXES:
+        from fishplate.scenarios.railtoolkit_path import read_running_path
+
+        speed_limit = table.speed_limit or SPEED_LIMIT
+        return Imported(read_running_path(path, table.path, speed_limit, findings))
+    try:
+        return _from_drawing(read_text(path), table)
+    except ScenarioError as error:
+        error.file = str(path)
+        raise
+
+
+def with_timetable(
+    document: Document, base: Imported | None, stock: Stock, resolve: Resolve, findings: Findings
+) -> Imported:
+    """``base`` with the trips of the document's ``[timetable]``, if it has one."""
+    table = document.timetable
+    if table is None:
+        assert base is not None
+        return base
+    with within("timetable"):
+        formation = None
+        if table.stated(*FormationTable.__struct_fields__):
+            formation = Formation(**make_up(table, stock, base.layout if base else None))
+        date, modes = _date(table), table.modes or document.layout.modes
+        with within("gtfs"):
+            path = resolve(table.gtfs)
+            return readers.read_timetable(
+                path, date, base, findings, modes=modes, formation=formation
+            )
+
+
+def _date(table: TimetableTable) -> datetime.date | None:
+    try:
+        return None if table.date is None else datetime.date.fromisoformat(str(table.date))
+    except ValueError:
+        cause = f"{table.date!r:.40} is not a date such as 2017-07-26"
+        raise ScenarioError(cause, key=("date",)) from None
+
+
+def finished(layout: Layout, table: LayoutTable) -> Layout:
+    """A layout with the keys applied that hold for every source, and its junctions in order."""
+    changes: dict[str, Any] = table.stated("cell")
+    if table.adhesion is not None:
+        changes["tracks"] = tuple(
+            replace(
+                track,
+                zones=tuple(replace(z, adhesion=z.adhesion or table.adhesion) for z in track.zones),
+            )
+            for track in layout.tracks
+        )
+    junctions = sorted(
+        (normalised(junction) for junction in layout.junctions if junction.passes),
+        key=lambda junction: junction.ends,
+    )
+    return replace(layout, junctions=tuple(junctions), **changes)

@@ -1,0 +1,193 @@
+"""Places and directions, from what users write to spots and poses on the track."""
+
+import math
+from collections.abc import Iterable
+
+from fishplate.scenarios.drawing import Drawing
+from fishplate.scenarios.errors import ScenarioError, unknown, within
+from fishplate.scenarios.model import Place, Station
+from fishplate.scenarios.tables import PlaceTable, Where
+from fishplate.scenarios.units import plain, show_point
+from fishplate.track import TOUCH_M, Network, Point, Pose, Spot
+
+REACH_M = {"plane": 100.0, "geographic": 500.0}
+"""How far from the track a place may be given."""
+SWITCH_REACH_M = 50.0
+
+_DIAGONAL = math.sqrt(0.5)
+COMPASS: dict[str, Point] = {
+    "east": (1.0, 0.0),
+    "west": (-1.0, 0.0),
+    "north": (0.0, 1.0),
+    "south": (0.0, -1.0),
+    "northeast": (_DIAGONAL, _DIAGONAL),
+    "northwest": (-_DIAGONAL, _DIAGONAL),
+    "southeast": (_DIAGONAL, -_DIAGONAL),
+    "southwest": (-_DIAGONAL, -_DIAGONAL),
+}
+_INITIALS = dict(zip(("e", "w", "n", "s", "ne", "nw", "se", "sw"), COMPASS, strict=True))
+ALONG = ("forward", "backward")
+"""With a track's points and against them."""
+
+
+class Places:
+    """The places of one network."""
+
+    def __init__(self, network: Network, stations: Iterable[Station] = ()) -> None:
+        self.network = network
+        self.geometry = network.geometry
+        self.drawn = network.layout.kind == "drawing"
+        self.stations = {station.id: station for station in stations}
+
+    def place(self, where: Where) -> Place:
+        """The place that ``[x, y]``, a station's id or a table stands for."""
+        if isinstance(where, str):
+            return Place(self.station(where).platforms, where, where)
+        if isinstance(where, tuple):
+            return Place(self._spots_at(where), show_point(where))
+        if where.track is not None and where.offset is not None and not where.platforms:
+            spot = self._spot_on(where.track, where.offset)
+            name = where.name or f"{where.track} at {plain(round(where.offset, 3))} m"
+            return Place((spot,), name, where.station and self.station(where.station).id)
+        return self._platforms(where)
+
+    def all_of(self, wheres: Iterable[Where], key: str) -> tuple[Place, ...]:
+        """The places in the array ``key``."""
+        places = []
+        for index, where in enumerate(wheres):
+            with within(key, index):
+                places.append(self.place(where))
+        return tuple(places)
+
+    def station(self, name: str) -> Station:
+        """A station, by id."""
+        if name not in self.stations:
+            raise ScenarioError(unknown("station", name, self.stations))
+        return self.stations[name]
+
+    def fronts(self, place: Place, facing: str | None) -> tuple[Pose, ...]:
+        """Where the front is of a train that faces so at a place, best first.
+
+        Exactly at a junction, that is on the track by which the train arrives there.
+        """
+        poses = [pose for spot in place.spots for pose in self.geometry.poses(spot)]
+        if facing is not None:
+            with within("facing"):
+                poses = self._facing(poses, facing, place)
+        joined = self.network.joined
+        fronts: list[Pose] = []
+        for pose in map(self.network.front, poses):
+            behind = joined[pose.way ^ 1] if pose.along <= TOUCH_M else ()
+            fronts += [Pose(way ^ 1, self.network.lengths[way]) for way in behind] or [pose]
+        return tuple(dict.fromkeys(fronts))
+
+    def toes(self, where: Where, facing: str | None = None) -> list[int]:
+        """The switches at a place; with ``facing``, those that a train facing so comes up to."""
+        place, switches = self.place(where), self.network.switches
+        reach = self.network.overhang + TOUCH_M if self.drawn else SWITCH_REACH_M
+        gaps = {
+            pose.way ^ 1: self.network.lengths[pose.way] - pose.along
+            for spot in place.spots
+            for pose in self.geometry.poses(spot)
+        }
+        if not self.drawn:
+            for end in [end for end in gaps if end not in switches]:
+                gaps = {**dict.fromkeys(self.network.joined[end ^ 1], gaps[end]), **gaps}
+        near = {end: gap for end, gap in gaps.items() if end in switches and gap <= reach}
+        toes = sorted(end for end, gap in near.items() if gap <= min(near.values()) + TOUCH_M)
+        if not toes:
+            raise ScenarioError(f"there is no switch at {place.name}", code="unknown_switch")
+        if facing is None:
+            return toes
+        poses = [Pose(t ^ 1, self.network.lengths[t] - self.network.overhang) for t in toes]
+        return [self._facing(poses, facing, place)[0].way ^ 1]
+
+    def _platforms(self, table: PlaceTable) -> Place:
+        if table.track is not None or table.offset is not None or not table.platforms:
+            raise ScenarioError(
+                "a place is [x, y], a station's id or { track = ID, offset = METRES }"
+            )
+        places = self.all_of(table.platforms, "platforms")
+        station = table.station and self.station(table.station).id
+        spots = tuple(spot for place in places for spot in place.spots)
+        return Place(spots, table.name or station or places[0].name, station)
+
+    def _spots_at(self, point: Point) -> tuple[Spot, ...]:
+        gap, spots = self.geometry.nearest(point)
+        nearest = self.geometry.point(spots[0]) if spots else point
+        if self.drawn:
+            if max(abs(nearest[0] - point[0]), abs(nearest[1] - point[1])) <= 0.5 + TOUCH_M:
+                return spots
+            cause = f"that cell is empty, and the nearest track is at {show_point(nearest)}"
+        elif gap <= (reach := REACH_M[self.network.layout.kind]):
+            return spots
+        else:
+            cause = f"the nearest is {gap:,.0f} m away, and the limit is {reach:g} m"
+        raise ScenarioError(f"{show_point(point)} is off the track: {cause}", code="off_track")
+
+    def _spot_on(self, name: str, offset: float) -> Spot:
+        track = self.network.track_index.get(name)
+        if track is None:
+            cause = unknown("track", name, self.network.track_index)
+            raise ScenarioError(cause, key=("track",), code="off_track")
+        length = self.network.tracks[track].length
+        if offset > length + TOUCH_M:
+            cause = f"{offset:,.10g} m is off the track: {name} is {length:,.10g} m long"
+            raise ScenarioError(cause, key=("offset",), code="off_track")
+        if self.drawn:
+            centres = self.geometry.offsets(track)[1::2]
+            offset = centres[min(int(offset / self.network.layout.cell), len(centres) - 1)]
+        return Spot(track, min(offset, length))
+
+    def _facing(self, poses: list[Pose], facing: str, place: Place) -> list[Pose]:
+        word = facing.lower().replace("-", "").replace(" ", "").replace("_", "")
+        if word in ALONG:
+            chosen = [pose for pose in poses if pose.way & 1 == ALONG.index(word)]
+        elif word in ("a", "b") and self.drawn:
+            chosen = [pose for pose in poses if self._leaves_by(pose) == word]
+        elif direction := COMPASS.get(_INITIALS.get(word, word)):
+            chosen = self._towards(poses, direction)
+        else:
+            known = [*COMPASS, *(("a", "b") if self.drawn else ALONG)]
+            raise ScenarioError(unknown("direction", facing, known))
+        if not chosen:
+            ways = " and ".join(dict.fromkeys(self.compass(pose) for pose in poses))
+            raise ScenarioError(f"nothing faces {facing} at {place.name}: the track runs {ways}")
+        return chosen
+
+    def compass(self, pose: Pose) -> str:
+        """The compass direction nearest to a pose's."""
+        heading = self.geometry.heading(pose)
+        return max(COMPASS, key=lambda name: _dot(COMPASS[name], heading))
+
+    def _towards(self, poses: list[Pose], direction: Point) -> list[Pose]:
+        """At each point, the pose nearest to a direction and those that run much the same way."""
+        headings = {pose: self.geometry.heading(pose) for pose in poses}
+        ahead = [pose for pose in poses if _dot(headings[pose], direction) > 1e-9]
+        if len(ahead) < 2:
+            return ahead
+        points: dict[Point, list[Pose]] = {}
+        for pose in ahead:
+            points.setdefault(self.geometry.point(self.geometry.spot(pose)), []).append(pose)
+        chosen = []
+        for group in points.values():
+            group.sort(key=lambda pose: -_dot(headings[pose], direction))
+            chosen += [pose for pose in group if _dot(headings[pose], headings[group[0]]) > 0.49]
+        return chosen
+
+    def _leaves_by(self, pose: Pose) -> str | None:
+        """The end of its cell that a pose points to; None on the second track of a diamond."""
+        spot = self.geometry.spot(pose)
+        x, y = map(round, self.geometry.point(spot))
+        drawing = Drawing(self.network.layout.drawing)
+        if drawing.second_track(x, y) and any(
+            second.track == spot.track and abs(second.offset - spot.offset) <= TOUCH_M
+            for _, second in self.network.layout.diamonds
+        ):
+            return None
+        east, south = drawing.end_a(x, y).step()
+        return "a" if _dot(self.geometry.heading(pose), (east, -south)) > 0 else "b"
+
+
+def _dot(a: Point, b: Point) -> float:
+    return a[0] * b[0] + a[1] * b[1]

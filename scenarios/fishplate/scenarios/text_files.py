@@ -1,0 +1,26 @@
+"""Reading a user's text file."""
+
+from pathlib import Path
+
+from fishplate.scenarios.errors import ScenarioError
+
+MAX_CHARACTERS = 64_000_000
+
+
+def read_text(path: Path, limit: int = MAX_CHARACTERS) -> str:
+    """A UTF-8 file of at most ``limit`` characters, whatever its line ends and byte-order mark."""
+    try:
+        with path.open(encoding="utf-8-sig") as file:
+            text = file.read(limit + 1)
+    except OSError as error:
+        raise ScenarioError(f"cannot be read: {error.strerror}", file=path) from None
+    except UnicodeDecodeError as error:
+        byte = error.object[error.start]
+        raise ScenarioError(
+            f"not UTF-8 text (byte {byte:#x}); save it as UTF-8", file=path
+        ) from None
+    except ValueError:
+        raise ScenarioError(f"{str(path)!r} is not a file name") from None
+    if len(text) > limit:
+        raise ScenarioError(f"the limit for such a file is {limit // 10**6} MB", file=path)
+    return text

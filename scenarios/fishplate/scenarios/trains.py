@@ -1,0 +1,148 @@
+"""``[[train]]``: where a train enters, and whether it can do what it is told."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+from msgspec.structs import replace
+
+from fishplate.scenarios import orders
+from fishplate.scenarios.errors import Key, ScenarioError, within
+from fishplate.scenarios.flows import check_flow
+from fishplate.scenarios.model import Place, Scenario, Shunt, Spread, TrainSpec
+from fishplate.scenarios.places import Places
+from fishplate.scenarios.stock import make_up
+from fishplate.scenarios.tables import TrainTable
+from fishplate.scenarios.units import show_point
+from fishplate.track import TOUCH_M, Network, Path, Point, Pose, Spot
+
+
+def train(table: TrainTable, scenario: Scenario, places: Places) -> TrainSpec:
+    """One train or flow. With no ``facing``, it faces a way in which its program can be run."""
+    check_flow(table)
+    if table.repeat and not table.program:
+        raise ScenarioError("there is no 'program' to repeat", key=("repeat",))
+    delay = (
+        None if table.depart_delay is None else orders.seconds(table.depart_delay, "depart_delay")
+    )
+    with within("program"):
+        program = orders.program(table.program, places)
+    spec = TrainSpec(
+        table.id,
+        starts=(),
+        program=program,
+        repeat=table.repeat,
+        depart=table.depart,
+        depart_delay=Spread("uniform", min=delay, max=delay) if isinstance(delay, float) else delay,
+        every=table.every,
+        count=table.count if table.every else None,
+        priority=table.priority,
+        auto_drive=table.auto_drive,
+        auto_switch=table.auto_switch,
+        **make_up(table, scenario.stock, scenario.layout),
+    )
+    with within("at"):
+        place = None if table.at is None else places.place(table.at)
+    if table.starts:
+        starts = []
+        for index, start in enumerate(table.starts):
+            with within("starts", index):
+                starts += _starts(spec, places.place(start.at), start.facing, scenario, places)
+    elif place is None:
+        raise ScenarioError("the key 'at' is missing")
+    else:
+        starts = _starts(spec, place, table.facing, scenario, places)
+    return replace(spec, starts=tuple(starts), station=place.station if place else None)
+
+
+def _starts(
+    spec: TrainSpec, place: Place, facing: str | None, scenario: Scenario, places: Places
+) -> list[Pose]:
+    """At each platform of a place, the best pose that has room and suits the program."""
+    network, length = places.network, _length(spec)
+    fronts = [front for front in places.fronts(place, facing) if network.allows(front.way)]
+    if not fronts:
+        cause = f"the track at {place.name} is one-way, and the train faces against it"
+        raise ScenarioError(cause, key=("facing",), code="no_route")
+    fronts = [front for front in fronts if network.ways_under(front, length) is not None]
+    if not fronts:
+        size = f"{len(spec.vehicles)} cells" if places.drawn else f"{length:g} m"
+        raise ScenarioError(
+            f"there is no room for a train of {size} with its front at {place.name}: "
+            "its rear would be off the track",
+            key=("at",),
+            code="off_track",
+        )
+    if facing is None and places.drawn:
+        fronts.sort(key=lambda front: _east_then_south(front, network))
+    starts: dict[Point, Pose] = {}
+    for front in fronts:
+        starts.setdefault(_point_of(front, network), front)
+    return list(starts.values())
+
+
+def _length(spec: TrainSpec) -> float:
+    return sum(vehicle.length for vehicle in spec.vehicles)
+
+
+def _east_then_south(front: Pose, network: Network) -> Point:
+    east, north = network.geometry.heading(Pose(front.way, front.along - network.overhang))
+    return -round(east, 6), north
+
+
+def _point_of(front: Pose, network: Network) -> Point:
+    """The place that a train with this front is said to be at."""
+    spot = network.geometry.spot(Pose(front.way, front.along - network.overhang))
+    x, y = network.geometry.point(spot)
+    return round(x, 7), round(y, 7)
+
+
+def _order_key(spec: TrainSpec, indices: tuple[int, ...]) -> Key:
+    key: Key = ("program", *indices[:1])
+    program: Sequence[object] = spec.program
+    for outer, inner in pairwise(indices):
+        order = program[outer]
+        name = "moves" if isinstance(order, Shunt) else "program"
+        key, program = (*key, name, inner), getattr(order, name)
+    return key
+
+
+def refuse_overlaps(specs: Sequence[TrainSpec], network: Network) -> None:
+    """Refuse trains that are placed on top of each other. One with a ``depart`` waits its turn."""
+    crossing: dict[int, list[tuple[float, Spot]]] = defaultdict(list)
+    for own, second in network.layout.diamonds:
+        crossing[second.track].append((second.offset, own))
+    covered = []
+    for index, spec in enumerate(specs):
+        if len(spec.starts) == 1 and (spec.depart, spec.depart_delay, spec.every) == (None,) * 3:
+            for track, low, high in _body(spec, network):
+                covered.append((track, low, high, index))
+                covered += [
+                    (own.track, own.offset - network.overhang, own.offset + network.overhang, index)
+                    for offset, own in crossing[track]
+                    if low < offset < high
+                ]
+    track_before, reach, holder = -1, 0.0, -1
+    for track, low, high, index in sorted(covered):
+        if track == track_before and low < min(reach, high) - TOUCH_M and index != holder:
+            first, second_index = sorted((holder, index))
+            x, y = network.geometry.point(Spot(track, low + network.overhang))
+            raise ScenarioError(
+                f"it stands on top of train {specs[first].id!r}: they overlap at "
+                f"{show_point((round(x, 6), round(y, 6)))}. Move one, or give one a 'depart'",
+                key=("train", second_index, "at"),
+                code="occupied",
+            )
+        if track != track_before or high > reach:
+            track_before, reach, holder = track, high, index
+
+
+def _body(spec: TrainSpec, network: Network) -> Iterator[tuple[int, float, float]]:
+    """The tracks under a train as it enters, each with the offsets between which it lies."""
+    front, length = spec.starts[0], _length(spec)
+    ways = network.ways_under(front, length)
+    assert ways
+    rear = sum(network.lengths[way] for way in ways[:-1]) + front.along - length
+    for way, *ends in Path(tuple(ways), rear, front.along, length).spans(network):
+        low, high = sorted(network.geometry.spot(Pose(way, along)).offset for along in ends)
+        yield way >> 1, low, high
