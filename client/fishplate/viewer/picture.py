@@ -1,0 +1,173 @@
+"""One frame drawn over the backdrop."""
+
+import math
+from collections import Counter
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from fishplate.protocol.replies import SwitchInfo
+from fishplate.viewer import ink
+from fishplate.viewer.backdrop import Backdrop
+from fishplate.viewer.sheet import Cell, Sheet
+
+OUTLOOKS = {"clear": ink.GREEN, "caution": ink.ORANGE, "searching": ink.RED}
+ON_FOOT = ("walk", "stop")
+"""The stages in which a person is drawn. Those on a platform are counted by its name."""
+NAMED_TRAINS = 20
+"""Off a drawing, trains carry their names while no more than this are in view."""
+
+
+class Liveries(dict[str, str]):
+    """Each train's colour, given out in turn as trains are first seen."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._given = 0
+
+    def __missing__(self, train: str) -> str:
+        self[train] = ink.TRAINS[self._given % len(ink.TRAINS)]
+        self._given += 1
+        return self[train]
+
+    def keep(self, trains: Collection[str]) -> None:
+        """Forget all other trains."""
+        for train in self.keys() - trains:
+            del self[train]
+
+
+@dataclass
+class Emphasis:
+    """What the viewer adds to a frame."""
+
+    liveries: Liveries = field(default_factory=Liveries)
+    selected: str | None = None
+    deadlocked: Collection[str] = ()
+    horns: Collection[str] = ()
+    overlay: bool = True
+    """Whether to show what auto-driven trains see ahead."""
+
+
+class Picture:
+    """The window as it looks in one frame. Fields that the frame lacks are not drawn."""
+
+    def __init__(self, backdrop: Backdrop, frame: Mapping[str, Any], emphasis: Emphasis) -> None:
+        self.canvas = backdrop.canvas.copy()
+        self.trains: dict[Cell, str] = {}
+        """The train in each cell that holds one."""
+        self._backdrop = backdrop
+        self._sheet = backdrop.sheet
+        self._frame = frame
+        self._emphasis = emphasis
+        self._ids: list[str] = frame.get("ids", [])
+        self._draw_ways()
+        self._draw_switches()
+        self._draw_signals()
+        self._draw_people()
+        fronts = self._draw_trains()
+        self._draw_names(fronts)
+
+    def _tint(self, lines: list[Any], styles: list[str]) -> None:
+        if lines:
+            for number, cell in self._sheet.follow(lines, self._backdrop.window):
+                if cell in self._backdrop.track:
+                    self.canvas.tint(cell, styles[number])
+
+    def _draw_ways(self) -> None:
+        """Each train's authority in its colour, the auto-drive overlay, and closed track."""
+        routes = self._frame.get("route", [])
+        self._tint(routes, [self._emphasis.liveries[train] for train in self._ids])
+        if self._emphasis.overlay:
+            outlooks = [outlook for outlook in self._frame.get("outlook", ()) if outlook]
+            styles = [f"bold {OUTLOOKS[outlook['status']]}" for outlook in outlooks]
+            self._tint([outlook["points"] for outlook in outlooks], styles)
+        if closures := self._frame.get("closures"):
+            for _, cell in self._sheet.follow(closures, self._backdrop.window):
+                self.canvas.put(cell, "x", ink.RED)
+
+    def _draw_switches(self) -> None:
+        """Diverging ones last, so that they show where two switches share a cell."""
+        states = self._frame.get("switches", ())
+        for state in sorted(states, key=lambda state: state["position"] != "straight"):
+            if cell := self._backdrop.switches.get(state["id"]):
+                switch = self._sheet.plan.switches[state["id"]]
+                blade = _blade(self._sheet, switch, state["position"], self._backdrop.is_drawing)
+                self.canvas.put(cell, blade, ink.MANUAL_SWITCH if state["manual"] else ink.SWITCH)
+                leg = self._sheet.cell(switch["legs"][state["position"]])
+                plain = leg in self._backdrop.track and leg not in self._backdrop.switches.values()
+                if self._backdrop.is_drawing and plain:
+                    self.canvas.tint(leg, ink.SET_LEG)
+
+    def _draw_signals(self) -> None:
+        for state in self._frame.get("signals", ()):
+            if placed := self._backdrop.signals.get(state["id"]):
+                _, post, arrow = placed
+                colour = ink.GREEN if state["aspect"] == "green" else ink.RED
+                self.canvas.put(post, arrow, f"reverse {ink.RED}" if state["held"] else colour)
+
+    def _draw_people(self) -> None:
+        for crossing, closed in self._frame.get("barriers", {}).items():
+            if cell := self._backdrop.crossings.get(crossing):
+                self.canvas.put(cell, *(("X", f"bold {ink.RED}") if closed else ("+", ink.STATION)))
+        if people := self._frame.get("people"):
+            places = zip(people["x"], people["y"], people["stage"], strict=True)
+            crowds = Counter(self._sheet.cell((x, y)) for x, y, stage in places if stage in ON_FOOT)
+            for cell, count in crowds.items():
+                self.canvas.put(cell, "•" if count == 1 else "∷", ink.PERSON)
+
+    def _draw_trains(self) -> dict[str, Cell]:
+        """Draw the trains, and say where the front is of each that has it in view."""
+        frame, ids, cell_of = self._frame, self._ids, self._sheet.cell
+        if not ids:
+            return {}
+        styles = [self._style(train) for train in ids]
+        marks: dict[Cell, tuple[int, str]] = {}
+        if "body" in frame:
+            for number, cell in self._sheet.follow(frame["body"], self._backdrop.window):
+                marks[cell] = number, "0"
+        fronts = list(map(cell_of, zip(frame["x"], frame["y"], strict=True)))
+        if "vehicles" not in frame:
+            marks.update((cell, (number, "@")) for number, cell in enumerate(fronts))
+        for number, vehicles in enumerate(frame.get("vehicles", ())):
+            for vehicle in sorted(vehicles, key=lambda vehicle: vehicle[2]):
+                marks[cell_of(vehicle)] = number, "@" if vehicle[2] else "0"
+        for cell, (number, character) in marks.items():
+            self.canvas.put(cell, character, styles[number])
+            self.trains[cell] = ids[number]
+        holds = self._backdrop.window.holds
+        return {train: cell for train, cell in zip(ids, fronts, strict=True) if holds(cell)}
+
+    def _style(self, train: str) -> str:
+        emphasis = self._emphasis
+        style = ink.ALARM if train in emphasis.deadlocked else f"bold {emphasis.liveries[train]}"
+        return f"{style} reverse" if train == emphasis.selected else style
+
+    def _draw_names(self, fronts: dict[str, Cell]) -> None:
+        """Stations with the number waiting, horns, and the names of trains."""
+        waiting = self._frame.get("platforms", {})
+        for station, platforms in self._backdrop.stations.items():
+            text = f"{station} •{waiting[station]}" if waiting.get(station) else station
+            any(self.canvas.label(cell, text, ink.STATION, reach=2) for cell in platforms)
+        emphasis = self._emphasis
+        named = not self._backdrop.is_drawing and len(fronts) <= NAMED_TRAINS
+        for train, cell in fronts.items():
+            if train in emphasis.horns:
+                self.canvas.label(cell, "♪", f"bold {emphasis.liveries[train]}")
+            if named or (train == emphasis.selected and not self._backdrop.is_drawing):
+                self.canvas.label(cell, train, f"italic {emphasis.liveries[train]}", reach=2)
+
+
+def _blade(sheet: Sheet, switch: SwitchInfo, position: str, exact: bool) -> str:
+    """The stroke that shows how a switch lies.
+
+    Real legs part at a few degrees, so off a drawing a diverging leg is turned a full eighth.
+    """
+
+    def bearing(leg: str) -> float:
+        (x, y), (to_x, to_y) = switch["at"], switch["legs"][leg]
+        return math.atan2((to_y - y) * sheet.scale[1], (to_x - x) * sheet.scale[0])
+
+    eighth = round(bearing(position if exact else "straight") / (math.pi / 4))
+    if not exact and position != "straight":
+        eighth += 1 if math.sin(bearing(position) - bearing("straight")) > 0 else -1
+    return "-\\|/"[eighth % 4]

@@ -1,0 +1,27 @@
+"""Frames as plain text, for where there is no terminal."""
+
+from fishplate.client import Client
+from fishplate.viewer import ink, panels
+from fishplate.viewer.backdrop import Backdrop
+from fishplate.viewer.camera import Camera
+from fishplate.viewer.link import ROSTER
+from fishplate.viewer.picture import Emphasis, Picture
+from fishplate.viewer.sheet import Plan
+from fishplate.viewer.units import KMH, SpeedUnit, clock_text
+
+MAP_COLUMNS, MAP_ROWS, LIST_COLUMNS = 73, 26, 27
+
+
+def still(sim: Client, unit: SpeedUnit = KMH) -> str:
+    """The clock, and the whole layout with the first trains listed beside it."""
+    camera = Camera(Plan(sim.get_network()), MAP_COLUMNS, MAP_ROWS)
+    camera.fit()
+    backdrop, emphasis = Backdrop(camera.sheet, camera.window), Emphasis()
+    frame = sim.get_frame(sorted({*backdrop.fields, *ROSTER}), packed=False)
+    rows = Picture(backdrop, frame, emphasis).canvas.rows
+    shown = range(min(len(frame.ids), MAP_ROWS - 1))
+    listed = panels.train_list(frame, shown, emphasis, unit, LIST_COLUMNS)
+    for row, entry in zip(rows, listed, strict=False):
+        row += entry
+    lines = ("".join(piece.text for piece in ink.segments(row)).rstrip() for row in rows)
+    return "\n".join([clock_text(frame.time), *lines]).rstrip()
