@@ -12,12 +12,14 @@ from fishplate.scenarios.arguments import (
 from fishplate.scenarios.errors import Findings, ScenarioError
 from fishplate.scenarios.files import bundled, load, loads, read
 from fishplate.scenarios.model import Scenario
+from fishplate.scenarios.writing import dumps
 
 __all__ = [
     "Findings",
     "Scenario",
     "ScenarioError",
     "bundled",
+    "dumps",
     "facing_poses",
     "load",
     "loads",

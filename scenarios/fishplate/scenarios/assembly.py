@@ -11,7 +11,7 @@ from fishplate.scenarios import layouts, lineside, persons, trains
 from fishplate.scenarios.errors import Findings, ScenarioError, within
 from fishplate.scenarios.flows import check_together
 from fishplate.scenarios.layouts import Resolve
-from fishplate.scenarios.model import AutoDrive, PeopleSettings, Scenario, TimedCommand, TrainSpec
+from fishplate.scenarios.model import AutoDrive, Scenario, TimedCommand, TrainSpec
 from fishplate.scenarios.places import Places
 from fishplate.scenarios.readers import Imported
 from fishplate.scenarios.stock import read_stock
@@ -53,11 +53,11 @@ def assemble(data: dict[str, Any], resolve: Resolve, findings: Findings) -> Scen
         stock=base.stock,
         auto_drive=AutoDrive(**document.auto_drive.stated(*AutoDrive.__struct_fields__)),
         footpaths=persons.footpaths(document.footpath, base.footpaths),
-        people=PeopleSettings(**document.people.stated("model", "boarding_time")),
+        people=persons.settings(document.people),
         commands=_commands(document, start),
         expectations=_plain(document.expect, "expect"),
     )
-    return _populated(scenario, document, _from_start(base.trains, start, findings), places)
+    return _populated(scenario, document, _from_start(base.trains, start, findings))
 
 
 def _base(document: Document, resolve: Resolve, findings: Findings) -> Imported:
@@ -126,11 +126,10 @@ def _limit_blocks(layout: Layout, length: float, key: str) -> None:
         raise ScenarioError(cause, key=("layout", key))
 
 
-def _populated(
-    scenario: Scenario, document: Document, imported: Sequence[TrainSpec], places: Places
-) -> Scenario:
+def _populated(scenario: Scenario, document: Document, imported: Sequence[TrainSpec]) -> Scenario:
     """A railway with its trains and people."""
     own, people = [], []
+    places = Places(scenario.network, scenario.stations)
     for index, train in enumerate(document.train):
         with within("train", index):
             own.append(trains.train(train, scenario, places))

@@ -14,7 +14,7 @@ ENDLESS_HEADWAY_S = 0.1
 def check_flow(table: TrainTable | PersonTable) -> None:
     """Refuse a flow that lacks its headway, or that is beyond the limits."""
     if table.every is None:
-        if table.count is not None and table.count > 1:
+        if isinstance(table, TrainTable) and table.count is not None and table.count > 1:
             raise ScenarioError(
                 "a flow needs 'every', the time from one to the next", key=("count",)
             )
@@ -32,11 +32,11 @@ def check_together(
 ) -> None:
     """Refuse clashing ids, departures before the start, and too many in all."""
     require_unique(table, (spec.id for spec in specs), (spec.id for spec in imported))
-    flows = {spec.id: spec.count for spec in (*imported, *specs) if spec.every is not None}
+    flows = {spec.id: spec.count for spec in (*imported, *specs) if spec.every or spec.count}
     total = 0
     for index, spec in enumerate(specs):
         flow, _, number = spec.id.rpartition(".")
-        numbered = spec.every is None and flow in flows and number.isdecimal()
+        numbered = spec.id not in flows and flow in flows and number.isdecimal()
         if numbered and int(number) < (flows[flow] or MAX_FLOW):
             cause = f"the flow {flow!r} gives one of its own this id"
             raise ScenarioError(cause, key=(table, index, "id"))

@@ -3,7 +3,6 @@
 import datetime
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 from msgspec.structs import replace
 
@@ -15,6 +14,7 @@ from fishplate.scenarios.joints import normalised
 from fishplate.scenarios.polylines import polyline_layout
 from fishplate.scenarios.readers import Formation, Imported
 from fishplate.scenarios.stock import Stock, make_up
+from fishplate.scenarios.stretches import merged
 from fishplate.scenarios.tables import Document, FormationTable, LayoutTable, TimetableTable
 from fishplate.scenarios.text_files import read_text
 from fishplate.track import Layout
@@ -110,18 +110,11 @@ def _date(table: TimetableTable) -> datetime.date | None:
 
 
 def finished(layout: Layout, table: LayoutTable) -> Layout:
-    """A layout with the keys applied that hold for every source, and its junctions in order."""
-    changes: dict[str, Any] = table.stated("cell")
-    if table.adhesion is not None:
-        changes["tracks"] = tuple(
-            replace(
-                track,
-                zones=tuple(replace(z, adhesion=z.adhesion or table.adhesion) for z in track.zones),
-            )
-            for track in layout.tracks
-        )
-    junctions = sorted(
-        (normalised(junction) for junction in layout.junctions if junction.passes),
-        key=lambda junction: junction.ends,
-    )
-    return replace(layout, junctions=tuple(junctions), **changes)
+    """A layout with the keys applied that hold for every source, in one form for all of them."""
+    tracks = []
+    for track in layout.tracks:
+        zones = [replace(zone, adhesion=zone.adhesion or table.adhesion) for zone in track.zones]
+        tracks.append(replace(track, zones=merged(zones)))
+    junctions = [normalised(junction) for junction in layout.junctions if junction.passes]
+    junctions.sort(key=lambda junction: junction.ends)
+    return replace(layout, tracks=tuple(tracks), junctions=tuple(junctions), **table.stated("cell"))

@@ -11,7 +11,7 @@ from fishplate.scenarios.validation import quantity
 
 MAX_ORDERS = 10_000
 
-_NEEDED = {
+NEEDED = {
     "uniform": ("max",),
     "normal": ("mean", "sd"),
     "lognormal": ("mean", "sd"),
@@ -67,7 +67,7 @@ def seconds(value: float | str | tables.SpreadTable, key: str) -> float | Spread
     if not isinstance(value, tables.SpreadTable):
         return quantity(Time, value, key)
     figures = value.stated("mean", "sd", "min", "max")
-    needed = _NEEDED[value.distribution]
+    needed = NEEDED[value.distribution]
     with within(key):
         for name in needed:
             if name not in figures:

@@ -1,14 +1,28 @@
-"""``[[footpath]]`` and ``[[person]]``."""
+"""``[[footpath]]``, ``[[person]]`` and ``[people]``."""
 
 from collections.abc import Sequence
 
-from fishplate.scenarios.errors import ScenarioError, within
+from fishplate.scenarios.errors import ScenarioError, unknown, within
 from fishplate.scenarios.flows import check_flow
-from fishplate.scenarios.model import Footpath, PersonSpec, Scenario, Stage
+from fishplate.scenarios.model import Footpath, PeopleSettings, PersonSpec, Scenario, Stage
 from fishplate.scenarios.places import Places
-from fishplate.scenarios.tables import FootpathTable, PersonTable, StageTable
+from fishplate.scenarios.tables import FootpathTable, PeopleTable, PersonTable, StageTable
 from fishplate.scenarios.validation import require_unique
 from fishplate.track import Point
+
+MODELS = ("non_interacting", "striping")
+PLUG_INS = "fishplate.pedestrian_models"
+
+
+def settings(table: PeopleTable) -> PeopleSettings:
+    """The ``[people]`` table, whose model is built in or installed as a plug-in."""
+    if table.model is not None and table.model not in MODELS:
+        from importlib.metadata import entry_points
+
+        known = [*MODELS, *sorted(entry_points(group=PLUG_INS).names)]
+        if table.model not in known:
+            raise ScenarioError(unknown("model", table.model, known), key=("people", "model"))
+    return PeopleSettings(**table.stated("model", "boarding_time"))
 
 
 def footpaths(
@@ -51,9 +65,9 @@ def person(table: PersonTable, scenario: Scenario, places: Places) -> PersonSpec
         plan.append(Stage("travel", known(table.to, "to")))
     if not plan:
         raise ScenarioError("a person needs a 'plan', or a destination in 'to'")
-    flow = table.stated("every", "count") if table.every else {}
+    figures = table.stated("depart", "speed", "every", "count")
     at = known(table.at, "at")
-    return PersonSpec(table.id, at, tuple(plan), **table.stated("depart", "speed"), **flow)
+    return PersonSpec(table.id, at, tuple(plan), **figures)
 
 
 def _check_stage(stage: StageTable) -> None:

@@ -8,7 +8,6 @@ from msgspec import Meta, Struct
 
 from fishplate.scenarios.errors import Findings, ScenarioError, unknown, within
 from fishplate.scenarios.railtoolkit_yaml import RUNNING_PATH, document, require_distinct
-from fishplate.scenarios.stretches import merged
 from fishplate.scenarios.units import Length
 from fishplate.scenarios.validation import quantity, validate
 from fishplate.track import Layout, Track, Zone
@@ -104,4 +103,4 @@ def _track(path: _Path, speed_limit: float) -> Track:
         if following.position != section.position:
             zones.append(Zone(abs(following.position - first), speed_limit, speed_limit, gradient))
     length = quantity(Length, abs(last - first), key)
-    return Track(path.id, ((first, 0.0), (last, 0.0)), length, merged(zones))
+    return Track(path.id, ((first, 0.0), (last, 0.0)), length, tuple(zones))

@@ -20,7 +20,7 @@ ACCEL = 0.5
 LOCOMOTIVE, WAGON = "locomotive", "wagon"
 
 Stock = Mapping[str, tuple[Vehicle, ...]]
-_TRACTION = ("power", "tractive_effort", "effort_curve", "adhesive_ratio")
+TRACTION = ("power", "tractive_effort", "effort_curve", "adhesive_ratio")
 _FIGURES = tuple(key for key in Vehicle.__struct_fields__ if key != "name")
 
 
@@ -42,7 +42,7 @@ def read_stock(
             if table.consist is not None:
                 stock[name] = consist(table.consist, stock)
             elif table.file is None:
-                powered = bool(table.stated(*_TRACTION))
+                powered = bool(table.stated(*TRACTION))
                 stock[name] = (Vehicle(table.name or name, VEHICLE_LENGTH_M, powered),)
             if name in stock:
                 stock[name] = _amended(stock[name], table)
@@ -59,7 +59,7 @@ def _amended(vehicles: tuple[Vehicle, ...], table: StockTable) -> tuple[Vehicle,
     vehicle = replace(vehicles[0], **figures)
     if any(a[0] >= b[0] for a, b in pairwise(vehicle.effort_curve)):
         raise ScenarioError("the speeds must rise from row to row", key=("effort_curve",))
-    if not vehicle.mass and table.stated(*_TRACTION, "resistance", "brake"):
+    if not vehicle.mass and table.stated(*TRACTION, "resistance", "brake"):
         raise ScenarioError("the key 'mass' is missing")
     return (vehicle,)
 

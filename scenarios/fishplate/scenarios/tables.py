@@ -18,10 +18,12 @@ from fishplate.scenarios.units import (
     Length,
     Mass,
     Number,
+    Pace,
     Power,
     Speed,
     SpeedOrRest,
     Time,
+    Width,
 )
 
 MAX_VEHICLES = 1000
@@ -251,7 +253,7 @@ class TimetableTable(FormationTable):
 class FootpathTable(Table):
     points: Polyline
     id: Id | None = None
-    width: Length | None = None
+    width: Width | None = None
 
 
 class StageTable(Table):
@@ -266,7 +268,7 @@ class PersonTable(Table):
     plan: tuple[StageTable, ...] | str | None = None
     to: str | XY | None = None
     depart: Time | None = None
-    speed: Speed | None = None
+    speed: Pace | None = None
     every: Headway | None = None
     count: Count | None = None
 

@@ -2,19 +2,19 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
 
 from msgspec.structs import replace
 
 from fishplate.scenarios import orders
 from fishplate.scenarios.errors import Key, ScenarioError, within
 from fishplate.scenarios.flows import check_flow
-from fishplate.scenarios.model import Place, Scenario, Shunt, Spread, TrainSpec
+from fishplate.scenarios.itinerary import Unworkable, check_program
+from fishplate.scenarios.model import Place, Scenario, Spread, TrainSpec
 from fishplate.scenarios.places import Places
 from fishplate.scenarios.stock import make_up
 from fishplate.scenarios.tables import TrainTable
 from fishplate.scenarios.units import show_point
-from fishplate.track import TOUCH_M, Network, Path, Point, Pose, Spot
+from fishplate.track import TOUCH_M, Body, Network, Point, Pose, Spot
 
 
 def train(table: TrainTable, scenario: Scenario, places: Places) -> TrainSpec:
@@ -76,8 +76,22 @@ def _starts(
     if facing is None and places.drawn:
         fronts.sort(key=lambda front: _east_then_south(front, network))
     starts: dict[Point, Pose] = {}
+    refusals = []
     for front in fronts:
-        starts.setdefault(_point_of(front, network), front)
+        platform = _point_of(front, network)
+        if platform not in starts:
+            try:
+                check_program(scenario, replace(spec, starts=(front,)))
+            except Unworkable as refusal:
+                refusals.append(refusal)
+            else:
+                starts[platform] = front
+    if not starts:
+        furthest = max(refusals, key=lambda refusal: refusal.order)
+        key: Key = ("program", furthest.order[0])
+        if len(furthest.order) > 1:
+            key += ("moves", furthest.order[1])
+        raise ScenarioError(furthest.message, key=key, code="no_route")
     return list(starts.values())
 
 
@@ -95,16 +109,6 @@ def _point_of(front: Pose, network: Network) -> Point:
     spot = network.geometry.spot(Pose(front.way, front.along - network.overhang))
     x, y = network.geometry.point(spot)
     return round(x, 7), round(y, 7)
-
-
-def _order_key(spec: TrainSpec, indices: tuple[int, ...]) -> Key:
-    key: Key = ("program", *indices[:1])
-    program: Sequence[object] = spec.program
-    for outer, inner in pairwise(indices):
-        order = program[outer]
-        name = "moves" if isinstance(order, Shunt) else "program"
-        key, program = (*key, name, inner), getattr(order, name)
-    return key
 
 
 def refuse_overlaps(specs: Sequence[TrainSpec], network: Network) -> None:
@@ -139,10 +143,8 @@ def refuse_overlaps(specs: Sequence[TrainSpec], network: Network) -> None:
 
 def _body(spec: TrainSpec, network: Network) -> Iterator[tuple[int, float, float]]:
     """The tracks under a train as it enters, each with the offsets between which it lies."""
-    front, length = spec.starts[0], _length(spec)
-    ways = network.ways_under(front, length)
-    assert ways
-    rear = sum(network.lengths[way] for way in ways[:-1]) + front.along - length
-    for way, *ends in Path(tuple(ways), rear, front.along, length).spans(network):
+    body = Body.behind(network, spec.starts[0], _length(spec))
+    assert body
+    for way, *ends in body.spans(network):
         low, high = sorted(network.geometry.spot(Pose(way, along)).offset for along in ends)
         yield way >> 1, low, high

@@ -89,6 +89,10 @@ class Length(Distance):
     low = 1e-3
 
 
+class Width(Length):
+    high = 100.0
+
+
 class Coordinate(Distance):
     low, high = -1e8, 1e8
 
@@ -96,6 +100,10 @@ class Coordinate(Distance):
 class Speed(Number):
     low, high, si = 0.01, 1000.0, "m/s"
     units: ClassVar = {"m/s": (1, 1), "km/h": (1, 3.6), "kph": (1, 3.6), "mph": (0.44704, 1)}
+
+
+class Pace(Speed):
+    high = 20.0
 
 
 class SpeedOrRest(Speed):
@@ -208,3 +216,13 @@ def plain(number: float) -> float:
 def show_point(point: tuple[float, float]) -> str:
     """A point as a file has it: ``[18, 3]``."""
     return f"[{plain(point[0])}, {plain(point[1])}]"
+
+
+def in_units(kind: type[Number], value: float, *units: str) -> float | str:
+    """A value as a short string in one of ``units`` that reads back exactly, or else bare."""
+    for unit in units:
+        times, over = kind.units[unit]
+        text = f"{value * over / times:.6g} {unit}"
+        if kind._from_text(text) == value:
+            return text
+    return value
