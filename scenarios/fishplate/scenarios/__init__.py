@@ -10,7 +10,7 @@ from fishplate.scenarios.arguments import (
     parse_train,
 )
 from fishplate.scenarios.errors import Findings, ScenarioError
-from fishplate.scenarios.files import bundled, load, loads, read
+from fishplate.scenarios.files import bundled, load, loads, read, read_stock_file
 from fishplate.scenarios.model import Scenario
 from fishplate.scenarios.writing import dumps
 
@@ -30,4 +30,5 @@ __all__ = [
     "parse_switch",
     "parse_train",
     "read",
+    "read_stock_file",
 ]

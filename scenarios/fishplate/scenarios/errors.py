@@ -1,7 +1,6 @@
 """What loading has to tell the user: why it failed, or what it made of the input."""
 
 from collections.abc import Iterable
-from difflib import get_close_matches
 from types import TracebackType
 
 from msgspec import Struct
@@ -59,6 +58,8 @@ class within:
 
 def unknown(what: str, name: str, known: Iterable[str]) -> str:
     """The cause to give for a name that is not among ``known``, with the nearest that is."""
+    from difflib import get_close_matches
+
     names = list(known)
     nearest = get_close_matches(name[:100], names, n=1, cutoff=0.6)
     if nearest:

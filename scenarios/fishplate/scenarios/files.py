@@ -8,7 +8,7 @@ from typing import Any
 from fishplate.scenarios import readers
 from fishplate.scenarios.assembly import assemble
 from fishplate.scenarios.errors import Findings, ScenarioError, unknown
-from fishplate.scenarios.layouts import Resolve
+from fishplate.scenarios.layouts import YAML_SUFFIXES, Resolve
 from fishplate.scenarios.model import Scenario
 from fishplate.scenarios.overrides import override
 from fishplate.scenarios.text_files import read_text
@@ -48,6 +48,21 @@ def read(
         if error.file is None and not error.cause.startswith(str(path)):
             error.file = str(path)
         raise
+
+
+def read_stock_file(source: str | os.PathLike[str]) -> Findings | None:
+    """Validate a railtoolkit rolling-stock file by itself. None if it is another kind of file."""
+    path = Path(source)
+    if path.suffix.lower() not in YAML_SUFFIXES:
+        return None
+    from fishplate.scenarios.railtoolkit_stock import read_rolling_stock
+    from fishplate.scenarios.railtoolkit_yaml import ROLLING_STOCK, schema_of
+
+    if schema_of(path) != ROLLING_STOCK:
+        return None
+    findings = Findings()
+    read_rolling_stock(path, findings)
+    return findings
 
 
 def loads(text: str, name: str = "<scenario>") -> Scenario:

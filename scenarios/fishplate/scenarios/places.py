@@ -38,6 +38,7 @@ class Places:
         self.geometry = network.geometry
         self.drawn = network.layout.kind == "drawing"
         self.stations = {station.id: station for station in stations}
+        self._straight: dict[int, Point] = {}
 
     def place(self, where: Where) -> Place:
         """The place that ``[x, y]``, a station's id or a table stands for."""
@@ -74,11 +75,12 @@ class Places:
         if facing is not None:
             with within("facing"):
                 poses = self._facing(poses, facing, place)
-        joined = self.network.joined
         fronts: list[Pose] = []
         for pose in map(self.network.front, poses):
-            behind = joined[pose.way ^ 1] if pose.along <= TOUCH_M else ()
-            fronts += [Pose(way ^ 1, self.network.lengths[way]) for way in behind] or [pose]
+            if pose.along <= TOUCH_M and (behind := self.network.joined[pose.way ^ 1]):
+                fronts += [Pose(way ^ 1, self.network.lengths[way]) for way in behind]
+            else:
+                fronts.append(pose)
         return tuple(dict.fromkeys(fronts))
 
     def toes(self, where: Where, facing: str | None = None) -> list[int]:
@@ -162,10 +164,10 @@ class Places:
 
     def _towards(self, poses: list[Pose], direction: Point) -> list[Pose]:
         """At each point, the pose nearest to a direction and those that run much the same way."""
-        headings = {pose: self.geometry.heading(pose) for pose in poses}
-        ahead = [pose for pose in poses if _dot(headings[pose], direction) > 1e-9]
+        ahead = [pose for pose in poses if _dot(self._heading(pose), direction) > 1e-9]
         if len(ahead) < 2:
             return ahead
+        headings = {pose: self._heading(pose) for pose in ahead}
         points: dict[Point, list[Pose]] = {}
         for pose in ahead:
             points.setdefault(self.geometry.point(self.geometry.spot(pose)), []).append(pose)
@@ -174,6 +176,15 @@ class Places:
             group.sort(key=lambda pose: -_dot(headings[pose], direction))
             chosen += [pose for pose in group if _dot(headings[pose], headings[group[0]]) > 0.49]
         return chosen
+
+    def _heading(self, pose: Pose) -> Point:
+        """Worked out only once for a straight track, which may have many signals."""
+        heading = self._straight.get(pose.way)
+        if heading is None:
+            heading = self.geometry.heading(pose)
+            if len(self.network.tracks[pose.way >> 1].points) == 2:
+                self._straight[pose.way] = heading
+        return heading
 
     def _leaves_by(self, pose: Pose) -> str | None:
         """The end of its cell that a pose points to; None on the second track of a diamond."""

@@ -37,7 +37,7 @@ class _Path(Struct, frozen=True):
 
 
 class _Path2022(Struct, frozen=True):
-    id: str
+    id: str | float
     name: str
     characteristic_sections: Annotated[
         tuple[tuple[Metres, KmPerHour, PerMille], ...], Meta(min_length=2)
@@ -47,7 +47,8 @@ class _Path2022(Struct, frozen=True):
     def current(self) -> _Path:
         sections = tuple(_Section(*row) for row in self.characteristic_sections)
         points = tuple(_Point(*row) for row in self.points_of_interest)
-        return _Path(self.id, sections, points, self.name)
+        name = self.id if isinstance(self.id, str) else f"{self.id:.15g}"
+        return _Path(name, sections, points, self.name)
 
 
 class _File(Struct):

@@ -104,10 +104,8 @@ def _from_files(
 def consist(names: Sequence[str], stock: Stock) -> tuple[Vehicle, ...]:
     """The vehicles of some stock names, where ``"10 x hopper"`` is ten of them."""
     vehicles: list[Vehicle] = []
-    for index, name in enumerate(names):
-        times = 1
-        if name not in stock and (several := re.fullmatch(r"([1-9]\d{0,9}) *[x×*] +(.+)", name)):
-            times, name = int(several[1]), several[2]
+    for index, entry in enumerate(names):
+        times, name = (1, entry) if entry in stock else repeated(entry)
         each = stock.get(name, BUNDLED_STOCK.get(name))
         with within("consist", index):
             if each is None:
@@ -118,6 +116,12 @@ def consist(names: Sequence[str], stock: Stock) -> tuple[Vehicle, ...]:
                 raise ScenarioError(f"the limit is {MAX_VEHICLES} vehicles in a train")
         vehicles += each * times
     return tuple(vehicles)
+
+
+def repeated(entry: str) -> tuple[int, str]:
+    """How many of what an entry of a consist stands for."""
+    several = re.fullmatch(r"([1-9]\d{0,9}) *[x×*] +(.+)", entry)
+    return (int(several[1]), several[2]) if several else (1, entry)
 
 
 def make_up(table: FormationTable, stock: Stock, layout: Layout | None) -> dict[str, Any]:
