@@ -88,13 +88,14 @@ class Journeys:
         self.state.streets, self.state.patterns = self.streets.save(), self._services.known
         return self.state
 
-    def add(self, spec: PersonSpec) -> None:
+    def add(self, spec: PersonSpec) -> Flow:
         """Have a person or a flow set out when due, or now if that is past."""
         first = max(nanoseconds(spec.depart or 0.0), self._clock.now)
         count = 1 if spec.every is None and spec.count is None else spec.count
-        self.state.flows.append(Flow(spec, first, nanoseconds(spec.every or 0.0), count))
-        if count != 0:
-            self._clock.alarm(first, "people.depart", len(self.state.flows) - 1)
+        flow = Flow(spec, first, nanoseconds(spec.every or 0.0), count)
+        self._clock.errand(first, "people.depart", len(self.state.flows))
+        self.state.flows.append(flow)
+        return flow
 
     def train_departed(self, train: str) -> None:
         """End a train's call. It may have been the last train for some."""
@@ -135,7 +136,7 @@ class Journeys:
         if flow.departed == flow.count:
             del self._itineraries[index]
         else:
-            self._clock.alarm(now + flow.every_ns, "people.depart", index)
+            self._clock.errand(now + flow.every_ns, "people.depart", index)
         number = state.tally.departed = state.tally.departed + 1
         person = Person(number, name, index, spec.speed, now, where, steps)
         state.persons[number] = self.by_id[name] = person
@@ -152,7 +153,7 @@ class Journeys:
         if step.legs:
             person.walker = self.streets.start(person.id, person.speed, step.legs)
         elif step.duration_ns:
-            self._clock.alarm(now + step.duration_ns, "people.step", person.number)
+            self._clock.errand(now + step.duration_ns, "people.step", person.number)
         elif step.impossible:
             self._strand(person, step.impossible)
         elif step.do == "ride":
@@ -160,7 +161,7 @@ class Journeys:
         elif step.do == "travel":
             self._travel(person)
         else:
-            self._clock.alarm(now, "people.step", person.number)
+            self._clock.errand(now, "people.step", person.number)
         return None
 
     def _end_step(self, number: int) -> None:

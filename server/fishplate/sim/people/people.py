@@ -13,6 +13,8 @@ from fishplate.sim.people.register import Register
 from fishplate.sim.refusal import Refused
 
 TRAIN_WIDTH_M = 3.0
+MOST_AT_ONCE = 10_000
+"""A command adds no larger a crowd in one instant, so as not to hold up a server."""
 
 
 class People:
@@ -34,7 +36,7 @@ class People:
         self._streets, self._platforms = self._journeys.streets, self._journeys.platforms
         self._register = Register(self._journeys, footways, clock, railway)
         for spec in scenario.persons if state is None else ():
-            self.add(spec)
+            self._add(spec)
 
     def save(self) -> bytes:
         """All that a snapshot needs, but for the clock's agenda."""
@@ -42,9 +44,10 @@ class People:
 
     def add(self, spec: PersonSpec) -> str:
         """Add a person or a flow, and return its id."""
+        if spec.every is None and (spec.count or 1) > MOST_AT_ONCE:
+            raise Refused("limit", f"more than {MOST_AT_ONCE:,} people need 'every' between them")
         self._register.check_new(spec)
-        self._journeys.add(spec)
-        self._register.note(self._journeys.state.flows[-1])
+        self._add(spec)
         return spec.id
 
     @property
@@ -143,6 +146,9 @@ class People:
             "mean_wait": tally.wait_ns / (tally.boardings or 1) / NS,
             "max_wait": tally.max_wait_ns / NS,
         }
+
+    def _add(self, spec: PersonSpec) -> None:
+        self._register.note(self._journeys.add(spec))
 
     def _crossing(self, name: str) -> int:
         if name not in self._crossing_numbers:

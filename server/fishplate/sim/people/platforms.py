@@ -211,7 +211,7 @@ class Platforms:
     def _admit(self, call: Call, person: int, vehicle: int | None) -> None:
         if call.passed == len(call.doorway):
             call.doorway, call.passed, call.clear_ns = [], 0, self._clock.now
-            self._clock.alarm(call.clear_ns + self._boarding_ns, "people.door", call.number)
+            self._clock.errand(call.clear_ns + self._boarding_ns, "people.door", call.number)
         call.doorway.append((person, vehicle))
         call.clear_ns += self._boarding_ns
 
@@ -224,7 +224,7 @@ class Platforms:
             person, vehicle = call.doorway[call.passed]
             call.passed += 1
             if behind and self._boarding_ns:
-                self._clock.alarm(now + self._boarding_ns, "people.door", number)
+                self._clock.errand(now + self._boarding_ns, "people.door", number)
             if vehicle is None:
                 self._alight(call, self._persons[person])
             else:

@@ -7,7 +7,7 @@ among those and is no longer under way has arrived.
 from typing import Any
 
 from fishplate.scenarios.model import PersonSpec
-from fishplate.sim.clock import NS, Clock, nanoseconds
+from fishplate.sim.clock import NS, Clock
 from fishplate.sim.people.footways import Footways
 from fishplate.sim.people.journeys import Journeys
 from fishplate.sim.people.person import Flow, Person
@@ -32,16 +32,12 @@ class Register:
             self.note(flow)
 
     def check_new(self, spec: PersonSpec) -> None:
-        """Refuse a person or a flow that would share an id, or that time could not pass in."""
+        """Refuse a person or a flow that would share an id."""
         taken = spec.id if spec.id in self._flows or self._member(spec.id) else None
         if spec.every is not None or spec.count is not None:
             n = self._lookalikes.get(spec.id)
             if n is not None and (spec.count is None or n < spec.count):
                 taken = f"{spec.id}.{n}"
-            if spec.count is None and not nanoseconds(spec.every or 0.0):
-                raise Refused(
-                    "bad_argument", f"the endless flow {spec.id!r} needs a longer `every`"
-                )
         if taken is not None:
             raise Refused("bad_argument", f"there is already a person or a flow {taken!r}")
 

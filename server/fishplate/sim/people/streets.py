@@ -7,6 +7,7 @@ from math import copysign
 from msgspec import Struct
 
 from fishplate.scenarios.model import Footpath
+from fishplate.scenarios.persons import PLUG_INS
 from fishplate.sim.clock import Clock
 from fishplate.sim.people.footways import Footways, Leg
 from fishplate.sim.people.non_interacting import NonInteracting
@@ -15,8 +16,6 @@ from fishplate.sim.people.railway import Railway
 from fishplate.sim.people.survey import Crossing, Edge
 from fishplate.sim.refusal import Refused
 from fishplate.track import Point
-
-ENTRY_POINTS = "fishplate.pedestrian_models"
 
 _ON, _HELD, _ARRIVED = Move  # looked up once, for one is returned at every edge
 
@@ -98,7 +97,8 @@ class Streets:
         return self._clock.now
 
     def schedule(self, due: int, number: int) -> None:
-        self._clock.alarm(due, "people.model", number)
+        clock = self._clock
+        clock.errand(due if due > clock.now else clock.now, "people.model", number)
 
     def move_on(self, walker: Walker) -> Move:
         legs, index = walker.legs, walker.index + 1
@@ -151,7 +151,7 @@ class Streets:
             if not barrier.trains:
                 self._report(crossing, train, closed=False)
                 if barrier.held:
-                    self._clock.alarm(self.now, "people.opened", crossing)
+                    self._clock.errand(self.now, "people.opened", crossing)
 
     def occupied(self, crossing: int) -> bool:
         """Whether anyone is between a crossing's barriers."""
@@ -228,9 +228,8 @@ def _find_model(name: str) -> Callable[[Street], PedestrianModel]:
         return Striping
     from importlib.metadata import entry_points
 
-    plug_ins = entry_points(group=ENTRY_POINTS)
+    plug_ins = entry_points(group=PLUG_INS)
     if name not in plug_ins.names:
-        known = ", ".join(["non_interacting", "striping", *sorted(plug_ins.names)])
-        raise Refused("bad_argument", f"no pedestrian model is named {name!r}; there are {known}")
+        raise Refused("bad_argument", f"the pedestrian model {name!r} is not installed")
     model: type[PedestrianModel] = plug_ins[name].load()
     return model
