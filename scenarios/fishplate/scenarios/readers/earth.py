@@ -45,7 +45,7 @@ def segment_lengths(points: Sequence[Point]) -> list[float]:
 def project(
     line: NDArray[np.float64], point: Point, scale: Point
 ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    """For each segment of a line: how far along it (0 to 1) a point lies, and how many metres off."""
+    """For each segment of a line: how far along it (0 to 1) a point lies, and how far off it."""
     metres = (line - point) * scale
     starts, steps = metres[:-1], np.diff(metres, axis=0)
     squared = np.maximum((steps * steps).sum(axis=1), 1e-12)

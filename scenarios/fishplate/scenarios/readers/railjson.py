@@ -220,7 +220,8 @@ class _Reader:
             for kind in self._source.extended_switch_types
         }
         junctions, switches = [], []
-        names, owners = Names(pattern="{}.{}"), {}
+        names = Names(pattern="{}.{}")
+        owners: dict[int, str] = {}
         for switch in self._source.switches:
             if switch.switch_type not in types:
                 raise ScenarioError(f"{switch.id}: {unknown('type', switch.switch_type, types)}")

@@ -27,8 +27,9 @@ class Calendar:
             for row in tables.rows("calendar.txt", *columns, optional=True)
         ]
         self._exceptions: dict[datetime.date, dict[str, bool]] = defaultdict(dict)
-        columns = ("service_id", "date", "exception_type")
-        for row in tables.rows("calendar_dates.txt", *columns, optional=True):
+        for row in tables.rows(
+            "calendar_dates.txt", "service_id", "date", "exception_type", optional=True
+        ):
             added = row.whole("exception_type", 1, 2) == 1
             self._exceptions[row.date("date")][row["service_id"]] = added
         self.services = {weekly[0] for weekly in self._weekly}.union(*self._exceptions.values())
@@ -52,4 +53,4 @@ class Calendar:
     def span(self) -> str:
         """The days that the feed covers, for a message."""
         dates = [*(date for weekly in self._weekly for date in weekly[1:3]), *self._exceptions]
-        return f"{min(dates)} to {max(dates)}" if dates else "no day at all"
+        return f"{min(dates)} to {max(dates)}"

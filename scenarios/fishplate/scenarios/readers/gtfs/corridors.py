@@ -2,6 +2,7 @@
 
 import math
 from collections import defaultdict
+from collections.abc import Callable
 from heapq import heappop, heappush
 from itertools import pairwise
 
@@ -35,6 +36,11 @@ Step = tuple[Corridor, int]
 """A corridor, and the end (0 or 1) by which a train enters it."""
 
 
+def far_end(step: Step) -> Step:
+    """The end by which a train leaves a corridor."""
+    return step[0], 1 - step[1]
+
+
 class Corridors:
     """The fewest corridors on which every working can run. Modes never share one."""
 
@@ -46,16 +52,32 @@ class Corridors:
         """By stop id."""
         self._leaving: dict[tuple[str, int], list[Step]] = defaultdict(list)
         self._steps: dict[tuple[str, int, int], list[Step]] = {}
+        self._non_stop: list[Corridor] = []
+        """The legs that run through other stations."""
         for leg in sorted(self._legs(workings, shapes, findings), key=lambda leg: leg.length):
-            steps = self._by_other_stations(leg)
-            if steps is None:
-                steps = [(leg, 0)]
-                self.corridors.append(leg)
-                for end in (0, 1):
-                    self._leaving[leg.mode, leg.places[end]].append((leg, end))
-            a, b = leg.places
-            self._steps[leg.mode, a, b] = steps
-            self._steps[leg.mode, b, a] = [(c, 1 - end) for c, end in reversed(steps)]
+            self._add(leg, self._by_other_stations(leg))
+
+    def _add(self, leg: Corridor, steps: list[Step] | None) -> None:
+        if steps is None:
+            steps = [(leg, 0)]
+            self.corridors.append(leg)
+            for end in (0, 1):
+                self._leaving[leg.mode, leg.places[end]].append((leg, end))
+        else:
+            self._non_stop.append(leg)
+        a, b = leg.places
+        self._steps[leg.mode, a, b] = steps
+        self._steps[leg.mode, b, a] = [far_end(step) for step in reversed(steps)]
+
+    def separate(self, blocked: Callable[[Step, Step], bool]) -> bool:
+        """Give a corridor of its own to each leg that cannot get through a station. True if any."""
+        before, legs, self._non_stop = len(self.corridors), self._non_stop, []
+        for leg in legs:
+            steps = self._steps[leg.mode, *leg.places]
+            self._add(
+                leg, None if any(blocked(far_end(a), b) for a, b in pairwise(steps)) else steps
+            )
+        return len(self.corridors) > before
 
     def steps(self, mode: str, a: Stop, b: Stop) -> list[Step]:
         """The way from one call of a working to its next."""

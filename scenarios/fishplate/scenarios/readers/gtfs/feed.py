@@ -70,12 +70,12 @@ def read_trips(
     for row in tables.rows("stop_times.txt", *columns):
         name = row["trip_id"]
         if name not in chosen:
-            raise row.error(f"trip {name!r} is not in trips.txt")
-        if chosen[name]:
+            findings.leave_out("stop times of trips that are not in trips.txt", name)
+        elif chosen[name]:
             other = times[name].setdefault(row.whole("stop_sequence"), row)
             if other is not row and any(other[column] != row[column] for column in columns):
                 raise row.error(f"trip {name!r} has stop_sequence {row['stop_sequence']} twice")
-    frequencies = _frequencies(tables, chosen)
+    frequencies = _frequencies(tables, chosen, findings)
     trips = []
     for name, entry in chosen.items():
         if entry is None:
@@ -141,6 +141,8 @@ def _on_date(
     calendar = Calendar(tables)
     services = {name: entry[1]["service_id"] for name, entry in trips.items() if entry}
     counts = Counter(services.values())
+    if calendar.services.isdisjoint(counts):
+        raise ScenarioError(f"no rail trip's service_id, such as {min(counts)!r}, is in a calendar")
     day = date or calendar.busiest(counts)
     if day is None:
         raise ScenarioError("by its calendar, no rail trip runs on any day")
@@ -160,13 +162,13 @@ def _on_date(
     return trips
 
 
-def _frequencies(tables: Tables, trips: _Chosen) -> dict[str, set[Frequency]]:
+def _frequencies(tables: Tables, trips: _Chosen, findings: Findings) -> dict[str, set[Frequency]]:
     found = defaultdict(set)
     columns = ("trip_id", "start_time", "end_time", "headway_secs")
     for row in tables.rows("frequencies.txt", *columns, optional=True):
         if row["trip_id"] not in trips:
-            raise row.error(f"trip {row['trip_id']!r} is not in trips.txt")
-        if trips[row["trip_id"]]:
+            findings.leave_out("frequencies of trips that are not in trips.txt", row["trip_id"])
+        elif trips[row["trip_id"]]:
             start, end = row.time("start_time"), row.time("end_time")
             if end < start:
                 raise row.error("end_time is before start_time; after midnight, count on from 24")

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from fishplate.scenarios.readers import earth
 from fishplate.scenarios.readers.gtfs.feed import Stop
 from fishplate.scenarios.readers.gtfs.platforms import REACH_M, Berth, Platforms
-from fishplate.track import TOUCH_M, Network, Pose
+from fishplate.track import TOUCH_M, Body, Network, Pose
 
 # Costs are in metres of detour.
 WRONG_WAY = 1.0
@@ -144,15 +144,10 @@ class Matcher:
     def _turned(self, front: Pose, length: float) -> Pose | None:
         """Where a train's front is once its other end leads, if it may run that way."""
         network = self._network
-        if not network.allows(front.way ^ 1):
+        body = Body.behind(network, front, length) if network.allows(front.way ^ 1) else None
+        if body is None or not all(network.allows(way ^ 1) for way in body.ways):
             return None
-        ways = network.ways_under(front, length)
-        if ways is None or not all(network.allows(way ^ 1) for way in ways):
-            return None
-        covered = front.along + sum(network.lengths[way] for way in ways[1:-1])
-        if len(ways) == 1:
-            return Pose(front.way ^ 1, network.lengths[front.way] - front.along + length)
-        return Pose(ways[0] ^ 1, length - covered)
+        return body.turned(network).front
 
     def _search(
         self, front: Pose, origin: Stop, stop: Stop, mode: str, length: float

@@ -44,6 +44,7 @@ def build(
 ) -> Imported:
     """The layout, and a station for each of the feed's stations and parentless stops."""
     corridors = Corridors(workings, shapes, findings)
+    sites = sites_of(corridors, workings)
     train = next(iter(formations.values()))
     needed = needed_speeds(
         corridors, workings, train.accel or USUAL_ACCEL, train.decel or USUAL_ACCEL
@@ -51,7 +52,7 @@ def build(
     builder = _Builder(
         {c: _line_speed(c.mode, needed[c]) for c in corridors.corridors}, formations, findings
     )
-    for site in sites_of(corridors, workings):
+    for site in sites:
         builder.add_site(site)
     for corridor in corridors.corridors:
         builder.add_corridor(corridor)

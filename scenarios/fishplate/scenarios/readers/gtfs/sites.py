@@ -6,8 +6,8 @@ from itertools import accumulate, pairwise
 
 from msgspec import Struct
 
-from fishplate.scenarios.readers.gtfs.corridors import Corridor, Corridors, Step
-from fishplate.scenarios.readers.gtfs.feed import Call, Stop
+from fishplate.scenarios.readers.gtfs.corridors import Corridor, Corridors, Step, far_end
+from fishplate.scenarios.readers.gtfs.feed import Stop
 from fishplate.scenarios.readers.gtfs.workings import Working
 
 PLATFORM_MARGIN_S = 45.0
@@ -39,15 +39,17 @@ class Site(Struct, eq=False):
 
 
 def sites_of(corridors: Corridors, workings: list[Working]) -> list[Site]:
-    """The sites that the workings need."""
+    """The sites that the workings need. A leg that would reverse without calling gets a line."""
     routes = [
         [corridors.steps(w.mode, a.stop, b.stop) for a, b in pairwise(w.calls)] for w in workings
     ]
     through: Counter[tuple[Step, Step]] = Counter()
     for legs in routes:
         steps = [step for leg in legs for step in leg]
-        through.update((_far(a), b) for a, b in pairwise(steps))
+        through.update((far_end(a), b) for a, b in pairwise(steps))
     where = _arrange(corridors.corridors, through)
+    if corridors.separate(lambda a, b: where[a] == where[b]):
+        return sites_of(corridors, workings)
     for working, legs in zip(workings, routes, strict=True):
         _note_uses(working, legs, where)
     return list(dict.fromkeys(site for site, _ in where.values()))
@@ -74,10 +76,6 @@ def needed_speeds(
     return speeds
 
 
-def _far(step: Step) -> Step:
-    return step[0], 1 - step[1]
-
-
 def _arrange(
     corridors: list[Corridor], through: Counter[tuple[Step, Step]]
 ) -> dict[Step, tuple[Site, int]]:
@@ -97,23 +95,22 @@ def _arrange(
 def _note_uses(
     working: Working, legs: list[list[Step]], where: dict[Step, tuple[Site, int]]
 ) -> None:
+    """Note where a working calls, turns and runs through."""
     before: Step | None = None
     for call, leg in zip(working.calls, [*legs, []], strict=True):
-        here: Call | None = call
-        for step in leg or [None]:
-            if before is not None:
-                site, direction = where[_far(before)]
-                if step is not None and where[step][1] == direction:
-                    site.turns.add(direction)
-            elif step is not None:
-                site, direction = where[step][0], 1 - where[step][1]
-            else:
-                continue
-            if here is None:
-                site.passed.add(direction)
-            else:
-                site.stops[here.stop] = None
-                if not working.frequencies:
-                    site.uses[direction].append((here.arrival - PLATFORM_MARGIN_S, 1))
-                    site.uses[direction].append((here.departure + PLATFORM_MARGIN_S, -1))
-            before, here = step or before, None
+        if before is not None:
+            site, direction = where[far_end(before)]
+        elif leg:
+            site, direction = where[leg[0]][0], 1 - where[leg[0]][1]
+        else:
+            continue
+        site.stops[call.stop] = None
+        if not working.frequencies:
+            site.uses[direction].append((call.arrival - PLATFORM_MARGIN_S, 1))
+            site.uses[direction].append((call.departure + PLATFORM_MARGIN_S, -1))
+        if leg and where[leg[0]][1] == direction:
+            site.turns.add(direction)
+        for before in leg[:-1]:
+            site, direction = where[far_end(before)]
+            site.passed.add(direction)
+        before = leg[-1] if leg else before

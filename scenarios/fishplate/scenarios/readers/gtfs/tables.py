@@ -42,19 +42,17 @@ class Row:
 
     def number(self, column: str, low: float, high: float) -> float:
         """A number within bounds."""
-        try:
-            value = float(self[column])
-        except ValueError:
-            value = math.nan
+        value = _float(self[column])
         if not low <= value <= high:
             raise self._not(column, f"a number from {low:.0f} to {high:.0f}")
         return value
 
-    def whole(self, column: str, low: int = 0, high: int = 2**53) -> int:
+    def whole(self, column: str, low: int = 0, high: float = math.inf) -> int:
         """A whole number within bounds."""
-        value = self.number(column, low, high)
-        if not value.is_integer():
-            raise self._not(column, "a whole number")
+        value = _float(self[column])
+        if not (value.is_integer() and low <= value <= high):
+            most = f"to {high}" if high < math.inf else "up"
+            raise self._not(column, f"a whole number from {low} {most}")
         return int(value)
 
     def point(self, prefix: str) -> Point:
@@ -136,6 +134,13 @@ class Tables:
             return archive.open(info)
 
 
+def _float(text: str) -> float:
+    try:
+        return float(text)
+    except ValueError:
+        return math.nan
+
+
 def _rows(text: IO[str], file: str, needed: tuple[str, ...], optional: bool) -> Iterator[Row]:
     lines = csv.reader(text, skipinitialspace=True)
     filled = (cells for cells in lines if any(map(str.strip, cells)))
@@ -148,17 +153,25 @@ def _rows(text: IO[str], file: str, needed: tuple[str, ...], optional: bool) -> 
         columns = {name.strip().lower(): i for i, name in enumerate(header)}
         for name in needed:
             if name not in columns:
-                cause = f"no column {name} in the comma-separated header {','.join(header)[:80]!r}"
+                cause = f"no column {name} in the header {','.join(header)[:80]!r}"
+                if len(header) == 1:
+                    cause += "; GTFS starts a table with its column names, separated by commas"
                 raise ScenarioError(cause, file=file, line=lines.line_num)
         start = lines.line_num
         for cells in filled:
             row = Row(cells, columns, file, lines.line_num)
             if len(cells) > len(header) and any(map(str.strip, cells[len(header) :])):
                 raise row.error(f"{len(cells)} values for {len(header)} columns; quote any commas")
-            if lines.line_num > start + 1 and any("\n" in cell.strip() for cell in cells):
-                cause = "a quoted value runs over a line break, which GTFS forbids"
+            if lines.line_num > start + 1 and _swallows_rows(cells, len(header)):
+                cause = "a quotation mark is not closed on its line"
                 raise ScenarioError(cause, file=file, line=start + 1)
             start = lines.line_num
             yield row
     except csv.Error as error:
         raise ScenarioError(f"not CSV: {error}", file=file, line=lines.line_num) from None
+
+
+def _swallows_rows(cells: list[str], columns: int) -> bool:
+    """Whether a value that runs over several lines holds what was meant as further rows."""
+    lines = (line for cell in cells for line in cell.splitlines()[1:])
+    return any(line.count(",") >= columns - 1 for line in lines)

@@ -62,7 +62,8 @@ def _objects(path: Path, kind: Any, *filters: Any) -> Any:
 
 
 def _add_way(way: Any, modes: tuple[str, ...], extract: Extract, findings: Findings) -> None:
-    kind = way.tags["railway"]
+    tags = dict(way.tags)
+    kind = tags["railway"]
     if kind not in modes:
         why = "of a mode that was not chosen" if kind in MODES else "which trains do not run on"
         findings.leave_out(f"railway={kind} ways, {why}", f"w{way.id}")
@@ -73,4 +74,4 @@ def _add_way(way: Any, modes: tuple[str, ...], extract: Extract, findings: Findi
         location = node.location
         if location.valid():
             extract.points[nodes[-1]] = location.lon, location.lat
-    extract.ways.append(Way(way.id, nodes, dict(way.tags)))
+    extract.ways.append(Way(way.id, nodes, tags))

@@ -109,14 +109,15 @@ class SumoNetwork:
         self._findings.count("edges", len(self._lanes))
 
     def _assemble(self, connections: list[tuple[str, str, str | None, str | None]]) -> Imported:
-        tracks, modes = [], []
+        tracks: list[Track] = []
+        modes = []
         for name in sorted(self._lanes, key=lambda name: name.startswith("-")):
             if name not in self.way_of:
                 modes.append(self._lanes[name].mode)
                 tracks.append(self._track(name, 2 * len(tracks)))
         passes: dict[str, dict[tuple[int, int], None]] = defaultdict(dict)
         controlled: dict[int, str] = {}
-        padded = {}
+        padded: dict[str, None] = {}
         for before, after, signal, via in connections:
             node, way = self._lanes[before].nodes[1], self.way_of[before]
             if self._lanes[after].nodes[0] != node:

@@ -31,7 +31,7 @@ class _Gunzipped(gzip.GzipFile):
 
 @contextmanager
 def elements(path: Path, *roots: str) -> Iterator[Iterator[Element]]:
-    """The children of a file's root, one at a time. Errors in the block are put down to the file."""
+    """The children of a file's root, one at a time. Errors in the block name the file."""
     try:
         with _Gunzipped(path) if path.suffix.lower() == ".gz" else path.open("rb") as stream:
             yield _children(iterparse(stream, ("start", "end")), roots)

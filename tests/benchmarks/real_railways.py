@@ -1,0 +1,97 @@
+"""Load and run the real railways of the public test data, and hold them to their targets.
+
+    python tests/benchmarks/real_railways.py [NAME ...]
+
+Prints one JSON object a benchmark, with CPU seconds. Exits with 1 if a target is missed.
+"""
+
+import json
+import statistics
+import sys
+import time
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+
+from fishplate.scenarios import load
+from support.needs import ROOT
+from support.railways import of_kind, run, with_random_trains
+
+DATA = ROOT.parent / "shared" / "data"
+COLOGNE = DATA / "osm" / "cologne-railway.osm.pbf"
+
+
+def timed(job, *arguments):
+    began = time.process_time()
+    result = job(*arguments)
+    return result, round(time.process_time() - began, 3)
+
+
+def whole_run(scenario):
+    """The figures of a run to the end, and whether every train got through."""
+    (summary, events), seconds = timed(run, scenario)
+    figures = {
+        "run_s": seconds,
+        "trains": sum(train.count or 1 for train in scenario.trains),
+        "left": summary["left"],
+        "deadlocks": len(of_kind(events, "deadlock")),
+    }
+    if delays := [event["delay"] for event in of_kind(events, "arrive") if "delay" in event]:
+        figures["median_delay_s"] = round(statistics.median(delays), 1)
+        figures["max_delay_s"] = round(max(delays), 1)
+    return figures | {"ok": figures["left"] == figures["trains"] and not figures["deadlocks"]}
+
+
+def timetable(source, date, **keys):
+    keys = {f"timetable.{key}": str(value) for key, value in (keys | {"date": date}).items()}
+    scenario, seconds = timed(load, DATA / source, keys)
+    return {"load_s": seconds} | whole_run(scenario)
+
+
+def cologne_load():
+    """Under 3 s, the readers' imports included."""
+    scenario, seconds = timed(load, COLOGNE)
+    return {"load_s": seconds, "tracks": len(scenario.layout.tracks), "ok": seconds < 3}
+
+
+def cologne_200_trains():
+    """All arrive."""
+    return whole_run(with_random_trains(load(COLOGNE, {"layout.modes": ["rail"]}), 200, seed=1))
+
+
+def caltrain():
+    """A weekday, loaded and run in under 2 s, with a median delay under 60 s."""
+    figures = timetable("gtfs/caltrain-2017-07-24.zip", "2017-07-26")
+    quick = figures["load_s"] + figures["run_s"] < 2
+    return figures | {"ok": figures["ok"] and quick and figures["median_delay_s"] < 60}
+
+
+def trensurb():
+    """A weekday, with a median delay under 60 s."""
+    figures = timetable("gtfs/trensurb.zip", "2019-05-15")
+    return figures | {"ok": figures["ok"] and figures["median_delay_s"] < 60}
+
+
+def sao_paulo():
+    """A whole weekday on the part of the network that the extract covers."""
+    return timetable("osm/sao-paulo.osm.pbf", "2019-05-15", gtfs=DATA / "gtfs/sao-paulo.zip")
+
+
+BENCHMARKS = {
+    f.__name__: f for f in (cologne_load, caltrain, trensurb, cologne_200_trains, sao_paulo)
+}
+
+
+def main(names):
+    if unknown := set(names) - set(BENCHMARKS):
+        sys.exit(f"unknown: {', '.join(unknown)}; choose from {', '.join(BENCHMARKS)}")
+    missed = False
+    for name in names or BENCHMARKS:
+        figures = BENCHMARKS[name]()
+        print(json.dumps({"benchmark": name} | figures), flush=True)
+        missed |= not figures["ok"]
+    sys.exit(missed)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

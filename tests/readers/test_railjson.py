@@ -1,0 +1,125 @@
+"""OSRD's RailJSON."""
+
+import json
+
+import pytest
+
+from fishplate.scenarios import ScenarioError, parse_place, read
+from fishplate.track import Pose, find_path
+from support.needs import shared
+from support.railways import lon_lat
+
+
+def section(name, start, end, **more):
+    geo = {"type": "LineString", "coordinates": [lon_lat(*start), lon_lat(*end)]}
+    return {"id": name, "length": 1000.0, "geo": geo, **more}
+
+
+def crossing(kind="crossing", **more):
+    """Two lines from west to east that cross."""
+    ports = {
+        port: {"track": port.lower(), "endpoint": "END" if port[0] == "A" else "BEGIN"}
+        for port in ("A1", "B1", "A2", "B2")
+    }
+    return {
+        "track_sections": [
+            section("a1", (-900, 0), (0, 0), slopes=[{"begin": 0, "end": 400, "gradient": -5}]),
+            section("b1", (0, 0), (900, 0)),
+            section("a2", (-900, -90), (0, 0)),
+            section("b2", (0, 0), (900, 90)),
+        ],
+        "switches": [{"id": "X", "switch_type": kind, "ports": ports}],
+        **more,
+    }
+
+
+@pytest.fixture
+def railjson(tmp_path):
+    def reading(data):
+        (tmp_path / "infra.json").write_text(json.dumps(data))
+        return read(tmp_path / "infra.json")
+
+    return reading
+
+
+@pytest.mark.parametrize(
+    ("kind", "from_a1", "from_a2"),
+    [
+        ("crossing", ["b1"], ["b2"]),
+        ("single_slip_switch", ["b1", "b2"], ["b2"]),
+        ("double_slip_switch", ["b1", "b2"], ["b2", "b1"]),
+        ("ours", ["b2"], ["b1"]),
+    ],
+)
+def test_switch_types(railjson, kind, from_a1, from_a2):
+    groups = {"only": [{"src": "A1", "dst": "B2"}, {"src": "A2", "dst": "B1"}]}
+    data = crossing(kind, extended_switch_types=[{"id": "ours", "groups": groups}])
+    network = railjson(data)[0].network
+    for start, expected in (("a1", from_a1), ("a2", from_a2)):
+        onward = network.onward[2 * network.track_index[start]]
+        assert [network.tracks[way >> 1].id for way in onward] == expected
+
+
+def test_limits_slopes_signals_and_what_is_left_out(railjson):
+    def limit(name, speed, begin, directions, **more):
+        span = {"track": "a1", "begin": begin, "end": 1000, "applicable_directions": directions}
+        return {"id": name, "speed_limit": speed, "track_ranges": [span], **more}
+
+    data = crossing(
+        speed_sections=[
+            limit("line", 40, 0, "BOTH"),
+            limit("bridge", 10, 700, "STOP_TO_START"),
+            limit("route", 5, 0, "BOTH", on_routes=["r"]),
+        ],
+        signals=[{"id": "S", "track": "b1", "position": 300, "direction": "STOP_TO_START"}],
+        detectors=[{"id": "D"}],
+        level_crossings=[{"id": "LC", "parts": [{"track": "b1", "position": 500}]}],
+    )
+    scenario, findings = railjson(data)
+    zones = scenario.layout.tracks[0].zones
+    assert [(z.end, z.speed_limit, z.speed_limit_back, z.gradient) for z in zones] == [
+        (400, 40, 40, -0.005),
+        (700, 40, 40, 0),
+        (1000, 40, 10, 0),
+    ]
+    assert [(signal.id, signal.at) for signal in scenario.signals] == [("S", Pose(3, 700))]
+    assert [footpath.id for footpath in scenario.footpaths] == ["LC"]
+    assert list(findings.left_out.values()) == [["route"], ["D"]]
+    assert list(findings.guessed.values()) == [["b1", "a2", "b2"]]
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        (lambda d: d["track_sections"][0].update(length=0), r"track_sections\[0\].length"),
+        (lambda d: d["track_sections"][1].update(id="a1"), "'a1' is used 2 times"),
+        (lambda d: d["track_sections"].pop(), "X: unknown track section 'b2'"),
+        (lambda d: d["switches"][0].update(switch_type="crosing"), "did you mean 'crossing'"),
+        (lambda d: d["switches"][0]["ports"].pop("B2"), "X lacks its port B2"),
+        (lambda d: d["switches"].append(d["switches"][0] | {"id": "Y"}), "Y: X is at the END"),
+        (
+            lambda d: d.update(buffer_stops=[{"id": "B", "track": "a1", "position": 1001}]),
+            "B is at 1001 m of a1, which is 1000 m long",
+        ),
+    ],
+)
+def test_faults_are_named(railjson, change, cause):
+    data = crossing()
+    change(data)
+    with pytest.raises(ScenarioError, match=f"infra.json: .*{cause}"):
+        railjson(data)
+
+
+def test_osrds_own_path():
+    scenario, findings = read(shared("data/osrd/small_infra.json"))
+    [expected] = json.loads(shared("data/osrd/expected.json").read_text())
+    network = scenario.network
+    ends = (
+        {"track": e["track"], "offset": e["offset_m"]} for e in map(expected.get, ("from", "to"))
+    )
+    path = find_path(network, *(network.fronts(parse_place(end, scenario).spots) for end in ends))
+    assert path.length == pytest.approx(expected["metres"], abs=1e-3)
+    assert [network.tracks[way >> 1].id for way in path.ways] == expected["tracks"]
+    assert sum(track.length for track in network.tracks) == 120_253
+    assert (len(scenario.signals), len(scenario.stations), len(network.dead_ends())) == (106, 8, 8)
+    assert findings.read["switches"] == 17
