@@ -1,5 +1,6 @@
 """What the commands share: options, error reports, output files and JSON output."""
 
+import gc
 import json
 import os
 import sys
@@ -17,6 +18,10 @@ ScenarioArgument = Annotated[
     str,
     typer.Argument(metavar="SCENARIO", help="A scenario file, a layout file or a bundled name."),
 ]
+StartArgument = Annotated[
+    str,
+    typer.Argument(metavar="SCENARIO", help="A scenario or layout, a bundled name or a snapshot."),
+]
 UntilOption = Annotated[
     str | None,
     typer.Option(metavar="TIME", help='The clock time to stop at: 3600, "90 min" or 07:15.'),
@@ -25,6 +30,21 @@ SeedOption = Annotated[int | None, typer.Option(help="In place of the scenario's
 JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 OverwriteOption = Annotated[
     bool, typer.Option("--overwrite", help="Replace output files that already exist.")
+]
+EventsOption = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Write the event log here, as JSON Lines.")
+]
+HostOption = Annotated[str, typer.Option(help="Any address but loopback needs a token.")]
+PortOption = Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free one.")]
+PlayOption = Annotated[
+    float | None,
+    typer.Option(metavar="FACTOR", help="Start playing, this many times as fast as real time."),
+]
+CertOption = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Speak TLS with this PEM certificate chain.")
+]
+KeyOption = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Its private key, if that is not in the chain.")
 ]
 
 _EXTRAS = {
@@ -97,3 +117,11 @@ def check_output(path: Path, overwrite: bool) -> None:
 def print_json(value: Any) -> None:
     """Print the one JSON object that ``--json`` promises."""
     print(json.dumps(value, allow_nan=False))
+
+
+@contextmanager
+def building() -> Iterator[None]:
+    """Spare the garbage collector the world that is built in this block, which is there to stay."""
+    gc.set_threshold(100_000, 10, 10)
+    yield
+    gc.freeze()

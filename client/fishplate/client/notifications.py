@@ -12,7 +12,8 @@ class Notification(NamedTuple):
     ``frame``: a ``Frame``, whose ``["status"]`` is as from ``get_status``.
     ``events``: ``{events, missed}``, where ``missed`` counts those lost by reading too slowly.
     ``loaded``: ``{time}``; another client has replaced the world.
-    ``dropped``: ``{message}``; this client was silent for too long, and is out of the lockstep.
+    ``dropped``: ``{code, message}``; this client was silent too long, and is not waited for.
+    ``halted``: ``{code, message}``; the clock could not run on, so the world has paused.
     """
 
     kind: str

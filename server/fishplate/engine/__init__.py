@@ -1,0 +1,23 @@
+"""Runs commands on a world. Serving, embedding, running and replaying all go through it.
+
+``Engine`` holds the world, ``run`` takes it to its end, a ``Session`` answers one client's
+requests, and a ``Replay`` is an engine that follows a recording. Nothing here opens a file.
+"""
+
+from fishplate.engine.engine import Engine
+from fishplate.engine.replay import Replay
+from fishplate.engine.running import ENDINGS, Outcome, run
+from fishplate.engine.script import check_commands
+from fishplate.engine.session import Session
+from fishplate.engine.snapshots import MARK as SNAPSHOT_MARK
+
+__all__ = [
+    "ENDINGS",
+    "SNAPSHOT_MARK",
+    "Engine",
+    "Outcome",
+    "Replay",
+    "Session",
+    "check_commands",
+    "run",
+]

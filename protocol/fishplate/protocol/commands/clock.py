@@ -21,8 +21,8 @@ class Clock:
         seconds: Seconds = 1.0,
         *,
         fields: Fields | None = None,
-        packed: bool | None = None,
-        brief: bool | None = None,
+        packed: bool = False,
+        brief: bool = False,
         events: bool = False,
         until: EventKind | Sequence[EventKind] | None = None,
     ) -> StepReport:
@@ -57,7 +57,8 @@ class Clock:
 
     @controls
     def play(
-        self, factor: Annotated[float, Between(1e-6, limits.PLAY_FACTOR)] | None = None
+        self,
+        factor: Annotated[float, Between(1 / limits.PLAY_FACTOR, limits.PLAY_FACTOR)] | None = None,
     ) -> Status:
         """Run against the wall clock, `factor` times as fast: by default as before, at first 1."""
 

@@ -39,13 +39,14 @@ class Connection:
         rate: Annotated[float, Between(0.01, limits.FRAME_RATE_HZ)] = 10.0,
         events: bool | Sequence[EventKind] = False,
         region: Region | None = None,
-        packed: bool | None = None,
+        packed: bool = False,
     ) -> None:
         """Be sent `frame` notifications: one now, then up to `rate` a second while things change.
 
         `fields`, `region` and `packed` are as for `getFrame`. With `events` (true, or a list of
-        kinds), `events` notifications come too. A slow reader gets the newest frame, and is told
-        how many events it missed. Subscribing again replaces the subscription.
+        kinds), `events` notifications come too, or alone if there are no `fields`. A slow reader
+        gets the newest frame, and is told how many events it missed. Subscribing again replaces
+        the subscription.
         """
 
     @session

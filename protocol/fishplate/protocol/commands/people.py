@@ -23,13 +23,9 @@ class People:
         """Whether anyone is on a level crossing."""
 
     @reads
-    def blocked_at_dist(
-        self, crossing: str, distance: Metres, *, width: Metres | None = None
-    ) -> bool:
+    def blocked_at_dist(self, crossing: str, distance: Metres, *, width: Metres = 3.0) -> bool:
         """Whether anyone is in a strip `width` wide, `distance` along the crossing's footpath."""
 
     @reads
-    def next_blocking(
-        self, crossing: str, *, distance: Metres | None = None
-    ) -> dict[str, Any] | None:
+    def next_blocking(self, crossing: str, *, distance: Metres = 0.0) -> dict[str, Any] | None:
         """`{person, distance}` of the first one on a crossing from `distance` on, or nil."""

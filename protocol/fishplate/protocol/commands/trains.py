@@ -44,8 +44,8 @@ class Trains:
         self,
         fields: Fields,
         *,
-        packed: bool | None = None,
-        brief: bool | None = None,
+        packed: bool = False,
+        brief: bool = False,
         region: Region | None = None,
     ) -> Frame:
         """`{time, ids, FIELD: column…}` for all trains, or those in `region` `[x0, y0, x1, y1]`.

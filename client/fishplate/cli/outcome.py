@@ -1,0 +1,89 @@
+"""What ``run`` and ``replay`` share: the event log, the progress bar and the summary."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from time import perf_counter
+
+import msgspec
+
+from fishplate.cli.common import print_json
+from fishplate.engine import ENDINGS, Engine, Outcome
+from fishplate.protocol.replies import Event
+from fishplate.protocol.text import printable
+
+_BAR_AFTER_S = 1.0
+
+
+@contextmanager
+def event_log(engine: Engine, path: Path | None) -> Iterator[None]:
+    """Write the events of the present instant, and those of the block, as JSON Lines."""
+    if path is None:
+        yield
+        return
+    encode = msgspec.json.Encoder().encode_lines
+    try:
+        with open(path, "wb") as file:
+
+            def write(events: list[Event]) -> None:
+                file.write(encode(events))
+
+            write(engine.fresh_events())
+            engine.listeners.append(write)
+            yield
+            engine.listeners.remove(write)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from None
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[[float, float], None] | None]:
+    """A function of the work done and its total. In a terminal, a slow run gets a bar."""
+    if not sys.stderr.isatty():
+        yield None
+        return
+    started = perf_counter()
+    bar = None
+
+    def show(done: float, total: float) -> None:
+        nonlocal bar
+        if bar is None and perf_counter() - started > _BAR_AFTER_S:
+            from rich.console import Console
+            from rich.progress import Progress
+
+            bar = stack.enter_context(Progress(console=Console(stderr=True), transient=True))
+            bar.add_task("running")
+        if bar is not None:
+            bar.update(bar.task_ids[0], completed=done, total=total)
+
+    with ExitStack() as stack:
+        yield show
+
+
+def conclude(engine: Engine, outcome: Outcome, as_json: bool) -> None:
+    """Print the summary, and exit with status 1 if a deadlock stands."""
+    summary = outcome.summary
+    if as_json:
+        print_json({**summary, "ended": outcome.ended})
+    else:
+        print(f"Stopped at {_clock(summary['time'])}: {ENDINGS[outcome.ended]}.")
+        print(
+            f"Trains: {summary['entered']} entered, {summary['left']} left, "
+            f"{summary['running']} running, {summary['to_enter']} still to enter."
+        )
+        print(f"Greatest delay: {summary['max_delay']:.1f} s.")
+        if people := summary.get("people"):
+            figures = (f"{name.replace('_', ' ')} {value:.6g}" for name, value in people.items())
+            print(f"People: {', '.join(figures)}.")
+        for trains in engine.call("getFrame", ["deadlocks"])["deadlocks"]:
+            print("Deadlock:")
+            for train in trains:
+                print(" ", printable(f"{train}: {engine.call('explain', train)['message']}"))
+    if summary["deadlocks"]:
+        raise SystemExit(1)
+
+
+def _clock(seconds: float) -> str:
+    minutes, second = divmod(int(seconds), 60)
+    return f"{minutes // 60}:{minutes % 60:02}:{second:02} ({seconds:.10g} s)"

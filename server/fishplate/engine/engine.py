@@ -1,0 +1,225 @@
+"""One world, with its timed commands, its events, its snapshots and its recording."""
+
+import math
+from collections.abc import Callable, Sequence
+from io import RawIOBase
+from time import perf_counter
+from typing import Any
+
+import msgspec
+from fishplate.engine.handlers import Handlers
+
+from fishplate.engine import snapshots
+from fishplate.engine.faults import REFUSALS, protocol_error
+from fishplate.engine.journal import Journal
+from fishplate.engine.recording import Recorder
+from fishplate.engine.script import Cue, check_commands
+from fishplate.protocol import limits
+from fishplate.protocol.errors import BadState, UnknownCommand
+from fishplate.protocol.replies import Event
+from fishplate.protocol.table import Command
+from fishplate.protocol.validation import find_command, signature
+from fishplate.scenarios.model import Scenario
+from fishplate.sim import World
+from fishplate.sim.clock import NS
+
+Listener = Callable[[list[Event]], None]
+
+
+class Engine:
+    """Runs commands on a world. Between calls, everything due at the present instant is done.
+
+    ``start`` is a scenario, with a ``seed`` in place of its own, or a snapshot.
+    """
+
+    world: World
+    handlers: Handlers
+
+    def __init__(self, start: Scenario | bytes, seed: int | None = None) -> None:
+        self.listeners: list[Listener] = []
+        """Each is called with every batch of new events, which it must not change."""
+        self.load_listeners: list[Callable[[], None]] = []
+        """Each is called when the world has been replaced."""
+        self.journal = Journal()
+        self.changes = 0
+        """Rises with each command that changes the world, and with each load."""
+        self.loads = -1
+        """How often the world has been replaced."""
+        self.horizon = limits.CLOCK_S * NS
+        """The clock goes no further."""
+        self._recorder: Recorder | None = None
+        self._scenario_bytes: bytes | None = None
+        self._deadline = math.inf
+        self._stop: Callable[[], object] | None = None
+        if isinstance(start, bytes):
+            self._load(start)
+        else:
+            cues = check_commands(start)
+            self._install(World(start, seed), cues, 0, [])
+
+    @property
+    def scenario(self) -> Scenario:
+        """The scenario of the present world."""
+        return self.world.scenario
+
+    @property
+    def last_cue(self) -> int | None:
+        """When the last timed command is due, if any is still to run."""
+        return self._cues[-1].due if self._cues_done < len(self._cues) else None
+
+    def call(self, name: str, *params: Any) -> Any:
+        """Run a command that reads or changes the world, with its name and params as on the wire.
+
+        Raises FishplateError if it is refused. Clock commands are a ``Session``'s.
+        """
+        command = find_command(name)
+        if not hasattr(self.handlers, command.method):
+            raise UnknownCommand(f"{name} is not a command of the world")
+        args, options = signature(command).bind(list(params))
+        try:
+            if command.effect == "changes":
+                return self.change(command, args, options)
+            return getattr(self.handlers, command.method)(*args, **options)
+        except REFUSALS as error:
+            raise protocol_error(error) from None
+
+    def change(
+        self, command: Command[..., Any], args: Sequence[Any], options: dict[str, Any]
+    ) -> Any:
+        """Record a checked command, run it and settle the instant."""
+        recorder = self._recorder
+        if recorder is not None:
+            recorder.command(self.world.now, command.name, (*args, options) if options else args)
+        try:
+            result = getattr(self.handlers, command.method)(*args, **options)
+        except REFUSALS:
+            if recorder is not None:
+                recorder.retract()
+            raise
+        self._settle()
+        return result
+
+    def advance(
+        self, until: int, deadline: float = math.inf, stop: Callable[[], object] | None = None
+    ) -> bool:
+        """Run the clock to ``until`` nanoseconds, and say whether it got there.
+
+        It ends sooner, after a whole instant, once ``perf_counter()`` has passed ``deadline``
+        or ``stop()`` is true. ``has_news`` is one such condition.
+        """
+        world, cues, recorder = self.world, self._cues, self._recorder
+        until = min(until, self.horizon)
+        self._deadline, self._stop = deadline, stop
+        if recorder is not None:
+            recorder.reached(world.now)  # fails, before anything changes, if the disk is full
+        while self._cues_done < len(cues) and (due := cues[self._cues_done].due) <= until:
+            if not world.advance(due, self._paused):
+                break
+            self._run_cues()
+            if self._paused():
+                break
+        else:
+            world.advance(until, self._paused)
+        if world.log:
+            self._publish()
+        if recorder is not None:
+            recorder.reached(world.now)
+        return world.now >= until
+
+    def has_news(self) -> bool:
+        """During ``advance``, whether there are events that listeners have yet to hear."""
+        return bool(self.world.log)
+
+    def fresh_events(self, number: int = 0) -> list[Event]:
+        """The events of the present instant, less those before that number in the journal."""
+        return self.journal.at(self.world.time, max(number, self._first_event))
+
+    def save(self, events: list[Event] | None = None) -> bytes:
+        """A snapshot. Whoever loads it is told ``events``: by default, all of this instant's."""
+        if self._scenario_bytes is None:
+            self._scenario_bytes = msgspec.msgpack.encode(self.scenario)
+        events = self.fresh_events() if events is None else events
+        snapshot = snapshots.Snapshot(
+            self._scenario_bytes, self.world.save(), self._cues_done, events
+        )
+        return snapshots.pack(snapshot)
+
+    def load(self, data: bytes) -> None:
+        """Replace the world with a snapshot's. A damaged one raises BadState, changing nothing."""
+        self._load(data)
+
+    def reset(self, seed: int | None = None) -> None:
+        """Start the scenario again, by default with the same seed."""
+        self._reset(seed)
+
+    def record(self, file: RawIOBase) -> None:
+        """Record everything from now on in an empty file, opened with ``buffering=0``."""
+        recorder = Recorder(file)
+        recorder.command(self.world.now, "loadState", (self.save(),))
+        self._recorder = recorder
+
+    def _load(self, data: bytes) -> None:
+        snapshot = snapshots.unpack(data)
+        try:
+            if snapshot.scenario == self._scenario_bytes:
+                scenario, cues = self.scenario, self._cues
+            else:
+                scenario = msgspec.msgpack.decode(snapshot.scenario, type=Scenario)
+                cues = check_commands(scenario)
+            world = World.restore(scenario, snapshot.world)
+            if not 0 <= snapshot.cues_done <= len(cues):
+                raise ValueError("it counts timed commands that are not there")
+        except Exception as error:  # with a good checksum, so it was made that way
+            raise BadState(f"the snapshot cannot be used: {error}") from None
+        if self._recorder is not None:
+            self._recorder.command(self.world.now, "loadState", (data,))
+        self._scenario_bytes = snapshot.scenario
+        self._install(world, cues, snapshot.cues_done, snapshot.events)
+
+    def _reset(self, seed: int | None) -> None:
+        world = World(self.scenario, self.world.seed if seed is None else seed)
+        if self._recorder is not None:
+            self._recorder.command(self.world.now, "reset", (seed,))
+        self._install(world, self._cues, 0, [])
+
+    def _install(self, world: World, cues: list[Cue], cues_done: int, events: list[Event]) -> None:
+        self.world, self.handlers = world, Handlers(world)
+        self._cues, self._cues_done = cues, cues_done
+        self._first_event = self.journal.end
+        self.changes += 1
+        self.loads += 1
+        world.log[:0] = events
+        self._run_cues()
+        for listener in self.load_listeners:
+            listener()
+        self._publish()
+
+    def _run_cues(self) -> None:
+        """Run the timed commands that are due, settling the instant after each."""
+        world, cues = self.world, self._cues
+        while self._cues_done < len(cues) and cues[self._cues_done].due <= world.now:
+            _, command, args, options = cues[self._cues_done]
+            self._cues_done += 1
+            try:
+                getattr(self.handlers, command.method)(*args, **options)
+            except REFUSALS as error:
+                failed = {"time": world.time, "kind": "command_failed", "command": command.name}
+                world.log.append(failed | protocol_error(error).to_wire())
+            world.advance(world.now, bool)
+
+    def _settle(self) -> None:
+        world = self.world
+        self.changes += 1
+        world.advance(world.now, bool)
+        if world.log:
+            self._publish()
+
+    def _paused(self) -> bool:
+        return perf_counter() > self._deadline or (self._stop is not None and bool(self._stop()))
+
+    def _publish(self) -> None:
+        events = self.world.log[:]
+        self.world.log.clear()
+        self.journal.extend(events)
+        for listener in self.listeners:
+            listener(events)

@@ -1,0 +1,39 @@
+"""A scenario's timed ``[[command]]`` tables."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from fishplate.protocol.errors import BadArgument, FishplateError, error_for
+from fishplate.protocol.table import Command
+from fishplate.protocol.validation import find_command, signature
+from fishplate.scenarios.model import Scenario, TimedCommand
+from fishplate.sim.clock import nanoseconds
+
+
+class Cue(NamedTuple):
+    """A checked command, and when it is due."""
+
+    due: int
+    command: Command[..., Any]
+    args: Sequence[Any]
+    options: dict[str, Any]
+
+
+def check_commands(scenario: Scenario) -> list[Cue]:
+    """The scenario's timed commands, in the order they run. Raises FishplateError for a bad one."""
+    cues = []
+    for index, timed in enumerate(scenario.commands):
+        try:
+            cues.append(_cue(timed))
+        except FishplateError as error:
+            raise error_for(error.code, f"command[{index}]: {error}") from None
+    return sorted(cues, key=lambda cue: cue.due)
+
+
+def _cue(timed: TimedCommand) -> Cue:
+    command = find_command(timed.do)
+    if command.effect != "changes":
+        raise BadArgument(f"{command.name} cannot be timed, because it does not change the world")
+    # TOML has no nil, so it is written by leaving the argument out.
+    params = [*timed.args, *[None] * (command.required - len(timed.args))]
+    return Cue(nanoseconds(timed.time), command, *signature(command).bind(params))

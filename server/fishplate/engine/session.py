@@ -1,0 +1,220 @@
+"""One client's dealings with an engine: requests in, replies out."""
+
+from collections.abc import Callable, Sequence
+from time import perf_counter
+from typing import Any
+
+from msgspec import Raw
+
+from fishplate.engine.engine import Engine
+from fishplate.engine.faults import protocol_error
+from fishplate.engine.running import SLICE_S
+from fishplate.engine.steps import Step
+from fishplate.protocol import PROTOCOL, VERSION
+from fishplate.protocol.commands import COMMANDS
+from fishplate.protocol.errors import BadArgument, BadState, Forbidden
+from fishplate.protocol.messages import encode, refusal
+from fishplate.protocol.replies import Event
+from fishplate.protocol.status import ClientInfo, CommandInfo, Greeting, Role, Status
+from fishplate.protocol.table import Command
+from fishplate.protocol.validation import find_command, signature
+
+Route = Callable[[Any], Any]
+"""Takes a request's params, and gives its result."""
+
+LATER: Any = object()
+"""The result of a command that has to wait for others."""
+
+_SET_SPEEDS = COMMANDS["setSpeeds"]
+
+
+class Session:
+    """A client that has the engine to itself. A server's sessions add to this.
+
+    A command is run by the method of its name here if there is one, else by the world's handler.
+    """
+
+    def __init__(self, engine: Engine, name: str = "embedded") -> None:
+        self.engine = engine
+        self.name = name
+        self.role: Role = "controller"
+        self.routes: dict[str, Route] = {}
+        """Each command that has been used, ready to run. Clear it when that may have changed."""
+        self.moved: Step | None = None
+        """An ``executeMove`` that awaits its ``step``."""
+        self._reported = 0
+        """The number of the first event that none of its steps has covered."""
+        self._ids: Sequence[str] | None = None
+        """The trains of the last frame that it asked for."""
+        self._encoded_ids: Raw | None = None
+        engine.load_listeners.append(self._loaded)
+
+    def answer(self, number: int | None, name: str, params: Any) -> bytes | None:
+        """Run a request and encode its reply. None if it has to wait."""
+        try:
+            result = (self.routes.get(name) or self._add_route(name))(params)
+            return None if result is LATER else encode((1, number, None, result))
+        except Exception as error:
+            return refusal(number, protocol_error(error))
+
+    def close(self) -> None:
+        """Let go of the engine."""
+        self._end_move()
+        self.engine.load_listeners.remove(self._loaded)
+
+    def _add_route(self, name: str) -> Route:
+        route = self.routes[name] = self._route(find_command(name))
+        return route
+
+    def _route(self, command: Command[..., Any]) -> Route:
+        if self.role == "observer" and not command.read_only:
+            raise Forbidden(f"an observer can only read, and {command.name} does more")
+        engine, accepts = self.engine, signature(command)
+        method = getattr(self, command.method, None)
+        if method is None and command.effect == "changes":
+            return lambda params: engine.change(command, *accepts.bind(params))
+        method = method or getattr(engine.handlers, command.method, None)
+        if method is None:
+            raise BadState(f"{command.name} needs a server: use launch() in place of embed()")
+        if accepts.plain:
+            return lambda params: method(*accepts.arguments(params))
+
+        def route(params: Any) -> Any:
+            args, options = accepts.bind(params)
+            return method(*args, **options)
+
+        return route
+
+    def _loaded(self) -> None:
+        self.routes.clear()
+        self._end_move()
+
+    # Connection
+
+    def hello(self, *, name: str | None, role: Role | None, token: str | None) -> Greeting:
+        self.name = name or self.name
+        self.role = role or self.role
+        self.routes.clear()
+        return Greeting(protocol=PROTOCOL, version=VERSION, time=self.get_time(), role=self.role)
+
+    def list_commands(self) -> list[CommandInfo]:
+        from fishplate.protocol.describing import command_table
+
+        return command_table()
+
+    def get_clients(self) -> list[ClientInfo]:
+        return [
+            ClientInfo(
+                id=1,
+                name=self.name,
+                role=self.role,
+                you=True,
+                subscribed=False,
+                order=None,
+                waited_for=False,
+            )
+        ]
+
+    def get_status(self) -> Status:
+        time, loads = self.get_time(), self.engine.loads
+        return Status(time=time, playing=False, factor=1.0, waiting_for=[], clients=1, loads=loads)
+
+    def get_time(self) -> float:
+        return self.engine.world.time
+
+    # Steps
+
+    def step(
+        self,
+        seconds: float,
+        *,
+        fields: list[str] | None,
+        packed: bool,
+        brief: bool,
+        events: bool,
+        until: str | list[str] | None,
+    ) -> Any:
+        step = Step(self.engine, 0.0 if self.moved else seconds)
+        if fields is not None:
+            step.fields, step.packed, step.brief = fields, packed, brief
+        if events or until:
+            step.listen(self._unreported(), events, until)
+        if self.moved:
+            self._end_move()
+        return self._take(step)
+
+    def execute_move(self, seconds: float) -> Any:
+        if self.moved:
+            raise BadState("the last executeMove has not been finished with a step")
+        step = Step(self.engine, seconds)
+        step.moves_only = True
+        step.listen(self._unreported(), True, None)
+        return self._take(step)
+
+    def report(self, step: Step) -> dict[str, Any]:
+        """The answer to a step that is over."""
+        if step.overtaken:
+            step.close()
+            raise BadState("the world was replaced during this step")
+        report: dict[str, Any] = {"time": self.engine.world.time}
+        if step.moves_only:
+            self.moved = step
+            return report
+        step.close()
+        self._reported = self.engine.journal.end
+        if step.events is not None:
+            report["events"] = step.events
+        if step.fields is not None:
+            report["frame"] = self.get_frame(step.fields, packed=step.packed, brief=step.brief)
+        return report
+
+    def _take(self, step: Step) -> Any:
+        try:
+            while not step.advance(perf_counter() + SLICE_S):
+                pass
+        except BaseException:
+            step.close()
+            raise
+        return self.report(step)
+
+    def _unreported(self) -> list[Event]:
+        if self.moved and self.moved.events is not None:
+            return self.moved.events
+        return self.engine.fresh_events(self._reported)
+
+    def _end_move(self) -> None:
+        if self.moved:
+            self.moved.close()
+            self.moved = None
+
+    # Frames
+
+    def get_frame(
+        self, fields: list[str], *, packed: bool, brief: bool, region: list[float] | None = None
+    ) -> dict[str, Any]:
+        frame = self.engine.handlers.get_frame(fields, packed=packed, region=region)
+        ids = frame["ids"]
+        if ids is not self._ids:
+            self._ids, self._encoded_ids = ids, None
+        elif brief:
+            frame["ids"] = None
+        else:
+            frame["ids"] = self._encoded_ids = self._encoded_ids or Raw(encode(ids))
+        return frame
+
+    def set_speeds(self, trains: Sequence[str] | None, speeds: list[float | None] | bytes) -> None:
+        trains = self._ids if trains is None else trains
+        if trains is None:
+            raise BadArgument("setSpeeds: trains is nil, but this client has not had a frame yet")
+        self.engine.change(_SET_SPEEDS, (trains, speeds), {})
+
+    # Snapshots
+
+    def save_state(self) -> bytes:
+        return self.engine.save(self._unreported())
+
+    def load_state(self, state: bytes) -> None:
+        self.engine.load(state)
+
+    def reset(self, seed: int | None) -> None:
+        self.engine.reset(seed)

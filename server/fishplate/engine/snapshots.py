@@ -1,0 +1,49 @@
+"""The format of a snapshot: a mark, a version, a checksum, and then plain MessagePack."""
+
+import struct
+import zlib
+
+import msgspec
+
+from fishplate.protocol.errors import BadState
+from fishplate.protocol.replies import Event
+
+MARK = b"\x89fishplate snapshot\n"
+VERSION = 1
+_HEADER = struct.Struct(f"<{len(MARK)}sHI")
+
+
+class Snapshot(msgspec.Struct):
+    """All that is needed to go on from one instant."""
+
+    scenario: bytes
+    world: bytes
+    cues_done: int
+    """How many of the scenario's timed commands have run."""
+    events: list[Event]
+    """Those of this instant that had not been reported yet."""
+
+
+def pack(snapshot: Snapshot) -> bytes:
+    """A snapshot as bytes."""
+    body = msgspec.msgpack.encode(snapshot)
+    return _HEADER.pack(MARK, VERSION, zlib.crc32(body)) + body
+
+
+def unpack(data: bytes) -> Snapshot:
+    """The snapshot in ``data``. Raises BadState if it is not one, or not whole."""
+    if len(data) < _HEADER.size or not data.startswith(MARK):
+        raise BadState("this is not a fishplate snapshot")
+    _, version, checksum = _HEADER.unpack_from(data)
+    if version != VERSION:
+        raise BadState(f"the snapshot has format {version}, and this fishplate reads {VERSION}")
+    body = memoryview(data)[_HEADER.size :]
+    if zlib.crc32(body) != checksum:
+        raise BadState("the snapshot is damaged: its checksum is wrong")
+    try:
+        snapshot = msgspec.msgpack.decode(body, type=Snapshot)
+    except (msgspec.DecodeError, ValueError, TypeError, RecursionError) as error:
+        raise BadState(f"the snapshot is damaged: {error}") from None
+    if not all(isinstance(event.get("kind"), str) and "time" in event for event in snapshot.events):
+        raise BadState("the snapshot is damaged: an event has no kind or time")
+    return snapshot

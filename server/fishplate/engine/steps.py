@@ -1,0 +1,69 @@
+"""One client's step, from the request to the report."""
+
+from collections.abc import Sequence
+
+from fishplate.engine.engine import Engine
+from fishplate.protocol import limits
+from fishplate.protocol.errors import LimitExceeded
+from fishplate.protocol.replies import Event
+from fishplate.sim.clock import NS, nanoseconds
+
+
+class Step:
+    """How far a client has asked the clock to go, and what it has heard on the way."""
+
+    moves_only = False
+    """Whether it is an ``executeMove``."""
+    fields: list[str] | None = None
+    packed = brief = False
+    events: list[Event] | None = None
+    """Those so far, if they are wanted."""
+    until: frozenset[str] = frozenset()
+    _listening = False
+
+    def __init__(self, engine: Engine, seconds: float) -> None:
+        self._engine = engine
+        self._loads = engine.loads
+        now = engine.world.now
+        if seconds and now >= engine.horizon:
+            raise LimitExceeded(f"the clock goes no further than {engine.horizon / NS:g} s")
+        self.target = now + nanoseconds(seconds)
+
+    @property
+    def reached(self) -> bool:
+        """Whether the clock has gone as far as this step will take it."""
+        now = self._engine.world.now
+        return now >= self.target or now >= self._engine.horizon
+
+    @property
+    def overtaken(self) -> bool:
+        """Whether the world has been replaced since it began."""
+        return self._loads != self._engine.loads
+
+    def listen(self, so_far: list[Event], keep: bool, until: str | Sequence[str] | None) -> None:
+        """Follow events until ``close``: to keep them, or to end at one of the kinds ``until``."""
+        self.events = [] if keep else None
+        self.until = frozenset([until] if isinstance(until, str) else until or ())
+        self._listening = True
+        self._engine.listeners.append(self._hear)
+        self._hear(so_far)
+
+    def advance(self, deadline: float) -> bool:
+        """Run the clock towards the target until ``deadline``, and say whether the step is over."""
+        engine = self._engine
+        stop = engine.has_news if self.until else None
+        return engine.advance(self.target, deadline, stop) or self.reached or self.overtaken
+
+    def close(self) -> None:
+        """Stop following events."""
+        if self._listening:
+            self._listening = False
+            self._engine.listeners.remove(self._hear)
+
+    def _hear(self, events: list[Event]) -> None:
+        kept = self.events
+        if kept is not None and len(kept) < limits.STEP_EVENTS:
+            kept += events
+        full = kept is not None and len(kept) >= limits.STEP_EVENTS
+        if full or (self.until and any(event["kind"] in self.until for event in events)):
+            self.target = min(self.target, self._engine.world.now)

@@ -1,0 +1,180 @@
+"""One connection's requests, answered in order without holding up anyone else's."""
+
+from collections import deque
+from collections.abc import Callable
+from time import perf_counter
+from typing import Any
+
+import trio
+
+from fishplate.engine.faults import protocol_error
+from fishplate.protocol import limits
+from fishplate.protocol.errors import FishplateError, LimitExceeded, Unauthorized
+from fishplate.protocol.messages import (
+    CHUNK_BYTES,
+    Request,
+    RequestReader,
+    encode,
+    notification,
+    refusal,
+)
+from fishplate.server.link import Link
+from fishplate.server.waking import Bell
+
+SLICE_S = 0.001
+"""How long one client's work runs before the others get a turn."""
+
+_GRACE_S = 0.25
+_POLL_S = 0.002
+
+Answer = Callable[[int | None, str, Any], bytes | None]
+
+
+class Connection:
+    """The task that reads a request answers it too, if it can. A second task does what is left."""
+
+    def __init__(self, link: Link, admitted: bool) -> None:
+        self.link = link
+        self.admitted = admitted
+        """False until it has shown a token, if the server has one."""
+        self.last_heard = perf_counter()
+        self._answer: Answer
+        self._reader = RequestReader()
+        self._queue: deque[Request] = deque()
+        self._queued_bytes = 0
+        self._waiting: Request | None = None
+        """The request at the head, if it cannot be answered yet."""
+        self._work = Bell()
+        self._scope = trio.CancelScope()
+        self._farewell: FishplateError | None = None
+        if not admitted:
+            self._scope.deadline = trio.current_time() + limits.STRANGER_S
+
+    async def serve(self, answer: Answer) -> FishplateError | None:
+        """Answer requests until the client goes. If it is sent away instead, return why."""
+        self._answer = answer
+        with self._scope:
+            async with trio.open_nursery() as tasks:
+                tasks.start_soon(self.link.keep_sending, self._work.ring)
+                tasks.start_soon(self._catch_up)
+                await self._read()
+                with trio.move_on_after(_GRACE_S):
+                    while self._queue or self._waiting or self.link.unsent:
+                        await trio.sleep(_POLL_S)
+                tasks.cancel_scope.cancel()
+        if self._scope.cancelled_caught and self._farewell is None:
+            return Unauthorized(f"no hello with a token within {limits.STRANGER_S} s")
+        return self._farewell
+
+    def close(self, farewell: FishplateError | None) -> None:
+        """After ``serve``: tell the client why this ends, if it does not know, and close."""
+        if farewell is not None:
+            self.notify("closing", farewell.to_wire())
+        self.link.close()
+
+    def send_away(self, farewell: FishplateError) -> None:
+        """Make ``serve`` return."""
+        self._farewell = farewell
+        self._scope.cancel()
+
+    def admit(self) -> None:
+        """Lift the limits on a stranger."""
+        self.admitted = True
+        self._scope.deadline = float("inf")
+
+    def notify(self, method: str, data: Any) -> None:
+        """Send a notification, unless the client has long stopped reading."""
+        if len(self.link.unsent) < limits.UNSENT_BYTES:
+            self.link.send(notification(method, data))
+
+    def finish(self, result: Callable[[], Any]) -> None:
+        """Answer the request that waits with what ``result`` returns or raises, and go on."""
+        assert self._waiting is not None
+        number, self._waiting = self._waiting[1], None
+        try:
+            reply = encode((1, number, None, result()))
+        except Exception as error:
+            reply = refusal(number, protocol_error(error))
+        if number is not None:
+            self.link.send(reply)
+        if self._queue:
+            self._work.ring()
+
+    def retry(self) -> None:
+        """Run the request that waits again, if there is one."""
+        if self._waiting is not None:
+            self._queue.appendleft(self._waiting)
+            self._waiting = None
+            self._work.ring()
+
+    async def _read(self) -> None:
+        receive, reader, queue = self.link.receive, self._reader, self._queue
+        allowance = limits.STRANGER_BYTES
+        while data := await receive(CHUNK_BYTES if self.admitted else allowance):
+            self.last_heard = perf_counter()
+            if queue:
+                self._queued_bytes += len(data)
+                if not await self._has_room():
+                    return
+                queue += reader.feed(data)
+                self._work.ring()
+            else:
+                self._queued_bytes = 0
+                queue += reader.feed(data)
+                if self._answer_some():
+                    self._work.ring()
+            if reader.fault is not None:
+                self._farewell = reader.fault
+                return
+            if not self.admitted and not (allowance := allowance - len(data)):
+                self._farewell = Unauthorized(
+                    f"no hello with a token in the first {limits.STRANGER_BYTES} bytes"
+                )
+                return
+
+    async def _has_room(self) -> bool:
+        """Wait while too much is queued. False if that does not move."""
+        queue = self._queue
+        if len(queue) < limits.QUEUED_REQUESTS and self._queued_bytes < limits.QUEUED_BYTES:
+            return True
+        length, since = len(queue), perf_counter()
+        while queue:
+            await trio.sleep(_POLL_S)
+            if len(queue) < length:
+                length, since = len(queue), perf_counter()
+            elif perf_counter() - since > limits.QUEUED_S:
+                self._farewell = LimitExceeded(
+                    f"more than {limits.QUEUED_REQUESTS:,} requests or "
+                    f"{limits.QUEUED_BYTES // limits.MIB} MiB are in flight: read some replies "
+                    "before sending more"
+                )
+                return False
+        self._queued_bytes = 0
+        return True
+
+    async def _catch_up(self) -> None:
+        while True:
+            await self._work.wait()
+            while self._answer_some():
+                await trio.lowlevel.checkpoint()
+
+    def _answer_some(self) -> bool:
+        """Answer for one slice of time, and say whether more could be answered."""
+        if self._waiting is not None or len(self.link.unsent) > limits.UNSENT_BYTES:
+            return False
+        queue, answer = self._queue, self._answer
+        deadline = perf_counter() + SLICE_S
+        replies = []
+        while queue:
+            _, number, name, params = request = queue.popleft()
+            reply = answer(number, name, params)
+            if reply is None:
+                self._waiting = request
+                break
+            if number is not None:
+                replies.append(reply)
+            if queue and perf_counter() > deadline:
+                break
+        if replies:
+            self.link.send(b"".join(replies))
+        return bool(queue) and self._waiting is None

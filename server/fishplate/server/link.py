@@ -1,0 +1,83 @@
+"""A client's socket, plain or TLS.
+
+trio's streams visit the scheduler for every send, and once more than needed for every receive,
+which together cost more than most commands do. So this waits with trio and does the rest itself.
+"""
+
+import socket
+import ssl
+from collections.abc import Callable
+from contextlib import suppress
+
+import trio
+from trio.lowlevel import wait_readable, wait_writable
+
+from fishplate.protocol import limits
+from fishplate.server.waking import Bell
+
+_WOULD_BLOCK = (BlockingIOError, ssl.SSLWantReadError, ssl.SSLWantWriteError)
+
+
+class Link:
+    """Sending never waits: what the socket will not take yet is kept in ``unsent``."""
+
+    def __init__(self, connection: socket.socket, tls: ssl.SSLContext | None) -> None:
+        connection.setblocking(False)
+        connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
+        connection.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, True)
+        self._decrypted: Callable[[], int] = int
+        """How many bytes can be read though the socket has none."""
+        if tls is not None:
+            connection = tls.wrap_socket(connection, True, do_handshake_on_connect=False)
+            self._decrypted = connection.pending
+        self._socket = connection
+        self.unsent = bytearray()
+        self._to_send = Bell()
+
+    async def receive(self, most: int) -> bytes:
+        """Some bytes, or none once the client has gone."""
+        connection = self._socket
+        while True:
+            if not self._decrypted():
+                await wait_readable(connection)
+            try:
+                return connection.recv(most)
+            except ssl.SSLWantWriteError:
+                await trio.sleep(0.01)
+            except _WOULD_BLOCK:
+                pass
+            except OSError:
+                return b""
+
+    def send(self, data: bytes) -> None:
+        """Send bytes after those already given."""
+        sent = 0 if self.unsent else self._try_to_send(data)
+        if sent < len(data):
+            self.unsent += memoryview(data)[sent:]
+            self._to_send.ring()
+
+    async def keep_sending(self, on_progress: Callable[[], None]) -> None:
+        """Send ``unsent`` as the client reads, for ever."""
+        while True:
+            await self._to_send.wait()
+            while self.unsent:
+                await wait_writable(self._socket)
+                del self.unsent[: self._try_to_send(self.unsent)]
+                on_progress()
+
+    def keep_little_in_transit(self) -> None:
+        """Stop the kernel from queueing megabytes of frames that grow stale."""
+        with suppress(OSError):
+            self._socket.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 64 * limits.KIB)
+
+    def close(self) -> None:
+        """Close the socket. No task may be using it."""
+        self._socket.close()
+
+    def _try_to_send(self, data: bytes | bytearray) -> int:
+        try:
+            return self._socket.send(data)
+        except _WOULD_BLOCK:
+            return 0
+        except OSError:
+            return len(data)  # the client has gone, as ``receive`` will find
