@@ -11,6 +11,13 @@ from fishplate.track import Point
 
 Tags = dict[str, str]
 
+# Asking for these is several times quicker than going through all of an object's tags.
+_WAY_KEYS = (
+    *("railway", "service", "oneway", "incline", "railway:preferred_direction"),
+    *("maxspeed", "maxspeed:forward", "maxspeed:backward"),
+)
+_NODE_KEYS = ("railway", "public_transport", "name", "railway:switch")
+
 
 class Way(NamedTuple):
     """A way that trains can run on."""
@@ -40,7 +47,8 @@ def read_extract(path: Path, modes: tuple[str, ...], findings: Findings) -> Extr
         for node in _objects(path, osmium.osm.NODE, locations, tagged):
             if node.location.valid():
                 extract.points[node.id] = node.lon, node.lat
-                extract.tags[node.id] = dict(node.tags)
+                tags = _picked(node.tags, _NODE_KEYS)
+                extract.tags[node.id] = dict(node.tags) if tags.get("railway") == "signal" else tags
         for way in _objects(path, osmium.osm.WAY, locations, osmium.filter.KeyFilter("railway")):
             _add_way(way, modes, extract, findings)
         # An editor gives new nodes negative ids, which osmium's index does not hold.
@@ -61,8 +69,12 @@ def _objects(path: Path, kind: Any, *filters: Any) -> Any:
     return processor
 
 
+def _picked(tags: Any, keys: tuple[str, ...]) -> Tags:
+    return {key: value for key in keys if (value := tags.get(key)) is not None}
+
+
 def _add_way(way: Any, modes: tuple[str, ...], extract: Extract, findings: Findings) -> None:
-    tags = dict(way.tags)
+    tags = _picked(way.tags, _WAY_KEYS)
     kind = tags["railway"]
     if kind not in modes:
         why = "of a mode that was not chosen" if kind in MODES else "which trains do not run on"

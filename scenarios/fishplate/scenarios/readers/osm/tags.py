@@ -1,6 +1,7 @@
 """What a way's tags say about running on it."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from fishplate.scenarios.errors import Findings
@@ -32,6 +33,7 @@ class Running(NamedTuple):
         return Running(back, forward, 0.0 - gradient, -one_way, -preferred)
 
 
+@lru_cache
 def parse_maxspeed(text: str) -> float | None:
     """A ``maxspeed`` value in m/s: the lowest of a list, and None if it gives no number."""
     speeds = []
