@@ -15,7 +15,6 @@ from fishplate.track import Layout, Pose, Spot, Track
 
 TRAIN = "train"
 JOULES_PER_KWH = 3.6e6
-SAMPLES = 2000
 
 
 class RunningTime(NamedTuple):
@@ -29,11 +28,11 @@ class RunningTime(NamedTuple):
     scenario: Scenario
     """The run as a scenario, whose track starts a train's length before the line does."""
 
-    def profile(self) -> list[tuple[float, float]]:
+    def profile(self, steps: int = 2000) -> list[tuple[float, float]]:
         """Metres run and speed, at equal steps of time."""
         engine, points = Engine(self.scenario), []
-        for step in range(SAMPLES + 1):
-            run(engine, self.seconds * step / SAMPLES)
+        for step in range(steps + 1):
+            run(engine, self.seconds * step / steps)
             state = engine.call("getTrain", TRAIN)
             points.append((state["odometer"], state["speed"]))
         return points

@@ -76,7 +76,7 @@ def _track(outline: Track, table: TrackTable, geometry: Geometry, speed_limit: f
         zones=(zone,),
         one_way=table.one_way,
         preferred=PREFERRED[table.preferred],
-        **table.stated("reverse_id"),
+        reverse_id=table.reverse_id,
     )
 
 

@@ -56,6 +56,7 @@ def _track(track: Track, layout: Layout) -> Table:
     evident = layout.kind == "plane" and len(track.points) == 2 and (ax == bx or ay == by)
     return {
         "id": track.id,
+        "reverse_id": track.reverse_id,
         "length": None if evident and abs(bx - ax + by - ay) == track.length else track.length,
         "one_way": track.one_way or None,
         "preferred": _PREFERENCES[track.preferred],

@@ -1,0 +1,94 @@
+"""The examples on the pages about scenarios, drawings and traction."""
+
+import re
+import shlex
+
+import pytest
+
+from fishplate.cli import main
+from fishplate.lab import embed
+from fishplate.scenarios import ScenarioError, load, loads, tables
+from fishplate.scenarios.bundled_stock import BUNDLED_STOCK
+from fishplate.scenarios.files import EXAMPLES
+from fishplate.scenarios.units import Force, Length, Mass, Power, Speed
+from support.manual import blocks
+from support.needs import ROOT
+
+SCENARIOS, DRAWINGS, TRACTION = "docs/scenarios.md", "docs/drawings.md", "docs/traction.md"
+
+
+def page(name):
+    return (ROOT / name).read_text(encoding="utf-8")
+
+
+def test_the_drawings_are_what_the_page_says():
+    switch, slip, diamond, bridge = (
+        loads(f"[layout]\ndrawing = '''\n{text}'''") for text in blocks(DRAWINGS, "drawing")
+    )
+    assert [each.at for each in switch.network.switches.values()] == [(3, 2)]
+    assert [each.at for each in slip.network.switches.values()] == [(3, 2), (3, 2)]
+    assert (len(diamond.layout.diamonds), diamond.layout.junctions) == (1, ())
+    assert (len(bridge.layout.tracks), bridge.layout.diamonds) == (2, ())
+    with embed(loads(blocks(DRAWINGS, "toml")[0])) as sim:
+        assert sorted(each["at"] for each in sim.get_network()["switches"]) == [[7, 3], [26, 3]]
+        sim.step(600)
+        assert list(sim.get_position("goods")) == [20, 1]
+
+
+def test_the_train_on_the_bank_balances_at_10_2():
+    with embed(loads(blocks(TRACTION, "toml")[0])) as sim:
+        sim.step(1000)
+        assert sim.get_speed("ore") == pytest.approx(10.2, abs=0.01)
+        assert sim.get_train("ore")["balancing_speed"] == pytest.approx(10.2, abs=0.01)
+
+
+@pytest.mark.parametrize("name", [SCENARIOS, TRACTION])
+def test_the_python_runs(name):
+    for code in blocks(name, "python"):
+        exec(code, {})
+
+
+def test_the_running_time_command_draws_its_plot(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "line.yaml").write_text(blocks(TRACTION, "yaml")[0])
+    for status in (0, 2):  # the second time, the plot is in the way
+        with pytest.raises(SystemExit) as exit:
+            main(shlex.split(blocks(TRACTION, "sh")[0])[1:])
+        assert exit.value.code == status
+    assert "9.000 km" in capsys.readouterr().out
+    assert (tmp_path / "speed.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_the_error_is_a_real_one():
+    text = (EXAMPLES / "goods.toml").read_text("utf-8").replace("max_speed", "max_sped")
+    with pytest.raises(ScenarioError) as refusal:
+        loads(text, "goods.toml")
+    assert f"{refusal.value}\n" == blocks(SCENARIOS, "text")[0]
+
+
+def test_every_key_is_in_the_manual():
+    words = set(
+        re.findall(r"\w+", page(SCENARIOS) + page(TRACTION) + page("docs/real-railways.md"))
+    )
+    for table in vars(tables).values():
+        assert set(getattr(table, "__struct_encode_fields__", ())) <= words
+
+
+def test_the_bundled_scenarios_and_stock_are_as_listed():
+    listed = page(SCENARIOS).partition("| Name | Shows |")[2].partition("\n\n")[0]
+    assert len([load(name) for name in re.findall(r"`(\w+)`", listed)]) == 5
+    for name, (vehicle,) in BUNDLED_STOCK.items():
+        row = re.search(rf"^\| `{name}` \|(.*)\|$", page(TRACTION), re.MULTILINE)[1].split("|")
+        kinds = (Mass, Length, Power, Force, Speed)
+        assert [
+            kind.parse(cell) if cell.strip() else None
+            for kind, cell in zip(kinds, row, strict=True)
+        ] == pytest.approx(
+            [
+                vehicle.mass,
+                vehicle.length,
+                vehicle.power,
+                vehicle.tractive_effort,
+                vehicle.max_speed,
+            ]
+        )

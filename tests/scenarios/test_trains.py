@@ -1,0 +1,98 @@
+"""Trains, stock, people, overrides, and the same maps as commands take them."""
+
+import pytest
+
+from fishplate.scenarios import ScenarioError, load, loads, parse_person, parse_program, parse_train
+from fishplate.scenarios.model import Spread, Stage, Wait
+from fishplate.track import Pose
+
+LINE = loads("""
+    [[track]]
+    id = "main"
+    points = [[0, 0], [5000, 0]]
+    [[track]]
+    id = "other"
+    points = [[0, 50], [5000, 50]]
+    [[station]]
+    id = "Mill"
+    platforms = [[1000, 0], [1000, 50]]
+    [stock.tank]
+    mass = "40 t"
+    length = 9
+    effort_curve = [[0, "90 kN"], ["36 km/h", "50 kN"]]
+    [stock.rake]
+    consist = ["2 x van", "coach"]
+""")
+
+
+def train(**keys):
+    return parse_train({"id": "t", "at": [2000, 0], **keys}, LINE)
+
+
+def test_a_simple_train_shares_its_length_among_its_vehicles():
+    spec = train(wagons=2, rear_locomotive=True, length="0.1 km", accel=0.3)
+    assert [(v.powered, v.length) for v in spec.vehicles] == [
+        (True, 25),
+        (False, 25),
+        (False, 25),
+        (True, 25),
+    ]
+    assert (spec.accel, spec.decel) == (0.3, 0.3)
+
+
+def test_a_consist_takes_own_stock_formations_and_bundled_stock():
+    spec = train(consist=["tank", "2 x rake"])
+    assert [v.name for v in spec.vehicles] == ["tank", *["van", "van", "coach"] * 2]
+    assert spec.vehicles[0].effort_curve == ((0, 90e3), (10, 50e3))
+    assert [v.powered for v in spec.vehicles[:2]] == [True, False]
+    assert spec.accel is None
+
+
+def test_on_a_drawing_every_vehicle_fills_a_cell_and_the_front_is_at_its_far_side():
+    spec = parse_train({"id": "t", "at": [4, 3], "consist": ["diesel", "van"]}, load("goods"))
+    assert [vehicle.length for vehicle in spec.vehicles] == [25, 25]
+    assert spec.starts[0].along == 100
+
+
+def test_with_no_facing_a_train_faces_the_way_that_its_program_needs():
+    assert train().starts == (Pose(0, 2000),)
+    assert train(program=[{"do": "drive", "to": [500, 0]}]).starts == (Pose(1, 3000),)
+
+
+def test_a_train_may_enter_at_each_platform_that_leads_where_it_is_going():
+    assert train(at="Mill", facing="W").starts == (Pose(1, 4000), Pose(3, 4000))
+    spec = train(at="Mill", program=[{"do": "drive", "to": [4000, 50]}])
+    assert (spec.starts, spec.station) == ((Pose(2, 1000),), "Mill")
+
+
+def test_random_and_fixed_times():
+    normal = {"distribution": "normal", "mean": "1 min", "sd": 10, "max": 90}
+    orders = [
+        {"do": "wait", "seconds": normal},
+        {"do": "wait", "seconds": "2 min", "until": "7:00"},
+    ]
+    assert parse_program(orders, LINE) == (Wait(Spread("normal", 60, 10, 0, 90)), Wait(120, 25200))
+    assert train(every=60).count is None
+
+
+def test_a_person_may_name_only_a_destination():
+    for keys in ({"to": "Mill"}, {"plan": "Mill"}, {"plan": [{"to": "Mill"}]}):
+        assert parse_person({"id": "p", "at": "Mill", **keys}, LINE).plan == (
+            Stage("travel", "Mill"),
+        )
+
+
+@pytest.mark.parametrize("table", [None, [], {"id": "t"}, {1: 2}, {"id": b"t", "at": "Mill"}])
+def test_a_command_with_no_proper_table_is_a_bad_argument(table):
+    with pytest.raises(ScenarioError) as refusal:
+        parse_train(table, LINE)
+    assert refusal.value.code == "bad_argument"
+
+
+def test_overrides_pick_by_id_or_by_index():
+    scenario = load("goods", {"train.goods.max_speed": "36 km/h", "train.0.program.1.seconds": 5})
+    assert (scenario.trains[0].max_speed, scenario.trains[0].program[1]) == (10, Wait(5))
+    with pytest.raises(ScenarioError, match="unknown item 'good'; did you mean 'goods'"):
+        load("goods", {"train.good.accel": 1})
+    with pytest.raises(ScenarioError, match="did you mean 'accel'"):
+        load("goods", {"train.goods.acel": 1})
