@@ -52,6 +52,9 @@ CASES = {
     "missing key": (LINE + "^[[train]]\nat = [500, 0]", "train[0]", "'id' is missing"),
     "wrong type": (ON_LOOP + '^repeat = "yes"', "train.t.repeat", "expected true or false"),
     "not TOML": (LINE + "one_way = ^yes", "", "not valid TOML"),
+    "hidden character": (LINE + "one_way =^\u00a0true", "", "hidden no-break space"),
+    "single brackets": (LINE + '^[train]\nid = "t"', "train", "write [[train]]"),
+    "key of another layout": (LOOP + '^modes = ["tram"]', "layout.modes", "real railway data"),
     "NaN": (ON_LOOP + "^accel = nan", "train.t.accel", "finite"),
     "NaN in a point": (
         "[[track]]\npoints = [[0, 0], [^nan, 0]]",

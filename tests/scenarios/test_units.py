@@ -42,7 +42,7 @@ def test_what_is_written_becomes_si(kind, written, si):
 @pytest.mark.parametrize(
     ("kind", "written", "cause"),
     [
-        (units.Speed, "90", "not a number and a unit"),
+        (units.Speed, "90", "needs its unit"),
         (units.Speed, "90 kg", "'kg' is no unit for this; the units are m/s, km/h"),
         (units.Speed, True, "expected a number"),
         (units.Speed, float("nan"), "finite"),

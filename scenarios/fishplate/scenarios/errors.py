@@ -61,9 +61,10 @@ def unknown(what: str, name: str, known: Iterable[str]) -> str:
     from difflib import get_close_matches
 
     names = list(known)
-    nearest = get_close_matches(name[:100], names, n=1, cutoff=0.6)
+    folded = {each.casefold(): each for each in names}
+    nearest = get_close_matches(name[:100].casefold(), folded, n=1, cutoff=0.6)
     if nearest:
-        return f"unknown {what} {name!r}; did you mean {nearest[0]!r}?"
+        return f"unknown {what} {name!r}; did you mean {folded[nearest[0]]!r}?"
     if not names:
         return f"unknown {what} {name!r}; there are none"
     listed = ", ".join(names[:24]) + (", …" if len(names) > 24 else "")

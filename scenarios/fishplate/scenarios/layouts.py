@@ -39,6 +39,7 @@ def read_layout(document: Document, resolve: Resolve, findings: Findings) -> Imp
         raise ScenarioError(
             "junctions join [[track]] tables, and there are none", key=("junction",)
         )
+    _refuse_idle_keys(document)
     if table.file is not None:
         with within("layout", "file"):
             return _from_file(resolve(table.file), table, resolve, findings)
@@ -52,6 +53,22 @@ def read_layout(document: Document, resolve: Resolve, findings: Findings) -> Imp
             polyline_layout(document.track, document.junction, kind, speed_limit, findings)
         )
     return None
+
+
+def _refuse_idle_keys(document: Document) -> None:
+    """Refuse keys that are meant for another kind of layout than this one."""
+    table = document.layout
+    file = Path(table.file or "")
+    real = readers.reader_for(file) is not None
+    for key, applies, kind in (
+        ("coordinates", bool(document.track), "[[track]] tables"),
+        ("path", file.suffix.lower() in YAML_SUFFIXES, "a railtoolkit file"),
+        ("modes", real or document.timetable is not None, "real railway data"),
+        ("routes", real, "a SUMO network"),
+        ("additional", real, "a SUMO network"),
+    ):
+        if getattr(table, key) and not applies:
+            raise ScenarioError(f"this key goes only with {kind}", key=("layout", key))
 
 
 def _from_drawing(text: str, table: LayoutTable) -> Imported:

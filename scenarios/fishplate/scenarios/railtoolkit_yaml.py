@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 import yaml
 
 from fishplate.scenarios.errors import Key, ScenarioError
-from fishplate.scenarios.text_files import read_text
+from fishplate.scenarios.text_files import invisible, read_text
 
 ROLLING_STOCK = "https://railtoolkit.org/schema/rolling-stock.json"
 RUNNING_PATH = "https://railtoolkit.org/schema/running-path.json"
@@ -76,7 +76,7 @@ def _parse(path: Path) -> tuple[yaml.Node, dict[str, Any]]:
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark
         line, column = (mark.line + 1, mark.column + 1) if mark else (None, None)
-        cause = f"not valid YAML: {error.problem}"
+        cause = f"not valid YAML: {error.problem}{invisible(text, line or 0)}"
         raise ScenarioError(cause, file=path, line=line, column=column) from None
     except (yaml.YAMLError, ValueError, RecursionError) as error:
         raise ScenarioError(f"not valid YAML: {str(error).splitlines()[0]}", file=path) from None

@@ -7,6 +7,7 @@ from msgspec import Meta, Struct, field
 from fishplate.scenarios.model import SignKind
 from fishplate.scenarios.units import (
     Acceleration,
+    Cell,
     Coordinate,
     Distance,
     Factor,
@@ -65,7 +66,7 @@ class LayoutTable(Table):
     routes: tuple[str, ...] = ()
     additional: tuple[str, ...] = ()
     coordinates: Literal["plane", "geographic"] | None = None
-    cell: Length | None = None
+    cell: Cell | None = None
     speed_limit: Speed | None = None
     adhesion: Fraction | None = None
     signalling: Literal["fixed", "moving"] | None = None

@@ -1,10 +1,21 @@
 """Reading a user's text file."""
 
+import unicodedata
 from pathlib import Path
 
 from fishplate.scenarios.errors import ScenarioError
 
 MAX_CHARACTERS = 64_000_000
+
+
+def invisible(text: str, line: int) -> str:
+    """A remark about any character in a line that looks like a space, or like nothing."""
+    for char in "".join(text.split("\n")[line - 1 : line]):
+        if not char.isprintable() and char != "\t":
+            return (
+                f" (this line has a hidden {unicodedata.name(char, 'control character').lower()})"
+            )
+    return ""
 
 
 def read_text(path: Path, limit: int = MAX_CHARACTERS) -> str:

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from fishplate.scenarios.errors import Key, ScenarioError
+from fishplate.scenarios.text_files import invisible
 
 _STRING = r"""'''.*?'{3,5}|\"\"\"(?:\\.|[^\\])*?"{3,5}|'[^']*'|"(?:\\.|[^"\\])*\""""
 _NAME = r"""(?:[\w-]+|'[^']*'|"(?:\\.|[^"\\])*")"""
@@ -28,7 +29,7 @@ def parse_toml(text: str) -> dict[str, Any]:
         if "'\\'" in cause:
             cause += f". {_QUOTES}"
         line, column = map(int, place.groups()) if place else (text.rstrip().count("\n") + 1, None)
-        raise ScenarioError(cause, line=line, column=column) from None
+        raise ScenarioError(cause + invisible(text, line), line=line, column=column) from None
     if '"""' in text and (quoted := re.search(r'\bdrawing\s*=\s*"""([^"]*)', text)):
         swallowed = re.search(r"(?<!\\)(?:\\\\)*(\\)[ \t]*\n", quoted[1])
         if swallowed and quoted[1][: swallowed.start()].strip():

@@ -44,6 +44,8 @@ def train(table: TrainTable, scenario: Scenario, places: Places) -> TrainSpec:
     with within("at"):
         place = None if table.at is None else places.place(table.at)
     if table.starts:
+        if table.facing is not None:
+            raise ScenarioError("each of 'starts' has a facing of its own", key=("facing",))
         starts = []
         for index, start in enumerate(table.starts):
             with within("starts", index):

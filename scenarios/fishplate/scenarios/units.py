@@ -64,7 +64,9 @@ class Number(float, metaclass=Parsed):
         match = _QUANTITY.fullmatch(text)
         if match is None or match[2] not in cls.units:
             cause = f"{match[2]!r} is no unit for this" if match else "not a number and a unit"
-            if re.search(r"\d,\d", text):
+            if re.fullmatch(_NUMBER, text):
+                cause = "a number in quotes needs its unit"
+            elif re.search(r"\d,\d", text):
                 cause = "write numbers with a decimal point and no commas"
             raise ValueError(f"{text!r}: {cause}; the units are {', '.join(cls.units)}")
         times, over = cls.units[match[2]]
@@ -87,6 +89,10 @@ class Distance(Number):
 
 class Length(Distance):
     low = 1e-3
+
+
+class Cell(Length):
+    high = 1e4
 
 
 class Width(Length):
