@@ -2,34 +2,20 @@
 
 import socket
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from time import monotonic
-from typing import TYPE_CHECKING, Any, Protocol, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from fishplate.client import base
 from fishplate.client.base import Address, BaseClient, Batch
 from fishplate.client.notifications import Notification
+from fishplate.client.transport import SocketTransport, Transport
 from fishplate.protocol.errors import FishplateError
 from fishplate.protocol.status import Role
 from fishplate.protocol.table import Blocking, Command, Reply
 
 if TYPE_CHECKING:
     from ssl import SSLContext
-
-_RECEIVE_BYTES = 1 << 20
-
-
-class Transport(Protocol):
-    """A way to a world. Waiting longer than ``timeout`` seconds raises TimeoutError."""
-
-    def send(self, data: bytes, timeout: float | None) -> None:
-        """Send all of ``data``."""
-
-    def receive(self, timeout: float | None) -> bytes | memoryview:
-        """Some bytes, or none if the other end has gone."""
-
-    def close(self) -> None:
-        """Let go of the world."""
 
 
 class Client(BaseClient, Blocking):
@@ -128,9 +114,9 @@ class Client(BaseClient, Blocking):
                 waiting, since = talk.in_flight, monotonic()
                 self._read(timeout)
                 while talk.in_flight == waiting:  # only notifications, or part of an answer
-                    self._read(timeout and max(timeout - (monotonic() - since), 1e-6))
-                    if timeout and talk.in_flight == waiting and monotonic() - since > timeout:
+                    if timeout and monotonic() - since > timeout:
                         raise TimeoutError
+                    self._read(timeout)
         except (OSError, FishplateError) as error:
             raise self._give_up(error) from None
 
@@ -146,32 +132,6 @@ class Client(BaseClient, Blocking):
         failure = self._lost(error)
         self._transport.close()
         return failure
-
-
-class _Socket:
-    def __init__(self, connection: socket.socket) -> None:
-        self._socket = connection
-        self._timeout = connection.gettimeout()
-        self._buffer = memoryview(bytearray(_RECEIVE_BYTES))
-
-    def send(self, data: bytes, timeout: float | None) -> None:
-        if timeout != self._timeout:
-            self._set_timeout(timeout)
-        self._socket.sendall(data)
-
-    def receive(self, timeout: float | None) -> memoryview:
-        if timeout != self._timeout:
-            self._set_timeout(timeout)
-        return self._buffer[: self._socket.recv_into(self._buffer)]
-
-    def close(self) -> None:
-        with suppress(OSError):
-            self._socket.shutdown(socket.SHUT_RDWR)  # wakes a thread that waits
-        self._socket.close()
-
-    def _set_timeout(self, timeout: float | None) -> None:
-        self._socket.settimeout(timeout)
-        self._timeout = timeout
 
 
 def connect(
@@ -199,7 +159,7 @@ def connect(
     except OSError as error:
         raise base.unreachable(shown, error) from None
     with ExitStack() as unless_greeted:
-        client = unless_greeted.enter_context(Client(_Socket(connection), shown, patience))
+        client = unless_greeted.enter_context(Client(SocketTransport(connection), shown, patience))
         client.hello(name=name, role=role, token=base.token_or_default(token))
         unless_greeted.pop_all()
     client.timeout = timeout

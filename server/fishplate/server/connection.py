@@ -108,10 +108,18 @@ class Connection:
             self._work.ring()
 
     async def _read(self) -> None:
-        receive, reader, queue = self.link.receive, self._reader, self._queue
+        link, reader, queue = self.link, self._reader, self._queue
         allowance = limits.STRANGER_BYTES
-        while data := await receive(CHUNK_BYTES if self.admitted else allowance):
-            self.last_heard = perf_counter()
+        slice_end = 0.0
+        while reader.fault is None:
+            data = None
+            if self.last_heard < slice_end and not (queue or self._waiting):
+                data = link.receive_soon(CHUNK_BYTES)
+            if data is None:
+                data = await link.receive(CHUNK_BYTES if self.admitted else allowance)
+                slice_end = perf_counter() + SLICE_S if self.admitted else 0.0
+            if not data:
+                return
             if queue:
                 self._queued_bytes += len(data)
                 if not await self._has_room():
@@ -123,14 +131,13 @@ class Connection:
                 queue += reader.feed(data)
                 if self._answer_some():
                     self._work.ring()
-            if reader.fault is not None:
-                self._farewell = reader.fault
-                return
+            self.last_heard = perf_counter()
             if not self.admitted and not (allowance := allowance - len(data)):
                 self._farewell = Unauthorized(
                     f"no hello with a token in the first {limits.STRANGER_BYTES} bytes"
                 )
                 return
+        self._farewell = reader.fault
 
     async def _has_room(self) -> bool:
         """Wait while too much is queued. False if that does not move."""

@@ -8,6 +8,7 @@ import socket
 import ssl
 from collections.abc import Callable
 from contextlib import suppress
+from select import select
 
 import trio
 from trio.lowlevel import wait_readable, wait_writable
@@ -15,6 +16,8 @@ from trio.lowlevel import wait_readable, wait_writable
 from fishplate.protocol import limits
 from fishplate.server.waking import Bell
 
+_LINGER_S = 0.0003
+_SKIPS = 20
 _WOULD_BLOCK = (BlockingIOError, ssl.SSLWantReadError, ssl.SSLWantWriteError)
 
 
@@ -31,6 +34,8 @@ class Link:
             connection = tls.wrap_socket(connection, True, do_handshake_on_connect=False)
             self._decrypted = connection.pending
         self._socket = connection
+        self._sockets = [connection]
+        self._skips = 0
         self.unsent = bytearray()
         self._to_send = Bell()
 
@@ -48,6 +53,23 @@ class Link:
                 pass
             except OSError:
                 return b""
+
+    def receive_soon(self, most: int) -> bytes | None:
+        """Like ``receive``, but None unless the bytes come within a fraction of a millisecond.
+
+        This blocks the whole server, and spares a client that calls in a tight loop the trip
+        through the scheduler. One that does not is seldom waited for again.
+        """
+        if self._skips:
+            self._skips -= 1
+            return None
+        try:
+            if select(self._sockets, (), (), _LINGER_S)[0]:
+                return self._socket.recv(most)
+        except (OSError, ValueError):  # ``receive`` deals with it, or select cannot take this one
+            pass
+        self._skips = _SKIPS
+        return None
 
     def send(self, data: bytes) -> None:
         """Send bytes after those already given."""

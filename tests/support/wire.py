@@ -1,0 +1,130 @@
+"""A server on a thread, and a client made of nothing but a socket and msgpack."""
+
+import socket
+import subprocess
+import sys
+import threading
+import time
+from contextlib import contextmanager
+
+import msgpack
+import trio
+
+from fishplate.engine import Engine
+from fishplate.scenarios import loads
+from fishplate.server import Server, listen
+
+PATIENCE_S = 30
+FISHPLATE = [sys.executable, "-m", "fishplate.cli"]
+
+
+@contextmanager
+def serving(scenario, **options):
+    """Serve a scenario's text, or an engine, on a free loopback port. Gives the address."""
+    server = Server(Engine(loads(scenario)) if isinstance(scenario, str) else scenario, **options)
+    stop = threading.Event()
+    faults = []
+
+    async def main():
+        async with trio.open_nursery() as tasks:
+            tasks.start_soon(server.serve, listener)
+            await trio.to_thread.run_sync(stop.wait, abandon_on_cancel=True)
+            tasks.cancel_scope.cancel()
+
+    def run():
+        try:
+            trio.run(main)
+        except BaseException as error:
+            faults.append(error)
+
+    with listen("127.0.0.1", 0) as listener:
+        thread = threading.Thread(target=run)
+        thread.start()
+        try:
+            yield f"127.0.0.1:{listener.getsockname()[1]}"
+        finally:
+            stop.set()
+            thread.join()
+    assert not faults, f"the server fell over: {faults[0]!r}"
+
+
+@contextmanager
+def serving_process(*args, **popen):
+    """Run a ``fishplate`` command that serves. Gives the process and its address."""
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen([*FISHPLATE, *map(str, args), "--port=0"], **pipes, **popen) as process:
+        try:
+            banner = process.stdout.readline()
+            assert banner.startswith("listening on "), process.stderr.read()
+            yield process, banner.split()[-1]
+        finally:
+            process.kill()
+
+
+def eventually(condition):
+    """Wait for something that another thread or process will bring about, and return it."""
+    deadline = time.monotonic() + PATIENCE_S
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.002)
+    return value
+
+
+class Wire:
+    """A stock MessagePack-RPC client whose sending and receiving can be taken apart."""
+
+    def __init__(self, address):
+        host, port = address.split(":")
+        self.socket = socket.create_connection((host, int(port)), PATIENCE_S)
+        self.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
+        self.notifications = []
+        self._unpacker = msgpack.Unpacker(max_buffer_size=0)
+        self._number = 0
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.socket.close()
+
+    def send(self, method, *params):
+        self._number += 1
+        self.socket.sendall(msgpack.packb([0, self._number, method, params]))
+
+    def message(self):
+        """The next message of any kind, or None once the server has closed the connection."""
+        while (message := next(self._unpacker, None)) is None:
+            try:
+                data = self.socket.recv(1 << 16)
+            except ConnectionResetError:
+                return None
+            if not data:
+                return None
+            self._unpacker.feed(data)
+        return message
+
+    def reply(self):
+        """``(error, result)`` of the next reply."""
+        while (message := self.message())[0] != 1:
+            self.notifications.append((message[1], message[2][0]))
+        return message[2], message[3]
+
+    def result(self):
+        error, result = self.reply()
+        assert error is None, error
+        return result
+
+    def call(self, method, *params):
+        self.send(method, *params)
+        return self.result()
+
+    def refusal(self, method, *params):
+        """The code with which a call is refused."""
+        self.send(method, *params)
+        return self.reply()[0]["code"]
+
+    def farewell(self):
+        """The code with which the server closes the connection."""
+        *_, (kind, method, [error]) = iter(self.message, None)
+        assert (kind, method) == (2, "closing")
+        return error["code"]
