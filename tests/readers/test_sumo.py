@@ -70,6 +70,7 @@ def test_the_railway_is_picked_out_of_the_roads(net):
     assert len(tracks) == len(LENGTHS)
     assert sum(track.length for track in tracks) == sum(LENGTHS.values())
     assert not any(track.one_way for track in tracks)
+    assert all(track.reverse_id.split("-") == track.id.split("-")[::-1] for track in tracks)
     assert sorted(switch.id for switch in scenario.switches) == ["p", "q"]
     assert sorted(signal.id for signal in scenario.signals) == ["s", "s#2"]
     assert [footpath.id for footpath in scenario.footpaths] == ["x"]

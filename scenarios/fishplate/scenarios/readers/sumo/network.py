@@ -161,7 +161,7 @@ class SumoNetwork:
         zone = Zone(
             lane.length, lane.speed, self._lanes[twin or name].speed, lane.rise / lane.length
         )
-        return Track(name, lane.points, lane.length, (zone,), one_way=not twin)
+        return Track(name, lane.points, lane.length, (zone,), one_way=not twin, reverse_id=twin)
 
     def _at_nodes(
         self, junctions: list[tuple[str, Junction]], geometry: Geometry
