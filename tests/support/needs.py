@@ -10,7 +10,8 @@ import pytest
 ROOT = Path(__file__).resolve().parents[2]
 
 
-def _missing(reason):
+def missing(reason):
+    """Skip the test, or fail it where everything should be there."""
     if os.environ.get("FISHPLATE_TEST_EVERYTHING"):
         pytest.fail(reason)
     pytest.skip(reason)
@@ -20,17 +21,17 @@ def shared(relative):
     """A file or folder of the public test data, which lies beside the checkout."""
     path = ROOT.parent / "shared" / relative
     if not path.exists():
-        _missing(f"needs ../shared/{relative}")
+        missing(f"needs ../shared/{relative}")
     return path
 
 
 def program(name):
     """The path of an executable such as ``node`` or ``chromium``."""
-    return shutil.which(name) or _missing(f"needs {name} on PATH")
+    return shutil.which(name) or missing(f"needs {name} on PATH")
 
 
 def module(name):
     """A package of the ``peer`` or ``dev`` extra, such as ``sumo`` or ``playwright``."""
     if importlib.util.find_spec(name) is None:
-        _missing(f'needs {name}: pip install -e ".[dev]"')
+        missing(f'needs {name}: pip install -e ".[dev]"')
     return importlib.import_module(name)

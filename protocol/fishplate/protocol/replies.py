@@ -59,6 +59,8 @@ class TrainState(TypedDict):
     y: float
     track: str
     offset: float
+    against: bool
+    """Whether it faces against the track's points."""
     heading: float
     """Degrees clockwise from north."""
     speed: float
@@ -75,6 +77,8 @@ class TrainState(TypedDict):
     ahead: list[Ahead]
     speed_limit: float
     """The lowest limit under it."""
+    gradient: float
+    """At its front, uphill."""
     max_speed: float | None
     target_speed: float | None
     """What a client has asked for."""
@@ -116,6 +120,7 @@ class TrackInfo(TypedDict):
     points: list[XY]
     length: float
     one_way: bool
+    reverse_id: str | None
     speed_limit: float
 
 
@@ -125,6 +130,8 @@ class SwitchInfo(TypedDict):
     id: str
     at: XY
     manual: bool
+    toe: int
+    """``joins[toe ^ 1]`` are its legs, in the order of ``legs``."""
     legs: dict[str, XY]
     """By position, a point a little way down that leg: on a drawing, its first cell."""
 
@@ -181,6 +188,8 @@ class NetworkInfo(TypedDict):
     signalling: Literal["fixed", "moving"]
     drawing: list[str]
     tracks: list[TrackInfo]
+    joins: list[list[int]]
+    """By way, the ways that it leads on to. Way 2t runs along track t's points, 2t + 1 against."""
     switches: list[SwitchInfo]
     signals: list[SignalInfo]
     signs: list[SignInfo]

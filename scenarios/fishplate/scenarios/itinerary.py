@@ -274,6 +274,12 @@ def avoiding(network: Network, body: Body, toll: Toll) -> Toll:
     return barred
 
 
+def path_to_couple(network: Network, own: Body, other: Body, toll: Toll) -> Path | None:
+    """The path by which one train would draw up to either end of another."""
+    ends = other.approaches(network)
+    return find_path(network, [own.front], ends, toll=avoiding(network, other, toll))
+
+
 def starting_stances(network: Network, spec: TrainSpec) -> list[Stance]:
     """How a train can stand as it enters."""
     length = sum(vehicle.length for vehicle in spec.vehicles)

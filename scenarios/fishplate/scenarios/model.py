@@ -29,7 +29,7 @@ class Spread(Struct, frozen=True):
     max: float | None = None
 
 
-class Vehicle(Struct, frozen=True):
+class Vehicle(Struct, frozen=True, cache_hash=True):
     """One locomotive, wagon or unit. Vehicles of a train that states ``accel`` have no mass."""
 
     name: str

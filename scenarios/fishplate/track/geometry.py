@@ -2,16 +2,18 @@
 
 import math
 from bisect import bisect_left, bisect_right
-from collections import defaultdict
-from collections.abc import Iterator
 from functools import cached_property
 from itertools import accumulate, pairwise
+from operator import itemgetter
 
 from fishplate.track.layout import Layout, Point, Pose, Spot
 
 METRES_PER_DEGREE = 111_195.0
 TIE_M = 1e-6
 """Points of track whose distances differ by less than this are equally near."""
+
+_Segment = tuple[float, float, float, float, int, int]
+"""Its west, south, east and north bounds in metres, its track, and its first point."""
 
 
 class Geometry:
@@ -85,22 +87,23 @@ class Geometry:
 
         On a drawing, the spots are cell centres.
         """
-        size, squares = self._grid
-        column, row = int(point[0] * self.scale[0] // size), int(point[1] * self.scale[1] // size)
+        x, y = point[0] * self.scale[0], point[1] * self.scale[1]
         best = math.inf
         found: dict[Spot, float] = {}
-        radius = 0
-        while best + TIE_M > (radius - 1.5) * size:
-            everywhere = (2 * radius + 1) ** 2 > len(squares)
-            for square in squares if everywhere else _ring(column, row, radius):
-                for track, i in squares.get(square, ()):
+        boxes = [(0.0, self._box)]
+        while boxes:
+            least, box = boxes.pop()
+            while least <= best + TIE_M and (halves := box.halves):
+                near, far = (halves[0].gap(x, y), halves[0]), (halves[1].gap(x, y), halves[1])
+                if far[0] < near[0]:
+                    near, far = far, near
+                boxes.append(far)
+                least, box = near
+            if least <= best + TIE_M:
+                for *_, track, i in box.segments:
                     spot, gap = self._project(point, track, i)
-                    if gap <= best + TIE_M:
-                        best = min(best, gap)
-                        found[spot] = gap
-            if everywhere:
-                break
-            radius += 1
+                    best = min(best, gap)
+                    found[spot] = gap
         return best, tuple(sorted(spot for spot, gap in found.items() if gap <= best + TIE_M))
 
     def _project(self, point: Point, track: int, i: int) -> tuple[Spot, float]:
@@ -118,25 +121,44 @@ class Geometry:
         return Spot(track, offset), math.hypot(px - dx * dot / squared, py - dy * dot / squared)
 
     @cached_property
-    def _grid(self) -> tuple[float, dict[tuple[int, int], list[tuple[int, int]]]]:
-        """A square size, and the segments (or cells) that come within half of it of each square."""
+    def _box(self) -> "_Box":
+        """The box round all segments, or on a drawing round all cell centres."""
         sx, sy = self.scale
         drawn = self._layout.kind == "drawing"
-        segments = [
-            (t, i, track.points[i], track.points[i if drawn else i + 1])
-            for t, track in enumerate(self._tracks)
-            for i in range(int(drawn), len(track.points) - 1, 1 + drawn)
-        ]
-        mean = sum(self.distance(a, b) for *_, a, b in segments) / max(len(segments), 1)
-        size = max(mean / 8, self._layout.cell if drawn else 50.0)
-        squares: dict[tuple[int, int], list[tuple[int, int]]] = defaultdict(list)
-        for t, i, a, b in segments:
-            steps = int(self.distance(a, b) / size) + 1
-            xs = [(a[0] + (b[0] - a[0]) * k / steps) * sx // size for k in range(steps + 1)]
-            ys = [(a[1] + (b[1] - a[1]) * k / steps) * sy // size for k in range(steps + 1)]
-            for square in set(zip(map(int, xs), map(int, ys), strict=True)):
-                squares[square].append((t, i))
-        return size, dict(squares)
+        segments = []
+        for t, track in enumerate(self._tracks):
+            points = [(x * sx, y * sy) for x, y in track.points]
+            for i in range(int(drawn), len(points) - 1, 1 + drawn):
+                (ax, ay), (bx, by) = points[i], points[i if drawn else i + 1]
+                segments.append((min(ax, bx), min(ay, by), max(ax, bx), max(ay, by), t, i))
+        return _Box(segments)
+
+
+class _Box:
+    """Segments and their bounds, halved again and again as searches come this way."""
+
+    def __init__(self, segments: list[_Segment]) -> None:
+        self.segments = segments
+        west, south, east, north, _, _ = zip(*segments, strict=True)
+        self._bounds: tuple[float, ...] = min(west), min(south), max(east), max(north)
+        self._wide = max(west) - self._bounds[0] > max(south) - self._bounds[1]
+
+    def gap(self, x: float, y: float) -> float:
+        """No segment is nearer to a point than this."""
+        west, south, east, north = self._bounds
+        return math.hypot(
+            west - x if x < west else x - east if x > east else 0.0,
+            south - y if y < south else y - north if y > north else 0.0,
+        )
+
+    @cached_property
+    def halves(self) -> "tuple[_Box, _Box] | None":
+        """None if it is small enough to look through."""
+        if len(self.segments) <= 2:
+            return None
+        self.segments.sort(key=itemgetter(0 if self._wide else 1))
+        middle = len(self.segments) // 2
+        return _Box(self.segments[:middle]), _Box(self.segments[middle:])
 
 
 def _metres_per_unit(layout: Layout) -> Point:
@@ -147,10 +169,3 @@ def _metres_per_unit(layout: Layout) -> Point:
     latitudes = [track.points[0][1] for track in layout.tracks]
     middle = math.radians((min(latitudes) + max(latitudes)) / 2)
     return METRES_PER_DEGREE * math.cos(middle), METRES_PER_DEGREE
-
-
-def _ring(column: int, row: int, radius: int) -> Iterator[tuple[int, int]]:
-    """The squares exactly ``radius`` king's moves from a square."""
-    for dx in range(-radius, radius + 1):
-        for dy in range(-radius, radius + 1, 1 if abs(dx) == radius else 2 * radius):
-            yield column + dx, row + dy

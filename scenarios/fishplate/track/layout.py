@@ -53,6 +53,8 @@ class Track(Struct, frozen=True):
     one_way: bool = False
     preferred: Literal[-1, 0, 1] = 0
     """1 if trains should run along the points where they have the choice, −1 if against them."""
+    reverse_id: str | None = None
+    """What its source calls it when taken against its points, if anything."""
 
 
 class Junction(Struct, frozen=True):

@@ -6,6 +6,7 @@ late alarms (insertion), each in the order in which they were set, until nothing
 """
 
 from collections.abc import Callable
+from heapq import heappop, heappush
 from typing import Any
 
 import simpy
@@ -16,6 +17,8 @@ NEVER = 1 << 62
 
 Alarm = tuple[str, int]
 """The name of a handler, and the number to call it with."""
+Errand = tuple[int, str, int]
+"""The same, after the time at which it is due."""
 
 
 def nanoseconds(seconds: float) -> int:
@@ -34,9 +37,15 @@ class Instant(Struct, array_like=True, gc=False):
 class Clock:
     """Runs alarms and train timers in order."""
 
-    def __init__(self, now: int, agenda: dict[int, Instant] | None = None) -> None:
+    def __init__(
+        self,
+        now: int,
+        agenda: dict[int, Instant] | None = None,
+        errands: list[Errand] | None = None,
+    ) -> None:
         self.now = now
         self.agenda = agenda or {}
+        self.errands = errands or []
         self.handlers: dict[str, Callable[[int], None]] = {}
         """What to call for each name of alarm."""
         self.run_trains: Callable[[list[int]], None] = list.clear
@@ -53,6 +62,29 @@ class Clock:
         instant = self.at(max(due, self.now))
         (instant.late if late else instant.alarms).append((name, number))
 
+    def errand(self, due: int, name: str, number: int) -> None:
+        """Like an alarm, but cheap enough for crowds: kept in a heap between simpy's events.
+
+        ``due`` is not past. Errands run before all else at their time, by name and number.
+        """
+        heappush(self.errands, (due, name, number))
+
+    def move_timer(self, train: int, old: int, new: int) -> None:
+        """Change when a train's timer falls due. ``NEVER`` stands for no timer."""
+        agenda = self.agenda
+        if new != NEVER:
+            (agenda.get(new) or self.at(new)).trains.append(train)
+        if old != NEVER and (instant := agenda.get(old)) and train in instant.trains:
+            instant.trains.remove(train)
+            if not (instant.trains or instant.alarms or instant.late or old == self.now):
+                del agenda[old]
+
+    def next_due(self) -> int | None:
+        """A time no later than the next at which anything is due, or None if nothing is."""
+        due = int(self.env.peek()) if self.agenda else NEVER
+        due = min(due, self.errands[0][0]) if self.errands else due
+        return None if due == NEVER else due
+
     def at(self, due: int) -> Instant:
         """The agenda's entry for a time that is not past."""
         instant = self.agenda.get(due)
@@ -63,10 +95,19 @@ class Clock:
 
     def advance(self, until: int, pause: Callable[[], bool]) -> bool:
         """Run every instant up to ``until``. Return False if ``pause`` ended it after one."""
-        env = self.env
-        while env.peek() <= until:
-            env.step()
-            if pause() and self.now < until:
+        env, errands, handlers = self.env, self.errands, self.handlers
+        due = env.peek()
+        while True:
+            if errands and errands[0][0] <= due and errands[0][0] <= until:
+                self.now, name, number = heappop(errands)
+                handlers[name](number)
+            elif due <= until:
+                env.step()
+            else:
+                break
+            due = env.peek()
+            more = due == self.now or (errands and errands[0][0] == self.now)
+            if not more and pause() and self.now < until:
                 return False
         self.now = max(until, self.now)
         return True
@@ -75,8 +116,10 @@ class Clock:
         self.env.timeout(due - self.env.now, due).callbacks.append(self._run)
 
     def _run(self, timer: Any) -> None:
+        instant = self.agenda.get(timer.value)
+        if instant is None:
+            return  # all that was due then has been moved
         self.now = timer.value
-        instant = self.agenda[self.now]
         while True:
             if instant.alarms:
                 alarms, instant.alarms = instant.alarms, []

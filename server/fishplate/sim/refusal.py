@@ -1,5 +1,9 @@
 """How the world says no."""
 
+from collections.abc import Collection
+from difflib import get_close_matches
+from itertools import islice
+
 
 class Refused(Exception):
     """A request that was not carried out, and changed nothing."""
@@ -8,3 +12,10 @@ class Refused(Exception):
         super().__init__(message)
         self.code = code
         """One of the protocol's error codes."""
+
+
+def unknown(kind: str, name: str, known: Collection[str]) -> Refused:
+    """The refusal of an id that nothing has, with the nearest that something has."""
+    near = get_close_matches(name[:100], list(islice(known, 200)), n=1)
+    hint = f"; did you mean {near[0]!r}?" if near else ""
+    return Refused(f"unknown_{kind}", f"there is no {kind} {name!r}{hint}")

@@ -1,0 +1,32 @@
+"""Random times. Each draw depends only on the seed, the train's id and which draw it is."""
+
+import math
+import random
+
+from fishplate.scenarios.model import Spread
+
+_REDRAWS = 100
+
+
+def draw(spread: Spread, seed: int, stream: str) -> float:
+    """Seconds from a distribution, drawn again until they fall within its bounds."""
+    rng = random.Random(f"{seed}:{stream}")
+    most = math.inf if spread.max is None else spread.max
+    for _ in range(_REDRAWS):
+        if spread.min <= (value := _sample(rng, spread)) <= most:
+            break
+    return min(max(value, spread.min), most)
+
+
+def _sample(rng: random.Random, spread: Spread) -> float:
+    mean, sd = spread.mean, spread.sd
+    if spread.distribution == "uniform":
+        return rng.uniform(spread.min, spread.min if spread.max is None else spread.max)
+    if spread.distribution == "normal":
+        return rng.normalvariate(mean, sd)
+    if mean <= 0:
+        return 0.0
+    if spread.distribution == "exponential":
+        return rng.expovariate(1 / mean)
+    variance = math.log1p((sd / mean) ** 2)
+    return rng.lognormvariate(math.log(mean) - variance / 2, math.sqrt(variance))

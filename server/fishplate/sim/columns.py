@@ -1,0 +1,104 @@
+"""Reading every train at once, with numpy.
+
+The arrays are only a cache of the trains' segments, and a read copies the rows of those that have
+changed. The formulas are those of a single read, so the two give the same bits.
+"""
+
+from collections.abc import Iterable
+from functools import cached_property
+from struct import Struct
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fishplate.sim.railway import Railway
+from fishplate.sim.train import Train
+from fishplate.track import TOUCH_M
+
+Floats = NDArray[np.float64]
+
+_ROW = Struct("=q6d")
+"""A segment, and what its train's position has gained by jumps."""
+
+
+class Columns:
+    """Speed, position and the like of all trains, in the order in which they entered."""
+
+    def __init__(self, rail: Railway) -> None:
+        self._rail = rail
+        self._roster = -1
+        self._rows: dict[Train, int] = {}
+        self._trains: list[Train] = []
+        self._data = bytearray()
+        self._place = np.zeros((0, 5))
+        """By row: the position up to which the rest holds, then way, end, and end's position."""
+
+    def read(self, fields: Iterable[str]) -> dict[str, Floats]:
+        """Those of ``speed``, ``odometer``, ``accel``, ``x`` and ``y`` that are in ``fields``."""
+        self._refresh()
+        t0 = np.frombuffer(self._data, np.int64)[::7]
+        _, s0, v0, a, ramp, vt, skipped = np.frombuffer(self._data, np.float64).reshape(-1, 7).T
+        d = (self._rail.clock.now - t0) * 1e-9
+        r, ramping = np.minimum(d, ramp), d < ramp
+        gained = a * r
+        s = s0 + r * (v0 + gained / 2) + (d - r) * vt
+        columns = {}
+        for field in fields:
+            if field == "speed":
+                columns[field] = np.where(ramping, v0 + gained, vt)
+            elif field == "odometer":
+                columns[field] = s - skipped
+            elif field == "accel":
+                columns[field] = np.where(ramping, a, 0.0)
+            elif field in ("x", "y") and "x" not in columns:
+                columns["x"], columns["y"] = self._points(s - self._rail.network.overhang)
+        return columns
+
+    def _refresh(self) -> None:
+        rail, size = self._rail, _ROW.size
+        if self._roster != rail.roster:
+            trains = list(rail.trains.values())
+            old = np.array([self._rows.get(train, -1) for train in trains], np.intp)
+            rows = np.frombuffer(self._data + bytes(size), np.uint8).reshape(-1, size)
+            self._data = bytearray(rows[old].tobytes())
+            self._place = np.vstack([self._place, np.full((1, 5), -np.inf)])[old]
+            rail.moved.update(trains[row] for row in np.flatnonzero(old < 0).tolist())
+            self._rows = dict(zip(trains, range(len(trains)), strict=True))
+            self._trains, self._roster = trains, rail.roster
+        pack, data, rows_of = _ROW.pack_into, self._data, self._rows
+        for train in rail.moved:
+            t0, s0, v0, a, ramp, vt = train.segment
+            pack(data, rows_of[train] * size, t0, s0, v0, a, ramp, vt, train.skipped)
+        rail.moved.clear()
+
+    def _points(self, s: Floats) -> tuple[Floats, Floats]:
+        place = self._place
+        for row in np.flatnonzero(s > place[:, 0]).tolist():
+            train = self._trains[row]
+            index = train.index_at(float(s[row]))
+            element, end = train.path[index], train.ends[index]
+            place[row, :4] = end + TOUCH_M, element.way, element.end, end
+        lengths, starts, firsts, lasts, run, offsets, xs, ys, dxs, dys = self._vertices
+        way = place[:, 1].astype(np.intp)
+        track, along = way >> 1, place[:, 2] - (place[:, 3] - s)
+        offset = np.where(way & 1, lengths[track] - along, along)
+        vertex = np.searchsorted(run, starts[track] + offset, side="right") - 1
+        vertex = np.clip(vertex, firsts[track], lasts[track])
+        past = offset - offsets[vertex]
+        return xs[vertex] + past * dxs[vertex], ys[vertex] + past * dys[vertex]
+
+    @cached_property
+    def _vertices(self) -> tuple[NDArray[np.generic], ...]:
+        """All tracks laid end to end, a metre apart, so that one search finds any vertex."""
+        network = self._rail.network
+        lengths = np.array([track.length for track in network.tracks])
+        counts = np.array([len(track.points) for track in network.tracks])
+        starts = np.cumsum(lengths + 1) - (lengths + 1)
+        lasts = np.cumsum(counts) - 1
+        offsets = np.array([o for t in range(len(counts)) for o in network.geometry.offsets(t)])
+        xs, ys = np.array([point for track in network.tracks for point in track.points]).T.copy()
+        spans = np.diff(offsets, append=0.0)
+        spans[lasts] = spans[spans == 0] = np.inf
+        dxs, dys = np.diff(xs, append=0.0) / spans, np.diff(ys, append=0.0) / spans
+        run = np.repeat(starts, counts) + offsets
+        return lengths, starts, lasts - counts + 1, lasts, run, offsets, xs, ys, dxs, dys

@@ -1,0 +1,177 @@
+"""What clients can ask of a train: speeds, programs, turning, splitting and joining."""
+
+from collections.abc import Iterable
+
+from fishplate.scenarios.itinerary import Stance, Unworkable
+from fishplate.scenarios.model import Couple, Order, TrainSpec
+from fishplate.scenarios.program import Program
+from fishplate.sim import authority, entry, motion, orders, placing, signs, views, yard
+from fishplate.sim.railway import SEVERAL, Railway, note_user
+from fishplate.sim.refusal import Refused
+from fishplate.sim.train import INF, Train
+
+MOST_TRAINS = 100_000
+
+
+def set_speeds(rail: Railway, trains: Iterable[Train], speeds: Iterable[float | None]) -> None:
+    """Set target speeds. None hands a train back."""
+    now, moved, retarget = rail.clock.now, rail.moved, motion.retarget
+    for train, speed in zip(trains, speeds, strict=True):
+        old = train.target
+        if speed and train.throttle is None and train.gentle == INF and old != 0:
+            if speed == old:
+                continue
+            if not train.moving:
+                if train.refused or (train.step is not None and not train.running):
+                    train.target = speed
+                    continue
+            elif train.running and not train.traction.forces:
+                due = retarget(train, now, speed)
+                if due is not None:
+                    train.target = speed
+                    moved.add(train)
+                    if due < train.due:
+                        rail.arm(train, due)
+                    continue
+        if speed != old or train.throttle is not None or train.gentle != INF:
+            demand(rail, train, speed)
+
+
+def demand(
+    rail: Railway,
+    train: Train,
+    speed: float | None,
+    throttle: float | None = None,
+    rate: float = INF,
+) -> None:
+    """Replace whatever a client last asked of a train's speed."""
+    motion.rebase(train, rail.clock.now)
+    train.target, train.throttle, train.gentle = speed, throttle, rate
+    reconsider(rail, train)
+
+
+def slow_down(rail: Railway, train: Train, speed: float, seconds: float) -> None:
+    """Change speed evenly over some time, as far as the train can, and then hold it."""
+    change = abs(train.state(rail.clock.now)[1] - speed)
+    demand(rail, train, speed, rate=max(change / seconds, 1e-6) if change and seconds else INF)
+
+
+def reconsider(rail: Railway, train: Train) -> None:
+    """Have a train act on a change to what it is asked."""
+    if train.path:
+        orders.decide(train, rail.clock.now)
+        rail.wake(train)
+        rail.wake_waiters(~train.number)
+
+
+def set_auto_drive(rail: Railway, train: Train, on: bool) -> None:
+    """Turn auto-drive on or off. Turned off, the train holds its speed."""
+    signs.set_auto_drive(train, on, train.state(rail.clock.now)[1])
+    reconsider(rail, train)
+
+
+def add_train(rail: Railway, spec: TrainSpec) -> None:
+    """Schedule a train or a flow."""
+    flows = (source.spec.id for source in rail.books.sources.values())
+    first = spec.id if spec.every is None else f"{spec.id}.0"
+    if first in rail.trains or first in rail.entering or (spec.every and spec.id in flows):
+        raise Refused("bad_argument", f"there is already a train {first!r}")
+    if len(rail.by_number) >= MOST_TRAINS:
+        raise Refused("limit", f"there can be at most {MOST_TRAINS:,} trains at once")
+    if train := entry.add_source(rail, spec):
+        for stance in entry.stances(rail, train):
+            _note_use(rail, train, stance, SEVERAL if spec.every else spec.id)
+    _services_changed(rail)
+
+
+def remove_train(rail: Railway, train: Train) -> None:
+    """Take a train away, whether or not it has entered."""
+    if train.path:
+        orders.leave(rail, train, removed=True)
+    else:
+        placing.take_off(rail, train)
+        entry.next_train(rail, train.source)
+        _services_changed(rail)
+
+
+def set_program(rail: Railway, train: Train, given: tuple[Order, ...], repeat: bool) -> None:
+    """Replace a train's orders. A moving train takes them up from where it could first stop."""
+    program = Program.of(given, repeat)
+    if train.path:
+        s, v = train.state(rail.clock.now)
+        stances = [rail.stance(train, min(motion.stopping_point(train, s, v), train.authority))]
+    else:
+        stances = entry.stances(rail, train)
+    itinerary = rail.itinerary(program)
+    stance = next((stance for stance in stances if itinerary.works(0, stance)), stances[0])
+    try:
+        itinerary.check(0, stance)
+    except Unworkable as fault:
+        could_stop = " from where it can first stop" if train.moving else ""
+        message = f"{train.id} cannot carry out order {fault.order[0] + 1}{could_stop}: {fault}"
+        raise Refused("no_route", message) from None
+    _start_program(rail, train, program)
+    _note_use(rail, train, stance, train.id)
+
+
+def turn(rail: Railway, train: Train) -> None:
+    """Let the other end of a standing train lead."""
+    _must_stand(rail, train, "turn")
+    placing.turn(rail, train)
+
+
+def decouple(rail: Railway, train: Train, after: int, name: str | None) -> Train:
+    """Split a standing train, and return the rear part."""
+    _must_stand(rail, train, "decouple")
+    if not 0 < after < len(train.carriages):
+        message = f"{train.id} has {len(train.carriages)} vehicles: none is behind vehicle {after}"
+        raise Refused("bad_argument", message)
+    if name in rail.trains or name in rail.entering:
+        raise Refused("bad_argument", f"there is already a train {name!r}")
+    return yard.decouple(rail, train, after, name, Program())
+
+
+def couple(rail: Railway, train: Train, other: Train | None) -> None:
+    """Have a train draw up to another and join it, and then go on with its program."""
+    other = other or yard.neighbour(rail, train)
+    if other is None or other is train:
+        raise Refused("no_route", f"there is no train ahead of {train.id} to couple to")
+    if train.shunting:
+        raise Refused("bad_state", f"{train.id} is in the middle of a shunt")
+    touching = not (train.moving or other.moving) and yard.joined(rail, train, other)
+    if not touching and not train.traction.powered:
+        raise Refused("bad_state", f"{train.id} has no locomotive to draw up to {other.id} with")
+    if not (touching or other.moving or yard.can_draw_up(rail, train, other)):
+        raise Refused("no_route", f"{train.id} cannot reach {other.id} without a turn")
+    step = views.current_step(train)
+    train.target, train.throttle, train.gentle = None, None, INF
+    _start_program(rail, train, train.itinerary.program.interrupted(step, Couple(other.id)))
+
+
+def _must_stand(rail: Railway, train: Train, action: str) -> None:
+    if train.state(rail.clock.now)[1] > 0:
+        raise Refused("bad_state", f"{train.id} must stand still to {action}")
+
+
+def _start_program(rail: Railway, train: Train, program: Program) -> None:
+    train.itinerary, train.pc, train.fault, train.shift = rail.itinerary(program), 0, "", 0.0
+    train.driving = train.underway = train.shunting = False
+    train.partner = -1
+    if train.pause == "dwell":
+        train.ready_at, train.pause = 0, ""
+    if train.path:
+        placing.give_back(rail, train, 0)
+        if train.moving and train.step is not None and train.step.do in ("via", "drive"):
+            orders.set_off(rail, train, train.step)
+    reconsider(rail, train)
+    _services_changed(rail)
+    authority.keep_watch(rail)
+
+
+def _note_use(rail: Railway, train: Train, stance: Stance, name: str) -> None:
+    note_user(rail.books.added_users, train.itinerary.ways(stance), name)
+
+
+def _services_changed(rail: Railway) -> None:
+    if rail.people is not None:
+        rail.people.services_changed()

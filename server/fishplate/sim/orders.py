@@ -1,0 +1,218 @@
+"""Carrying out a train's program, step by step, whenever it is at rest."""
+
+from fishplate.scenarios.model import Couple, Decouple, Drive, Spread, Wait
+from fishplate.scenarios.program import Program, Step, locomotives
+from fishplate.sim import authority, chance, motion, placing, yard
+from fishplate.sim import train as trains
+from fishplate.sim.clock import NS, nanoseconds
+from fishplate.sim.railway import Railway
+from fishplate.sim.train import INF, Train
+
+
+def decide(train: Train, now: int) -> None:
+    """Work out whether a train's driver wants to move."""
+    if now < train.ready_at or train.fault or not train.traction.powered:
+        train.running = False
+    elif train.driving:
+        train.running = True
+    elif train.step is not None:
+        train.running = False
+    else:
+        train.running = train.auto_drive or train.target is not None
+        train.usual_speed = INF if train.auto_drive else 0.0
+
+
+def proceed(rail: Railway, train: Train) -> None:
+    """Take a standing train through its steps until one needs time to pass."""
+    now, steps = rail.clock.now, train.itinerary.program.steps
+    while train.pc < len(steps) and now >= train.ready_at and train.path:
+        if train.driving or train.fault:
+            return
+        step = steps[train.pc]
+        began, count = train.steps_at
+        train.steps_at = now, count + 1 if began == now else 0
+        if train.steps_at[1] > 3 * len(steps) + 8:
+            fail(rail, train, "the program repeats, but no time passes in it")
+        elif step.do == "wait":
+            _wait(rail, train, step)
+        elif step.do == "turn":
+            _turn(rail, train)
+        elif step.do == "uncouple" or step.do == "decouple":
+            _decouple(rail, train, step)
+        elif _boarding(rail, train):
+            return
+        elif step.do == "leave":
+            leave(rail, train)
+        elif step.do == "couple":
+            if not _approach(rail, train, step):
+                return
+        else:
+            set_off(rail, train, step)
+
+
+def set_off(rail: Railway, train: Train, step: Step) -> None:
+    """Begin a drive. A train that is already moving keeps its braking rate until it stops."""
+    order = step.order
+    if not train.traction.powered:
+        fail(rail, train, "it has no locomotive")
+        return
+    train.driving = True
+    train.usual_speed = (order.speed if isinstance(order, Drive) else None) or INF
+    if not train.moving:
+        train.departing, train.zone_end = True, -INF
+        train.order_rate = order.accel if isinstance(order, Drive) else None
+
+
+def arrive(rail: Railway, train: Train) -> None:
+    """End a drive: the train stands at its stop."""
+    train.pc = train.path[train.granted - 1].step
+    step = train.itinerary.program.steps[train.pc]
+    train.driving, train.underway, train.order_rate = False, False, None
+    if step.place is not None:
+        x, y = rail.point(train, train.segment[1])
+        event = {"time": rail.clock.now / NS, "kind": "arrive", "train": train.id}
+        event.update(place=step.place.name, x=x, y=y)
+        if not train.shunting and step.place.station is not None:
+            event["station"] = train.station = step.place.station
+        if isinstance(step.order, Drive) and step.order.due is not None:
+            event["due"] = due = step.order.due + train.shift
+            event["delay"] = train.delay = rail.clock.now / NS - due
+            rail.books.max_delay = max(rail.books.max_delay, train.delay)
+        rail.log.append(event)
+    if step.do == "drive":
+        _next_step(train)
+        if rail.people is not None and "station" in event and train.station is not None:
+            rail.people.train_called(train.id, train.station)
+        return
+    other = rail.by_number.get(train.partner)
+    if other is not None and not other.moving and yard.joined(rail, train, other):
+        _join(rail, train, other)
+    elif step.do == "recouple":
+        fail(rail, train, "its wagons are no longer where it left them")
+    else:  # the other train has moved meanwhile, so this one starts again
+        train.partner = -1
+        placing.give_back(rail, train, train.pc)
+
+
+def fail(rail: Railway, train: Train, why: str) -> None:
+    """Stop a program that cannot go on, and say so."""
+    placing.give_back(rail, train, train.pc)
+    train.fault, train.driving, train.running = why, False, False
+    rail.emit("order_failed", train=train.id, reason=why)
+
+
+def leave(rail: Railway, train: Train, *, removed: bool = False) -> None:
+    """Take a train off the network."""
+    if rail.people is not None:
+        rail.people.train_removed(train.id)
+    now = rail.clock.now
+    pulled, braked = motion.energy(train, now)
+    rail.emit(
+        "leave",
+        train=train.id,
+        odometer=train.state(now)[0] - train.skipped,
+        traction_energy=pulled,
+        braking_energy=braked,
+        removed=removed,
+    )
+    rail.books.left += 1
+    placing.take_off(rail, train)
+    if rail.people is not None:
+        rail.people.services_changed()
+
+
+def _next_step(train: Train) -> None:
+    train.pc = train.itinerary.program.after(train.pc)
+    if train.step is None:  # a client's speed was for the program, and must not run it further
+        train.target, train.throttle, train.gentle = None, None, INF
+
+
+def _wait(rail: Railway, train: Train, step: Step) -> None:
+    assert isinstance(step.order, Wait)
+    seconds, until = step.order.seconds, step.order.until
+    if train.pause == "dwell":  # it has been waited out
+        train.pause = ""
+        _next_step(train)
+        return
+    if isinstance(seconds, Spread):
+        seconds = chance.draw(seconds, rail.books.seed, f"{train.id}:{train.draws}")
+        train.draws += 1
+    train.ready_at, train.pause = rail.clock.now + nanoseconds(seconds), "dwell"
+    if until is not None:
+        train.ready_at = max(train.ready_at, nanoseconds(until + train.shift))
+
+
+def _turn(rail: Railway, train: Train) -> None:
+    planned = train.granted < len(train.path) and train.path[train.granted].step == train.pc
+    _next_step(train)
+    placing.turn(rail, train, planned=planned)
+
+
+def _decouple(rail: Railway, train: Train, step: Step) -> None:
+    order, vehicles = step.order, train.traction.vehicles
+    after = order.after if isinstance(order, Decouple) else locomotives(vehicles)
+    if not 0 < after < len(vehicles):
+        fail(rail, train, f"it cannot decouple after vehicle {after} of {len(vehicles)}")
+        return
+    _next_step(train)
+    if isinstance(order, Decouple):
+        yard.decouple(rail, train, after, order.id, Program.of(order.program))
+        return
+    train.shunting, train.partner = True, rail.books.serial
+    yard.decouple(rail, train, after, f"{train.id}/wagons", Program())
+
+
+def _boarding(rail: Railway, train: Train) -> bool:
+    """Whether people keep a train that wants to go."""
+    if rail.people is None or train.station is None:
+        return False
+    train.ready_at = max(rail.people.ready_at(train.id), train.ready_at)
+    train.pause = "boarding"
+    return train.ready_at > rail.clock.now
+
+
+def _approach(rail: Railway, train: Train, step: Step) -> bool:
+    """Couple to the train that a step names, or set off for it. False if it has to be waited for."""
+    assert isinstance(step.order, Couple)
+    name = step.order.train
+    other = yard.neighbour(rail, train) if name is None else rail.trains.get(name)
+    if other is not None and other is not train and _will_stand(other):
+        if yard.joined(rail, train, other):
+            _join(rail, train, other)
+            return True
+        train.partner = other.number
+        if train.traction.powered and authority.can_reach_partner(rail, train):
+            authority.stop_waiting(rail, train)
+            placing.give_back(rail, other, other.pc)
+            set_off(rail, train, step)
+            return True
+        train.partner = -1
+    blockers = () if other is None or other is train else (other.number,)
+    for number in blockers:
+        rail.wait_for(~number, train)
+    authority.refuse(rail, train, trains.Wait("couple", blockers))
+    return False
+
+
+def _will_stand(train: Train) -> bool:
+    return not (train.moving or train.driving or (train.running and train.target != 0))
+
+
+def _join(rail: Railway, train: Train, other: Train) -> None:
+    """Couple two trains that touch. The one with orders left goes on; if both or neither, the older.
+
+    Wagons never go on in place of a locomotive.
+    """
+    train.shunting = False
+    both = other.step is not None and other.step.do == "couple"
+    for party in (train, other) if both else (train,):
+        _next_step(party)
+
+    def rank(party: Train) -> tuple[bool, bool, int]:
+        elder = -party.number if both or train.step is None else party is train
+        return party.step is not None, party.traction.powered, elder
+
+    keeper, absorbed = sorted((train, other), key=rank, reverse=True)
+    yard.couple(rail, keeper, absorbed)
+    keeper.zone_end = -INF
+    rail.wake(keeper)

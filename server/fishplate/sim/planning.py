@@ -1,0 +1,160 @@
+"""What a programmed train wishes to claim next.
+
+A wish runs to the next stop. If that is no holding place it runs on, through waits and turns, to
+one that is. A train whose program ends by leaving wishes for its whole trip.
+"""
+
+from contextlib import suppress
+from itertools import pairwise
+
+from msgspec import Struct, structs
+
+from fishplate.scenarios.itinerary import Stance, Unworkable, path_to_couple
+from fishplate.scenarios.program import MOVES, Program
+from fishplate.sim import restrictions, tolls
+from fishplate.sim.elements import Element
+from fishplate.sim.holding import is_holding_place
+from fishplate.sim.railway import Railway
+from fishplate.sim.train import Train
+from fishplate.track import Path
+
+
+class Wish(Struct, frozen=True):
+    """Elements that would follow a train's path."""
+
+    elements: list[Element]
+    leaves: bool
+    """Whether the train leaves the network at the end of them."""
+
+
+def leaves_from(program: Program, index: int) -> bool:
+    """Whether a program, from a step on, only moves, waits and turns until it leaves."""
+    plain = ("via", "drive", "wait", "turn")
+    return next((s.do for s in program.steps[index:] if s.do not in plain), None) == "leave"
+
+
+def wish(rail: Railway, train: Train, after: int = -1, *, firm: bool = False) -> Wish:
+    """What a train would claim beyond an element of its path, by default the last.
+
+    Raises ``Unworkable`` if there is no path for its next move.
+    """
+    program, before = train.itinerary.program, train.path[after]
+    index = program.after(before.step) if before.done else before.step
+    stance = _stance(rail, train, train.ends[after])
+    key = (train.itinerary, index, stance, before.section, before.since_junction)
+    known: Wish | None = rail.memo().get(key)
+    if known is not None:
+        return known
+
+    whole_trip = leaves_from(program, index)
+    elements: list[Element] = []
+    turns: list[Element] = []
+    fixed, leaves = whole_trip, False
+    for _ in range(len(program.steps) + 1):
+        step = program.steps[index] if index < len(program.steps) else None
+        if step is None or step.do in ("uncouple", "decouple"):
+            break
+        if step.do == "leave":
+            elements, leaves = elements + turns, True
+            break
+        if step.do == "turn":
+            stance = stance.turned(rail.network)
+            turns += rail.surveyor.under(stance.body, index, done=True)
+            before = turns[-1]
+        elif step.do in MOVES:
+            if step.do == "couple" and (elements or train.pc != index or train.partner < 0):
+                break
+            try:
+                path, choice = _path(rail, train, index, stance, firm=firm)
+            except Unworkable:
+                if not any(element.halt for element in elements):
+                    raise
+                break
+            leg = _leg(rail, train, index, path, before, stance)
+            elements += turns + leg
+            turns, before, fixed = [], leg[-1] if leg else before, fixed and not choice
+            stance = stance.moved(rail.network, path)
+            if step.do in ("couple", "recouple"):
+                break
+            if step.do == "drive" and not whole_trip and is_holding_place(rail, train, before):
+                break
+        index = program.after(index)
+    while elements and not leaves and not elements[-1].halt:
+        elements.pop()
+    result = Wish(elements, leaves)
+    if fixed:
+        rail.memo()[key] = result
+    return result
+
+
+def _stance(rail: Railway, train: Train, s: float) -> Stance:
+    stance = rail.stance(train, s)
+    turned = sum(e.done and not e.halt and _is_turn(train, e) for e in train.path[train.granted :])
+    vehicles = stance.vehicles[::-1] if turned % 2 and s > train.authority else stance.vehicles
+    partner = rail.by_number.get(train.partner)
+    wagons = rail.stance(partner, partner.segment[1]) if partner else None
+    return Stance(stance.body, vehicles, wagons)
+
+
+def _is_turn(train: Train, element: Element) -> bool:
+    return train.itinerary.program.steps[element.step].do == "turn"
+
+
+def _path(
+    rail: Railway, train: Train, index: int, stance: Stance, *, firm: bool
+) -> tuple[Path, bool]:
+    """The path for a step as traffic stands, and whether there was any choice."""
+    network, itinerary, router = rail.network, train.itinerary, rail.scenario.router
+    step = itinerary.program.steps[index]
+    if step.do == "couple":
+        if stance.wagons is None:
+            raise Unworkable(step.where, "the train to couple to has gone")
+        toll = tolls.traffic_toll(rail, train, firm=firm)
+        found = path_to_couple(network, stance.body, stance.wagons.body, toll)
+        if found is None:
+            raise Unworkable(step.where, "the other train cannot be reached without a turn")
+        return found, True
+    path = itinerary.path(index, stance)
+    if all(len(network.onward[way]) == 1 for way in path.ways[:-1]):
+        return path, False
+    toll = tolls.traffic_toll(rail, train, firm=firm)
+    if rail.books.manual:
+        passes = pairwise(path.ways)
+        if any(restrictions.manual_against(rail, *pair) is not None for pair in passes) or any(
+            toll(*span) > router.toll(*span) for span in path.spans(network)
+        ):
+            with suppress(Unworkable):
+                return itinerary.path(index, stance, toll, tolls.as_manual_switches_lie(rail)), True
+    if any(toll(*span) > router.toll(*span) for span in path.spans(network)):
+        with suppress(Unworkable):
+            return itinerary.path(index, stance, toll), True
+    return path, True
+
+
+def _leg(
+    rail: Railway, train: Train, index: int, path: Path, before: Element, stance: Stance
+) -> list[Element]:
+    """The elements of one step's path."""
+    action = train.itinerary.program.steps[index].do
+    wagons = stance.wagons.body if stance.wagons else None
+    key = (path, index, action, before.section, before.since_junction, train.length, wagons)
+    leg: list[Element] | None = rail.memo().get(key)
+    if leg is not None:
+        return leg
+    leg = list(rail.surveyor.lay(path.spans(rail.network), before, train.length, index))
+    if not leg and action != "via":  # it is there already
+        leg = [structs.replace(before, start=before.end, step=index, joins=-1, changes=())]
+        leg[0].kept, leg[0].call_on = True, False
+    if leg:
+        leg[-1].done = True
+        if action != "via":
+            leg[-1].rest = leg[-1].halt = True
+    if wagons is not None:
+        signalling = rail.signalling
+        under = {s for span in wagons.spans(rail.network) for s in signalling.sections_of(*span)}
+        for element in leg:
+            at_end = action in ("couple", "recouple") and element.section == leg[-1].section
+            if element.section in under and (at_end or element.section >= signalling.junctions):
+                element.kept = element.call_on = True
+    rail.memo()[key] = leg
+    return leg

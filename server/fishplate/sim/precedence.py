@@ -1,0 +1,110 @@
+"""Who goes first where either of two trains could."""
+
+import math
+
+from fishplate.sim.railway import Railway
+from fishplate.sim.rehearsal import Rehearsal, held_still
+from fishplate.sim.train import Train
+
+MOST_OVERTAKEN = 4
+"""How often a waiting train's claim may be passed. After that its wait is finite."""
+
+
+def take_turn(rail: Railway, train: Train, until: int) -> tuple[Train, int] | None:
+    """Put a train first in turn for its elements before index ``until``, if that is safe and fair.
+
+    If it is not, return the train to give way to, and a section that that train has claimed.
+    """
+    now = rail.clock.now
+    sections = [e.section for e in train.path[train.granted : until] if not e.kept]
+    ahead: dict[Train, int] = {}
+    for section in sections:
+        queue = rail.queues[section]
+        for other in queue[: queue.index(train)]:
+            ahead.setdefault(other, section)
+    if rail.books.ranked and (senior := _senior(rail, train, sections, ahead)):
+        return senior
+    if not ahead:
+        return None
+    passed = [
+        other
+        for other, section in ahead.items()
+        if other.wait and not held_still(other, now) and _distance(other, section, 1) < math.inf
+    ]
+    for other in passed:
+        if other.overtaken >= MOST_OVERTAKEN and other.priority >= train.priority:
+            return other, ahead[other]
+    rehearsal = Rehearsal(rail)
+    if not rehearsal.out_of_turn(train, until):
+        return next(iter(ahead.items()))
+    rehearsal.commit()
+    for other in passed:
+        other.overtaken += 1
+    return None
+
+
+def _senior(
+    rail: Railway, train: Train, sections: list[int], ahead: dict[Train, int]
+) -> tuple[Train, int] | None:
+    """A train of higher priority that this one would delay, and that is or can be put first."""
+    now = rail.clock.now
+    seen = set()
+    for section in sections:
+        for other in rail.queues[section]:
+            if other.priority <= train.priority or other in seen or held_still(other, now):
+                continue
+            seen.add(other)
+            if train.overtaken >= MOST_OVERTAKEN or not _would_delay(rail, train, other):
+                continue
+            if other in ahead:
+                return other, ahead[other]
+            rehearsal = Rehearsal(rail)
+            beyond = other.authority + _distance(other, section, math.inf) + 1e-3
+            if rehearsal.first(other, beyond, train):
+                rehearsal.commit()
+                train.overtaken += 1
+                return other, section
+    return None
+
+
+def _would_delay(rail: Railway, train: Train, other: Train) -> bool:
+    """Whether another train would want the track they contend for before this one had left it."""
+    now, first, last = rail.clock.now, None, train.granted
+    for i in range(train.granted, len(train.path)):
+        element = train.path[i]
+        if other in rail.queues.get(element.section, ()):
+            if first is None or element.way ^ 1 in other.ways:
+                first, last = element.section, i
+            elif train.path[i - 1].rest:
+                break
+        elif first is not None:
+            break
+    if first is None:
+        return False
+    s, v = train.state(now)
+    mine = _running_time(train, v, train.ends[last] + train.length - s)
+    s, v = other.state(now)
+    to_go = other.authority - s + _distance(other, first, math.inf) - v * v / 2 / other.brake
+    return max(other.ready_at - now, 0) * 1e-9 + _running_time(other, v, to_go) < mine
+
+
+def _distance(train: Train, section: int, grants: float) -> float:
+    """From the end of a train's authority to a section, if that is within so many grants."""
+    for i in range(train.granted, len(train.path)):
+        if train.path[i].section == section:
+            return train.ends[i - 1] - train.authority
+        grants -= train.path[i].rest
+        if grants <= 0:
+            break
+    return math.inf
+
+
+def _running_time(train: Train, v: float, metres: float) -> float:
+    """Roughly how long a train needs for some distance."""
+    if metres <= 0:
+        return 0.0
+    top = max(min(train.limit, train.target or train.usual_speed or math.inf, 100.0), v, 0.1)
+    a = max(train.traction.acceleration(top / 2, 0.0, None, 1.0), 0.01)
+    if top * top - v * v >= 2 * a * metres:
+        return (math.sqrt(v * v + 2 * a * metres) - v) / a
+    return metres / top + (top - v) ** 2 / (2 * a * top)

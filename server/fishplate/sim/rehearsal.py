@@ -1,0 +1,192 @@
+"""Rehearsing moves out of turn, to see whether every train can still finish.
+
+In a rehearsal each train stands at the end of its authority. A train is *clear* when no section
+under it has an unplayed claim that was ahead of its own. If some moves leave every train that moved
+clear, the old order still works for all the rest, so the moves can go to the front of the queues.
+"""
+
+from msgspec import Struct
+
+from fishplate.sim.interlocking import grantees
+from fishplate.sim.railway import Railway
+from fishplate.sim.train import INF, Train
+from fishplate.track import TOUCH_M
+
+BUDGET = 20_000
+"""Elements looked at before a rehearsal gives up. That is harmless: the train's turn will come."""
+DEEPEST = 100
+LONG_STOP_NS = 120 * 10**9
+_HELD_BY_CLIENT = frozenset({"signal_held", "closed", "manual_switch", "steep"})
+
+
+def held_still(train: Train, now: int) -> bool:
+    """Whether a train will not move for a long time, so that nobody should count on it."""
+    return (
+        train.target == 0
+        or train.stalled
+        or train.ready_at - now > LONG_STOP_NS
+        or (train.wait is not None and train.wait.reason in _HELD_BY_CLIENT)
+    )
+
+
+class _Unclear(Struct):
+    """The sections in which a train has passed others' claims, and where it will have left them."""
+
+    sections: dict[int, Train]
+    """With the first train that it passed in each."""
+    until: float = -INF
+
+
+class Rehearsal:
+    """Moves played on an overlay of the interlocking. Nothing changes until ``commit``."""
+
+    def __init__(self, rail: Railway) -> None:
+        self._rail = rail
+        self._at: dict[Train, int] = {}
+        self._holder: dict[int, tuple[Train, float]] = {}
+        self._unplayed: dict[int, list[Train]] = {}
+        self._played: dict[int, list[Train]] = {}
+        self._stack: list[Train] = []
+        self._budget = BUDGET
+
+    def out_of_turn(self, train: Train, until: int) -> bool:
+        """Play a train's elements before index ``until`` at once, then get it clear."""
+        unclear = _Unclear({})
+        for i in range(train.granted, until):
+            self._note(train, i, unclear)
+        self._play(train, until)
+        return self._hop(train, -INF, unclear)
+
+    def newly_claimed(self, train: Train, beyond: float) -> bool:
+        """Get a train whose claims are last in turn clear, with its front ``beyond`` a position."""
+        unclear, last = _Unclear({}), train.granted - 1
+        for i in range(train.first_under(train.ends[last]), last + 1):
+            section = train.path[i].section
+            if other := next((t for t in self._queue(section) if t is not train), None):
+                unclear.sections[section] = other
+                unclear.until = train.ends[i] + train.length
+        return self._hop(train, beyond, unclear)
+
+    def first(self, train: Train, beyond: float, waiting: Train) -> bool:
+        """Get a train clear ``beyond`` a position while another waits."""
+        self._stack.append(waiting)
+        return self._hop(train, beyond, _Unclear({}))
+
+    def commit(self) -> None:
+        """Put the claims that were played at the front of their queues."""
+        for section, played in self._played.items():
+            self._rail.queues[section] = played + self._unplayed[section]
+        for train in self._at:
+            if train.refused and train.wait and train.wait.reason == "giving_way":
+                self._rail.wake(train)
+
+    def _queue(self, section: int) -> list[Train]:
+        queue = self._unplayed.get(section)
+        return self._rail.queues[section] if queue is None else queue
+
+    def _position(self, train: Train) -> float:
+        at = self._at.get(train, train.granted)
+        return INF if at == len(train.path) and train.leaves else train.ends[at - 1]
+
+    def _occupant(self, section: int, train: Train) -> tuple[Train, float] | None:
+        played = self._holder.get(section)
+        for other, clear_at in [played] if played else grantees(self._rail, section):
+            if other is not train and self._position(other) < clear_at - TOUCH_M:
+                return other, clear_at
+        return None
+
+    def _note(self, train: Train, index: int, unclear: _Unclear) -> None:
+        """Record whether entering an element passes another train's claim."""
+        element = train.path[index]
+        section = element.section
+        if not element.kept:
+            queue = self._queue(section)
+            again = section in unclear.sections or index > self._at.get(train, train.granted)
+            if queue[0] is not train:
+                unclear.sections[section] = queue[0]
+            elif again and queue.count(train) > 1 and self._enters_twice(train, index):
+                ahead = queue[: len(queue) - queue[::-1].index(train)]
+                if other := next((t for t in ahead if t is not train), None):
+                    unclear.sections[section] = other
+        if section in unclear.sections:
+            unclear.until = train.ends[index] + train.length
+
+    def _enters_twice(self, train: Train, index: int) -> bool:
+        section = train.path[index].section
+        earlier = train.path[self._at.get(train, train.granted) : index]
+        return any(e.section == section and not e.kept for e in earlier)
+
+    def _play(self, train: Train, until: int) -> None:
+        for i in range(self._at.get(train, train.granted), until):
+            element = train.path[i]
+            section = element.section
+            self._holder[section] = train, train.ends[i] + train.length
+            if not element.kept:
+                if section not in self._unplayed:
+                    self._unplayed[section] = list(self._rail.queues[section])
+                self._unplayed[section].remove(train)
+                self._played.setdefault(section, []).append(train)
+        self._at[train] = until
+
+    def _hop(self, train: Train, beyond: float, so_far: _Unclear) -> bool:
+        """Move a train to the first rest ``beyond`` a position at which it is clear.
+
+        Trains in its way, or whose claims keep it from being clear, hop first.
+        """
+        if self._position(train) >= max(beyond, so_far.until) - TOUCH_M:
+            return True
+        follower = self._stack[-1] if self._stack else None
+        self._stack.append(train)
+        try:
+            while self._budget > 0:
+                unclear = _Unclear(dict(so_far.sections), so_far.until)
+                until, blocker = self._scan(train, beyond, unclear, follower)
+                if until:
+                    self._play(train, until)
+                    return True
+                if blocker is not None and self._may_hop(blocker[0]):
+                    if self._hop(*blocker, _Unclear({})):
+                        continue
+                passed = {other: s for s, other in unclear.sections.items() if self._may_hop(other)}
+                if not any(self._hop_through(other, s) for other, s in passed.items()):
+                    break
+            return False
+        finally:
+            self._stack.pop()
+
+    def _scan(
+        self, train: Train, beyond: float, unclear: _Unclear, follower: Train | None
+    ) -> tuple[int, tuple[Train, float] | None]:
+        """How far a train can hop (0 if it cannot), and who stands in its way.
+
+        To save a follower many small hops, it goes on for as long as it has the turn.
+        """
+        path, ends, until = train.path, train.ends, 0
+        for i in range(self._at.get(train, train.granted), len(path)):
+            element = path[i]
+            self._budget -= 1
+            if not element.kept and (blocker := self._occupant(element.section, train)):
+                return until, blocker
+            self._note(train, i, unclear)
+            if until and (unclear.until > ends[i] or follower is None):
+                return until, None
+            if until and follower is not None and element.way not in follower.ways:
+                return until, None
+            if element.rest and ends[i] >= max(beyond, unclear.until) - TOUCH_M:
+                until = i + 1
+        return len(path) if train.leaves else until, None
+
+    def _may_hop(self, train: Train) -> bool:
+        return (
+            train not in self._stack
+            and len(self._stack) < DEEPEST
+            and not held_still(train, self._rail.clock.now)
+        )
+
+    def _hop_through(self, train: Train, section: int) -> bool:
+        """Hop a train so that its next claim on a section is played."""
+        for i in range(self._at.get(train, train.granted), len(train.path)):
+            self._budget -= 1
+            if train.path[i].section == section and not train.path[i].kept:
+                return self._hop(train, train.ends[i], _Unclear({}))
+        return False
