@@ -35,7 +35,7 @@ def test_the_client_in_javascript(tmp_path):
         [node, "-e", "require('@msgpack/msgpack')"], cwd=tmp_path, capture_output=True
     )
     if probe.returncode:
-        needs._missing("needs npm's @msgpack/msgpack on NODE_PATH")
+        needs.missing("needs npm's @msgpack/msgpack on NODE_PATH")
     (tmp_path / "drive.js").write_text(blocks("docs/protocol.md", "js")[0])
     engine = Engine(load("demo"))
     with serving(engine) as address:

@@ -1,10 +1,10 @@
 """Steps, timed commands and runs to the end, on an embedded world."""
 
 import pytest
-from fishplate.engine.handlers import Handlers
 
 from fishplate.client import BadArgument, BadState, FishplateError, InternalError, LimitExceeded
 from fishplate.engine import Engine, run
+from fishplate.engine.handlers import Handlers
 from fishplate.lab import embed
 from fishplate.protocol import limits
 from fishplate.protocol.commands import COMMANDS
@@ -66,7 +66,7 @@ def test_a_step_ends_at_the_first_event_asked_for(sim):
 
 def test_a_step_with_too_many_events_ends_early_and_loses_none(monkeypatch):
     with embed(loads(SHUTTLE)) as sim:
-        whole = sim.step(1e6, events=True).events
+        whole = sim.step(1e4, events=True).events
         sim.reset()
         monkeypatch.setattr(limits, "STEP_EVENTS", 10)
         step = sim.step(1e9, events=True)

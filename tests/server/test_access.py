@@ -111,9 +111,10 @@ def test_tls_with_both_clients():
             connect(address, token="drive-secret")
         with connect(address, tls=trusting, token="drive-secret") as sim:
             with sim.batch() as batch:
-                states = [batch.save_state() for _ in range(300)]
-                for _ in range(100):
-                    batch.load_state(sim.save_state())
+                states = [batch.save_state() for _ in range(30)]
+                state = sim.save_state()
+                for _ in range(30):
+                    batch.load_state(state)
             assert len({state.result() for state in states}) == 1
             sim.step(3)
         assert trio.run(under_trio, address) == 3

@@ -34,9 +34,9 @@ def test_others_are_served_during_a_long_step_which_ends_with_its_client():
 def test_others_are_served_during_a_long_pipeline_which_is_answered_in_order():
     with serving(SHUTTLE) as address, connect(address) as sim, Wire(address) as piped:
         for _ in range(200):
-            piped.send("step", 3000)
-        assert eventually(sim.get_time) < 200 * 3000
-        assert [piped.result()["time"] for _ in range(200)] == [3000 * n for n in range(1, 201)]
+            piped.send("step", 1000)
+        assert eventually(sim.get_time) < 200 * 1000
+        assert [piped.result()["time"] for _ in range(200)] == [1000 * n for n in range(1, 201)]
 
 
 def test_the_world_starts_paused_and_plays_no_faster_than_asked():

@@ -7,10 +7,10 @@ from time import perf_counter
 from typing import Any
 
 import msgspec
-from fishplate.engine.handlers import Handlers
 
 from fishplate.engine import snapshots
 from fishplate.engine.faults import REFUSALS, protocol_error
+from fishplate.engine.handlers import Handlers
 from fishplate.engine.journal import Journal
 from fishplate.engine.recording import Recorder
 from fishplate.engine.script import Cue, check_commands
@@ -76,6 +76,7 @@ class Engine:
         if not hasattr(self.handlers, command.method):
             raise UnknownCommand(f"{name} is not a command of the world")
         args, options = signature(command).bind(list(params))
+        options = {key: value for key, value in options.items() if key != "brief"}  # a session's
         try:
             if command.effect == "changes":
                 return self.change(command, args, options)

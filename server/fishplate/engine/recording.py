@@ -87,9 +87,11 @@ def entries(data: bytes) -> Iterator[Entry]:
         length, length_check, checksum = _FRAME.unpack_from(data, at)
         body = view[start : start + length]
         try:
-            if length_check == _length_check(length) and len(body) < length:
+            if length_check != _length_check(length):
+                raise ValueError("its length is wrong")
+            if len(body) < length:
                 return
-            if len(body) < length or zlib.crc32(body) != checksum:
+            if zlib.crc32(body) != checksum:
                 raise ValueError("its checksum is wrong")
             entry = msgspec.msgpack.decode(body, type=Entry)
         except (msgspec.DecodeError, ValueError, TypeError, RecursionError) as error:
