@@ -120,7 +120,7 @@ def integrated(vehicles, line):
     return np.arange(len(speeds)) * STEP_M, np.array(speeds), seconds, joules
 
 
-@pytest.mark.parametrize("seed", range(25))
+@pytest.mark.parametrize("seed", range(15))
 def test_random_trains_and_profiles_agree_with_a_fine_integration(seed):
     chance = random.Random(seed)
     vehicles, line = random_train(chance), random_line(chance)

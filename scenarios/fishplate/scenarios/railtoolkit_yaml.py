@@ -14,12 +14,32 @@ from fishplate.scenarios.text_files import invisible, read_text
 ROLLING_STOCK = "https://railtoolkit.org/schema/rolling-stock.json"
 RUNNING_PATH = "https://railtoolkit.org/schema/running-path.json"
 MAX_CHARACTERS = 4_000_000
+MAX_ALIASES = 100
 
 
 class _Yaml12(yaml.SafeLoader):
     """The files are YAML 1.2, where ``1e3`` is a number and ``no`` and ``010`` are no surprise."""
 
     yaml_implicit_resolvers: ClassVar[dict[Any, Any]] = {}  # type: ignore[misc]
+    _aliases = 0
+
+    def fetch_alias(self) -> None:
+        """Each alias may stand for most of the file, so there can be only a few."""
+        self._aliases += 1
+        if self._aliases > MAX_ALIASES:
+            problem = f"the limit is {MAX_ALIASES} aliases"
+            raise yaml.MarkedYAMLError(problem=problem, problem_mark=self.get_mark())
+        super().fetch_alias()
+
+    def flatten_mapping(self, node: yaml.MappingNode) -> None:
+        """YAML 1.2 has no merge keys to flatten, and allows a key only once."""
+        seen = set()
+        for key, _ in node.value:
+            if isinstance(key, yaml.ScalarNode):
+                if key.value in seen:
+                    problem = f"the key {key.value!r:.40} is given twice"
+                    raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
+                seen.add(key.value)
 
 
 for _tag, _pattern in {
@@ -42,7 +62,7 @@ def document(path: Path, schema: str) -> Iterator[dict[str, Any]]:
     try:
         if data.get("schema") != schema:
             other = {ROLLING_STOCK: "rolling stock", RUNNING_PATH: "running paths"}
-            found = other.get(str(data.get("schema"))[:100])
+            found = next((what for url, what in other.items() if data.get("schema") == url), None)
             cause = (
                 f"this file holds {found}, not {other[schema]}" if found else f"expected {schema}"
             )
@@ -78,7 +98,7 @@ def _parse(path: Path) -> tuple[yaml.Node, dict[str, Any]]:
         line, column = (mark.line + 1, mark.column + 1) if mark else (None, None)
         cause = f"not valid YAML: {error.problem}{invisible(text, line or 0)}"
         raise ScenarioError(cause, file=path, line=line, column=column) from None
-    except (yaml.YAMLError, ValueError, RecursionError) as error:
+    except (yaml.YAMLError, ValueError, LookupError, AttributeError, RecursionError) as error:
         raise ScenarioError(f"not valid YAML: {str(error).splitlines()[0]}", file=path) from None
     if root is None or not isinstance(data, dict):
         raise ScenarioError("expected railtoolkit YAML, which starts with a 'schema'", file=path)

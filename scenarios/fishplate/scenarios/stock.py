@@ -138,9 +138,10 @@ def make_up(table: FormationTable, stock: Stock, layout: Layout | None) -> dict[
             raise ScenarioError("with a 'consist', name every vehicle in that", key=(key,))
         vehicles = consist(table.consist, stock)
     if any(vehicle.mass for vehicle in vehicles):
-        for key in table.stated("accel", "decel"):
-            cause = f"a consist moves by its stock's power and brake, so it takes no {key!r}"
-            raise ScenarioError(cause, key=(key,))
+        if table.accel is not None:
+            cause = "a consist is moved by its stock's forces, so it takes no 'accel'"
+            raise ScenarioError(cause, key=("accel",))
+        fields |= table.stated("decel")
         for vehicle in vehicles:
             if not vehicle.mass:
                 raise ScenarioError(f"stock {vehicle.name!r} needs a 'mass'", key=("consist",))
