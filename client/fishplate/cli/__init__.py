@@ -4,6 +4,7 @@ Command NAME is the Typer-annotated function ``command`` in the module of that n
 imported only when it is used. It reports bad input by raising: see ``common.reporting_errors``.
 """
 
+import gc
 import importlib
 import keyword
 import sys
@@ -34,6 +35,7 @@ COMMANDS = {
 def main(args: list[str] | None = None) -> None:
     """Run the command that ``args`` (by default the program's own) name, and exit."""
     args = sys.argv[1:] if args is None else args
+    gc.set_threshold(100_000, 10, 10)  # imports and worlds make many objects, and few cycles
     with reporting_errors():
         if args and args[0] in COMMANDS:
             app = _app()

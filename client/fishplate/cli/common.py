@@ -1,6 +1,5 @@
 """What the commands share: options, error reports, output files and JSON output."""
 
-import gc
 import json
 import os
 import sys
@@ -117,11 +116,3 @@ def check_output(path: Path, overwrite: bool) -> None:
 def print_json(value: Any) -> None:
     """Print the one JSON object that ``--json`` promises."""
     print(json.dumps(value, allow_nan=False))
-
-
-@contextmanager
-def building() -> Iterator[None]:
-    """Spare the garbage collector the world that is built in this block, which is there to stay."""
-    gc.set_threshold(100_000, 10, 10)
-    yield
-    gc.freeze()

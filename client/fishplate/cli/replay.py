@@ -34,8 +34,7 @@ def command(
     if events is not None:
         common.check_output(events, overwrite)
     try:
-        with common.building():
-            replay = Replay(file.read_bytes())
+        replay = Replay(file.read_bytes())
         if serve:
             from fishplate.cli.serving import Door, check_factor
             from fishplate.server import Server

@@ -1,5 +1,6 @@
 """``fishplate run``"""
 
+import gc
 from pathlib import Path
 from typing import Annotated
 
@@ -32,8 +33,8 @@ def command(
         common.check_output(path, overwrite)
     if events and save and events.resolve() == save.resolve():
         common.fail("--events and --save name the same file")
-    with common.building():
-        engine = open_engine(scenario, seed)
+    engine = open_engine(scenario, seed)
+    gc.freeze()  # the world is there to stay, so spare the collector from walking it
     start = engine.world.time
     if stop is not None and stop < start:
         common.fail(f"--until: the clock starts at {start:g} s, which is after {stop:g} s")

@@ -1,5 +1,6 @@
 """``fishplate serve``"""
 
+import gc
 import os
 import signal
 import threading
@@ -56,8 +57,8 @@ def command(
         common.fail("--lockstep-timeout must be more than 0")
     if record is not None:
         common.check_output(record, overwrite)
-    with common.building():
-        engine = open_engine(scenario, seed)
+    engine = open_engine(scenario, seed)
+    gc.freeze()  # the world is there to stay, so spare the collector from walking it
     door = Door(host, port, cert, key)
     with ExitStack() as stack:
         if record is not None:
