@@ -11,10 +11,10 @@ from fishplate.scenarios.itinerary import Unworkable
 from fishplate.sim import interlocking, planning
 from fishplate.sim.clock import NS
 from fishplate.sim.elements import Element
-from fishplate.sim.holding import is_holding_place
+from fishplate.sim.holding import is_holding_place, parked
 from fishplate.sim.planning import Wish
 from fishplate.sim.railway import Railway
-from fishplate.sim.rehearsal import Rehearsal
+from fishplate.sim.rehearsal import Rehearsal, held_still
 from fishplate.sim.train import INF, Train, Wait
 from fishplate.track import TOUCH_M
 
@@ -22,6 +22,8 @@ LOOK_AHEAD_TRAINS = 16
 TRIES = 4
 DETOUR_AFTER_NS = 60 * NS
 """How long a train waits for one that is on the move before it looks for a way round."""
+SENIORITY_NS = 180 * NS
+"""How long a train is pending before younger requests get no berth in its way."""
 PATIENCE_NS = 1200 * NS
 """How long a train holds back for fear of a jam that has not come."""
 
@@ -33,6 +35,7 @@ def admit(rail: Railway, train: Train) -> Wait | None:
     """
     waited = rail.clock.now - train.waiting_since if train.wait else 0
     careful = waited < PATIENCE_NS
+    rail.books.seniors.pop(train.number, None)
     wish = planning.wish(rail, train)
     blockers = _admit_some(rail, train, wish, careful=careful)
     if blockers is None:
@@ -43,7 +46,17 @@ def admit(rail: Railway, train: Train) -> Wait | None:
             return None
     for other in blockers:
         rail.wait_for(~other.number, train)
+    if waited >= SENIORITY_NS and not any(_stays(rail, other) for other in blockers):
+        needed = wish.elements[: _to_holding_place(rail, train, wish.elements)]
+        rail.books.seniors[train.number] = [element.section for element in needed]
     return Wait("no_berth", tuple(other.number for other in blockers))
+
+
+def _stays(rail: Railway, train: Train) -> bool:
+    """Whether a train is unlikely to move on, so that keeping track free behind it is no use."""
+    now = rail.clock.now
+    stuck = train.wait is not None and now - train.waiting_since >= SENIORITY_NS
+    return parked(train) or held_still(train, now) or stuck
 
 
 def foreign_berths(
@@ -97,13 +110,34 @@ def _admit_some(rail: Railway, train: Train, wish: Wish, *, careful: bool) -> li
     """Claim as much of a wish as is safe. If that is nothing, return the trains in the way."""
     foreign = foreign_berths(rail, train, wish.elements)
     blockers = list(dict.fromkeys(other for _, other in foreign))
-    for count in islice(_possible_ends(rail, train, wish, foreign), TRIES):
-        leaves = wish.leaves and count == len(wish.elements)
-        if careful and not leaves and (jam := _jam(rail, train, wish.elements[:count])):
-            blockers = list(dict.fromkeys([*blockers, jam]))
+    seniors = _seniors(rail, train) if careful else {}
+    in_their_way = not seniors.keys().isdisjoint(train.berth)
+    counts = islice(_possible_ends(rail, train, wish, foreign), TRIES * (1 + bool(seniors)))
+    if seniors and in_their_way:  # any move is better than none
+        counts = islice(
+            sorted(counts, key=lambda n: wish.elements[n - 1].section in seniors), TRIES
+        )
+    for count in counts:
+        against = None
+        if careful and not (wish.leaves and count == len(wish.elements)):
+            against = None if in_their_way else seniors.get(wish.elements[count - 1].section)
+            against = against or _jam(rail, train, wish.elements[:count])
+        if against is not None:
+            blockers = list(dict.fromkeys([*blockers, against]))
         elif _claim(rail, train, wish, count, foreign):
             return None
     return blockers[:8]
+
+
+def _seniors(rail: Railway, train: Train) -> dict[int, Train]:
+    """By section, a train that has waited longer than this one for a way through it."""
+    since = train.waiting_since if train.wait else rail.clock.now
+    return {
+        section: other
+        for number, sections in rail.books.seniors.items()
+        if (other := rail.by_number[number]).waiting_since < since
+        for section in sections
+    }
 
 
 def _possible_ends(
@@ -215,10 +249,18 @@ def _stuck_behind(rail: Railway, train: Train) -> list[Train]:
     foreign = foreign_berths(rail, train, elements)
     if not foreign:
         return []
+    count = _to_holding_place(rail, train, elements)
+    return list(dict.fromkeys(other for at, other in foreign if at < count))
+
+
+def _to_holding_place(rail: Railway, train: Train, elements: list[Element]) -> int:
+    """How many of some elements lead to the first holding place, or all if there is none."""
     tried = None
     for i, element in enumerate(elements):
-        if element.clear and element.rest and (line := rail.lines.of(element.way)) != tried:
-            if is_holding_place(rail, train, element):
-                return list(dict.fromkeys(other for at, other in foreign if at <= i))
-            tried = line
-    return list(dict.fromkeys(other for _, other in foreign))
+        if element.rest and element.end > element.start:
+            line = rail.lines.of(element.way)
+            if element.halt or (element.clear and line != tried):
+                if is_holding_place(rail, train, element):
+                    return i + 1
+                tried = line
+    return len(elements)

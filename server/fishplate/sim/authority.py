@@ -39,6 +39,7 @@ def stop_waiting(rail: Railway, train: Train) -> None:
     """Record that a train is no longer refused. Any deadlock that it was in is over."""
     train.wait, train.refused, train.overtaken, train.wait_reported = None, False, 0, False
     rail.waiting.pop(train.number, None)
+    rail.books.seniors.pop(train.number, None)
     for cycle in [cycle for cycle in rail.books.deadlocks if train.number in cycle]:
         clear_deadlock(rail, cycle)
 
@@ -70,10 +71,12 @@ def _programmed(rail: Railway, train: Train) -> Wait | None:
         until += 1
         if element.rest:
             break
-    if choice and _obstructed_ahead(rail, train) and admission.reroute(rail, train):
-        return _grant(rail, train, _next_rest(train))
-    wait = _grant(rail, train, until)
-    if wait and choice and wait.reason != "signal_held" and admission.reroute(rail, train):
+    if not choice:
+        return _grant(rail, train, until)
+    if obstructed := _obstructed_ahead(rail, train):
+        admission.reroute(rail, train)
+    wait = _grant(rail, train, _next_rest(train))
+    if wait and not obstructed and wait.reason != "signal_held" and admission.reroute(rail, train):
         return _grant(rail, train, _next_rest(train))
     return wait
 

@@ -17,25 +17,36 @@ def is_holding_place(rail: Railway, train: Train, element: Element, *, lax: bool
     it leaves a track for the other direction. With ``lax``, any track of a loop will do.
     """
     line = rail.lines.of(element.way)
-    if element.halt and not rail.network.joined[line.ways[-1]] and _turns_next(train, element):
+    onward = way_onward(train, element)
+    if element.halt and onward != element.way and not rail.network.joined[line.ways[-1]]:
         return True
     if not element.clear:
         return False
     bypasses = rail.lines.bypasses(line)
-    if not any(_opposed(rail, train, ways) for ways in (line.ways, *bypasses)):
+    tracks = (line.ways, *bypasses)
+    if onward == element.way and not any(_opposed(rail, train, ways) for ways in tracks):
         return True
     if lax or not bypasses:
         return bool(bypasses)
-    facing = any(not with_it for _, with_it in _berthed(rail, train, line.ways))
-    return not facing and any(
-        not any(with_it or parked(other) for other, with_it in _berthed(rail, train, ways))
+    along = onward == element.way
+    if any(other_along != along for _, other_along in _berthed(rail, train, line.ways)):
+        return False
+    return any(
+        not any(goes == along or parked(other) for other, goes in _berthed(rail, train, ways))
         for ways in bypasses
     )
 
 
-def _turns_next(train: Train, element: Element) -> bool:
-    steps = train.itinerary.program.rest(element.step)[1:]
-    return next((step.do for step in steps if step.do != "wait"), None) not in ("drive", "via")
+def way_onward(train: Train, element: Element) -> int:
+    """The way on which a train will set off from the end of an element, after any turns."""
+    program, way = train.itinerary.program, element.way
+    index = program.after(element.step) if element.done else element.step
+    for _ in program.steps:
+        if index == len(program.steps) or program.steps[index].do not in ("wait", "turn"):
+            break
+        way ^= program.steps[index].do == "turn"
+        index = program.after(index)
+    return way
 
 
 def _opposed(rail: Railway, train: Train, ways: tuple[int, ...]) -> bool:
@@ -48,10 +59,10 @@ def _opposed(rail: Railway, train: Train, ways: tuple[int, ...]) -> bool:
 
 
 def _berthed(rail: Railway, train: Train, ways: tuple[int, ...]) -> list[tuple[Train, bool]]:
-    """The other trains with a berth on some ways, and whether each is heading along them."""
+    """The other trains with a berth on some ways, and whether each will go on along them."""
     signalling, berths = rail.signalling, rail.berths
     found = {
-        other: other.path[-1].way ^ 1 not in ways
+        other: way_onward(other, other.path[-1]) ^ 1 not in ways
         for way in ways
         for section in berths.keys() & signalling.sections[way]
         if section >= signalling.junctions

@@ -173,4 +173,4 @@ def retarget(train: Train, now: int, speed: float) -> int | None:
         return NEVER if braking_on and train.cap - brake * s - v * v / 2 < 1e-6 else None
     a = (train.order_rate or train.traction.accel) if want > v else -brake
     train.segment = (now, s, v, a, (want - v) / a, want)
-    return now + int((room - s) / top * 1e9)
+    return now + int((room - s) / (top + 1e-3) * 1e9)

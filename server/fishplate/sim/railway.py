@@ -56,6 +56,8 @@ class Books(Struct):
     sources: dict[int, Source] = {}
     added_users: dict[int, str] = {}
     """Like ``Railway.users``, for the programs that clients have given."""
+    seniors: dict[int, list[int]] = {}
+    """For each train that has long been pending, the sections in which others should not berth."""
     deadlocks: list[list[int]] = []
     suspects: list[int] = []
     """Trains that seemed, at the last sweep, to wait for each other."""

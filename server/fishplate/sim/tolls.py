@@ -1,7 +1,7 @@
 """What other trains and closures add to the cost of a path, in metres."""
 
 from fishplate.sim import interlocking, restrictions
-from fishplate.sim.holding import parked
+from fishplate.sim.holding import parked, way_onward
 from fishplate.sim.railway import Railway
 from fishplate.sim.rehearsal import held_still
 from fishplate.sim.train import Train
@@ -32,7 +32,7 @@ def traffic_toll(rail: Railway, train: Train, *, firm: bool) -> Toll:
         for section in berths.keys() & sections:
             for other in berths[section]:
                 if other is not train and other.number != train.partner:
-                    head_on = other.path[-1].way == way ^ 1
+                    head_on = way_onward(other, other.path[-1]) == way ^ 1
                     berth = (BERTH_WHEN_FIRM if firm else BERTH) * (1 + head_on)
                     worst = max(worst, PARKED if parked(other) else berth)
         plain = [section for section in sections if section >= signalling.junctions]

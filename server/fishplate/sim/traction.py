@@ -128,13 +128,14 @@ class Traction:
         a0 = at(v)
         if (a0 >= 0 and v >= want) or (a0 <= 0 and v == 0) or abs(a0) < BALANCED_MPS2:
             return 0.0, 0.0, v, True
+        tolerance = min(FIT_MPS, 0.0005 + 0.002 * v)  # a crawling train needs a closer fit
         reached = math.sqrt(max(v * v + 2 * a0 * (room + 1.0), 0.0))
         v1 = min(reached, want)
         while True:
             change, a1 = v1 - v, at(v1)
             if a1 / a0 < 0.4:  # near the balancing speed, which the train only creeps up to
                 gap = change * a0 / (a0 - a1)
-                if abs(gap) <= 2 * FIT_MPS and abs(change) <= 8 * FIT_MPS:
+                if abs(gap) <= 2 * tolerance and abs(change) <= 8 * tolerance:
                     v1 = min(max(v + gap, 0.0), want)
                     return a0 / 2, 2 * (v1 - v) / a0, v1, False
                 v1 = v + min(gap / change, 1.0) * change / 2
@@ -145,9 +146,9 @@ class Traction:
                 continue
             seconds = change * (1 / a0 + 4 / middle + 1 / a1) / 6
             error = (abs(middle - a0) + abs(a1 - middle)) * seconds / 8
-            if error <= FIT_MPS:
+            if error <= tolerance:
                 return change / seconds, seconds, v1, v1 == want and a1 >= 0
-            v1 = v + change * max(0.9 * math.sqrt(FIT_MPS / error), 0.1)
+            v1 = v + change * max(0.9 * math.sqrt(tolerance / error), 0.1)
 
 
 @lru_cache(maxsize=1024)
