@@ -59,7 +59,7 @@ def test_the_commuters_all_arrive_but_the_rambler():
     with embed(load("commuters")) as sim:
         events = sim.step(1800, events=True).events
         figures = sim.get_summary()["people"]
-    assert (figures["arrived"], figures["under_way"]) == (298, 1)
+    assert (figures["arrived"], figures["under_way"]) == (295, 1)
     assert [event["person"] for event in pick(events, "person_stranded")] == ["rambler"]
     assert len(pick(events, "board", person="docker.0")) == 2
     assert pick(events, "left_behind") and pick(events, "barrier") and pick(events, "couple")

@@ -65,7 +65,7 @@ class Journeys:
             railway,
             model=settings.model,
             seed=seed,
-            arrived=self._walked,
+            arrived=self._end_step,
             state=state.streets,
         )
         self.platforms = Platforms(
@@ -151,7 +151,7 @@ class Journeys:
             return self._arrive(person)
         step = person.steps[person.step]
         if step.legs:
-            person.walker = self.streets.start(person.id, person.speed, step.legs)
+            person.walker = self.streets.start(person.number, person.speed, step.legs)
         elif step.duration_ns:
             self._clock.errand(now + step.duration_ns, "people.step", person.number)
         elif step.impossible:
@@ -169,9 +169,6 @@ class Journeys:
         person.where, person.walker = person.steps[person.step].to, None
         person.step += 1
         self._begin_step(person)
-
-    def _walked(self, name: str) -> None:
-        self._end_step(self.by_id[name].number)
 
     def _alighted(self, person: Person, station: str) -> None:
         person.stranded = None

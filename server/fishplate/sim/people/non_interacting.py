@@ -1,4 +1,8 @@
-"""The pedestrian model in which nobody is in anybody's way: one event an edge."""
+"""The pedestrian model in which nobody is in anybody's way.
+
+It takes at most one event an edge. Nothing can hinder a walker between barriers, so the moves over
+a run of edges with no barrier among them are signalled together, at the end of the run.
+"""
 
 from collections.abc import Mapping
 
@@ -11,16 +15,18 @@ _ON, _ARRIVED = Move.ON, Move.ARRIVED  # looked up once, for they are compared a
 
 
 class Stride(Struct, gc=False):
-    """A walker who set out along the present leg at ``since``."""
+    """A walker who set out at ``since`` on ``metres`` that end with leg ``last``."""
 
     walker: Walker
-    since: int
+    since: int = 0
+    metres: float = 0.0
+    last: int = 0
 
     def progress(self, now: int) -> Progress:
-        """On at their own speed, and standing once at the end of the leg."""
-        speed, length = self.walker.speed, self.walker.leg.length
-        if now - self.since >= round(length / speed * NS):
-            return Progress(length, 0.0)
+        """On at their own speed, and standing once at the end."""
+        speed = self.walker.speed
+        if now - self.since >= round(self.metres / speed * NS):
+            return Progress(self.metres, 0.0)
         return Progress(speed * (now - self.since) / NS, speed)
 
 
@@ -32,13 +38,16 @@ class NonInteracting(PedestrianModel):
         self._strides: dict[int, Stride] = {}
 
     def add(self, walker: Walker) -> Stride:
-        stride = self._strides[walker.number] = Stride(walker, 0)
+        stride = self._strides[walker.number] = Stride(walker)
         self._set_out(stride)
         return stride
 
     def wake(self, number: int) -> None:
         stride = self._strides[number]
-        move = self.street.move_on(stride.walker)
+        walker, move_on = stride.walker, self.street.move_on
+        while walker.index < stride.last:
+            move_on(walker)
+        move = move_on(walker)
         if move is _ON:
             self._set_out(stride)
         elif move is _ARRIVED:
@@ -48,15 +57,19 @@ class NonInteracting(PedestrianModel):
         self.wake(walker.number)
 
     def save(self) -> bytes:
-        return msgpack.encode({number: stride.since for number, stride in self._strides.items()})
+        return msgpack.encode({n: (s.since, s.metres, s.last) for n, s in self._strides.items()})
 
     def restore(self, data: bytes, walkers: Mapping[int, Walker]) -> Mapping[int, Stride]:
-        saved = msgpack.decode(data, type=dict[int, int])
-        self._strides = {number: Stride(walkers[number], since) for number, since in saved.items()}
+        saved = msgpack.decode(data, type=dict[int, tuple[int, float, int]])
+        self._strides = {n: Stride(walkers[n], *figures) for n, figures in saved.items()}
         return self._strides
 
     def _set_out(self, stride: Stride) -> None:
-        walker = stride.walker
-        now = stride.since = self.street.now
-        seconds = walker.legs[walker.index].length / walker.speed
-        self.street.schedule(now + round(seconds * NS), walker.number)
+        walker, street = stride.walker, self.street
+        legs, last = walker.legs, walker.index
+        metres, crossing = legs[last].length, legs[last].crossing
+        while last + 1 < len(legs) and legs[last + 1].crossing == crossing:
+            last += 1
+            metres += legs[last].length
+        stride.since, stride.metres, stride.last = street.now, metres, last
+        street.schedule(stride.since + round(metres / walker.speed * NS), walker.number)

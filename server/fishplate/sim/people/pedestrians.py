@@ -18,7 +18,8 @@ class Walker(Struct, array_like=True, gc=False):
 
     number: int
     """No other walk of the run has it."""
-    person: str
+    person: int
+    """Counts people as they set out."""
     speed: float
     """How fast they would like to walk."""
     legs: tuple[Leg, ...]
@@ -35,7 +36,7 @@ class Progress(Struct, frozen=True, gc=False):
     """How a walker is getting on along the present leg."""
 
     metres: float
-    """From the start of the leg."""
+    """From the start of the leg. It may run on into the following legs, as far as a barrier."""
     speed: float
     right: float = 0.0
     """Metres to the walker's right of the middle of the footpath."""

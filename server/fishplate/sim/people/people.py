@@ -102,10 +102,10 @@ class People:
 
     def next_blocking(self, crossing: str, distance: float = 0.0) -> dict[str, Any] | None:
         """The first person on a crossing at or beyond a distance along its footpath."""
-        persons = self._streets.on_crossing(self._crossing(crossing))
-        return next(
-            ({"person": who, "distance": at} for at, who in persons if at >= distance), None
-        )
+        for at, number in self._streets.on_crossing(self._crossing(crossing)):
+            if at >= distance:
+                return {"person": self._journeys.state.persons[number].id, "distance": at}
+        return None
 
     # Reads
 

@@ -132,11 +132,12 @@ class Register:
         if person.walker is not None:
             seen = streets.sight(person.walker)
             found |= {"edge": footways.footpaths[seen.footpath].id, "offset": seen.distance}
-            if (crossing := streets.crossing_under(person.walker)) is not None:
-                found["crossing"] = footways.crossings[crossing].id
-            if not seen.speed and (holding := streets.holding(person.walker)):
-                name, trains = footways.crossings[holding[0]].id, ", ".join(holding[1])
-                found["reason"] = f"crossing {name} is closed for {trains}"
+            if seen.crossing is not None:
+                found["crossing"] = footways.crossings[seen.crossing].id
+            ahead = seen.approaching
+            if not seen.speed and ahead is not None and (trains := streets.trains(ahead)):
+                name = footways.crossings[ahead].id
+                found["reason"] = f"crossing {name} is closed for {', '.join(trains)}"
         elif isinstance(person.where, str) and person.vehicle is None:
             found["station"] = person.where
             if step.do == "ride":

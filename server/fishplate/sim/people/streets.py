@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import islice
 from math import copysign
 
 from msgspec import Struct
@@ -48,6 +49,10 @@ class Sighting(Struct, frozen=True, gc=False):
     distance: float
     point: Point
     speed: float
+    crossing: int | None
+    """The one that they are on."""
+    approaching: int | None
+    """The one whose barrier their leg ends at."""
 
 
 class Streets:
@@ -61,7 +66,7 @@ class Streets:
         *,
         model: str,
         seed: int,
-        arrived: Callable[[str], None],
+        arrived: Callable[[int], None],
         state: StreetState | None,
     ) -> None:
         self.seed = seed
@@ -83,7 +88,7 @@ class Streets:
         """The state, with the model's."""
         return StreetState(self._barriers, self._walkers, self._state.walks, self._model.save())
 
-    def start(self, person: str, speed: float, legs: tuple[Leg, ...]) -> int:
+    def start(self, person: int, speed: float, legs: tuple[Leg, ...]) -> int:
         """Hand a person to the model. Return the walker's number."""
         number = self._state.walks = self._state.walks + 1
         walker = self._walkers[number] = Walker(number, person, speed, legs)
@@ -161,27 +166,23 @@ class Streets:
 
     def sight(self, walker: int) -> Sighting:
         """Where a walker is now."""
-        leg = self._walkers[walker].leg
         progress = self._adapters[walker].progress(self.now)
+        legs, index = self._walkers[walker].legs, self._walkers[walker].index
+        leg, metres, approaching = legs[index], max(progress.metres, 0.0), None
+        for following in islice(legs, index + 1, None):
+            if following.crossing != leg.crossing:
+                approaching = following.crossing
+                break
+            if metres <= leg.length:
+                break
+            leg, metres = following, metres - leg.length
         sense = copysign(1.0, leg.end - leg.start)
-        distance = leg.start + sense * min(max(progress.metres, 0.0), leg.length)
+        distance = leg.start + sense * min(metres, leg.length)
         footpath = self.edges[leg.edge].footpath
         point = self._footways.point_on(footpath, distance, sense * progress.right)
-        return Sighting(footpath, distance, point, progress.speed)
+        return Sighting(footpath, distance, point, progress.speed, leg.crossing, approaching)
 
-    def crossing_under(self, walker: int) -> int | None:
-        """The crossing that a walker is on."""
-        return self._walkers[walker].leg.crossing
-
-    def holding(self, walker: int) -> tuple[int, list[str]] | None:
-        """The closed crossing that a walker's leg ends at, and the trains it is closed for."""
-        legs, index = self._walkers[walker].legs, self._walkers[walker].index
-        ahead = legs[index + 1].crossing if index + 1 < len(legs) else None
-        if ahead is None or ahead == legs[index].crossing or not self.closed(ahead):
-            return None
-        return ahead, list(self._barriers[ahead].trains)
-
-    def on_crossing(self, crossing: int) -> list[tuple[float, str]]:
+    def on_crossing(self, crossing: int) -> list[tuple[float, int]]:
         """Who is on a crossing, in order of distance along its footpath.
 
         Someone on a side path counts as level with the nearest point of the crossing's own.
