@@ -14,6 +14,8 @@ WRONG_WAY = 1.0
 """For each metre against a track's preferred direction."""
 DIVERGING = 20.0
 TURN = 2000.0
+EDGE_CALL = 1000.0
+"""What the outermost call is worth of a trip that runs off the map."""
 AS_GOOD = 120.0
 """A platform that costs at most this much more than the best is offered to the train too."""
 FURTHEST = 3000.0
@@ -37,6 +39,8 @@ class Halt(NamedTuple):
     turn: bool
     ways: tuple[int, ...]
     """Those by which it leaves the best berth for the next call."""
+    cost: float
+    """Of the run so far, at the best berth."""
 
 
 class _Move(NamedTuple):
@@ -83,9 +87,29 @@ class Matcher:
             if runs and runs[-1][-1].call == run[0].call and not block:
                 run = max(runs.pop(), run, key=len)
             runs.append(run)
+        runs = [self._trimmed(run, pattern, length) for run in runs]
         if self._learn:
             self._prefer([way for run in runs for halt in run for way in halt.ways])
         return runs
+
+    def _trimmed(self, run: list[Halt], pattern: Pattern, length: float) -> list[Halt]:
+        """A run without a call at the edge of the map, if that call spoils the rest of it.
+
+        An extract often ends with one line of a double track reaching a stop that the other misses.
+        """
+
+        def again(halts: list[Halt]) -> list[Halt]:
+            return self._run([(h.call, pattern.stops[h.call]) for h in halts], pattern.mode, length)
+
+        if len(run) > 2 and run[0].call > 0:
+            rest, cost = again(run[1:]), run[-1].cost - run[1].cost + run[1].berths[0].cost
+            if len(rest) == len(run) - 1 and rest[-1].cost + EDGE_CALL < cost:
+                run = rest
+        if len(run) > 2 and run[-1].call < len(pattern.stops) - 1:
+            rest = again(run[:-1])
+            if rest[-1].cost + EDGE_CALL < run[-2].cost:
+                run = rest
+        return run
 
     def _run(self, calls: list[tuple[int, Stop]], mode: str, length: float) -> list[Halt]:
         """The longest run from the first of some calls."""
@@ -123,7 +147,15 @@ class Matcher:
         ways: tuple[int, ...] = ()
         for k in reversed(range(len(layers))):
             good = {b: rest for b, rest in to_go.items() if layers[k][b].cost + rest <= limit}
-            halts.append(Halt(calls[k][0], (best, *(b for b in good if b != best)), turned, ways))
+            halts.append(
+                Halt(
+                    calls[k][0],
+                    (best, *(b for b in good if b != best)),
+                    turned,
+                    ways,
+                    layers[k][best].cost,
+                )
+            )
             _, before, turned = layers[k][best]
             if before is not None:
                 ways = moves(k - 1, before, turned)[best].ways
