@@ -7,6 +7,7 @@ from bisect import bisect_right
 
 import numpy as np
 import pytest
+from msgspec.structs import replace
 
 from fishplate.engine import Engine, run
 from fishplate.lab import embed
@@ -120,16 +121,37 @@ def integrated(vehicles, line):
     return np.arange(len(speeds)) * STEP_M, np.array(speeds), seconds, joules
 
 
-@pytest.mark.parametrize("seed", range(15))
-def test_random_trains_and_profiles_agree_with_a_fine_integration(seed):
-    chance = random.Random(seed)
-    vehicles, line = random_train(chance), random_line(chance)
+def assert_agrees(vehicles, line):
     positions, speeds, seconds, joules = integrated(vehicles, line)
     result = fastest_run(vehicles, line)
     metres, simulated = np.transpose(result.profile(300))
     assert result.seconds == pytest.approx(seconds, rel=0.001)
     assert np.abs(simulated - np.sqrt(np.interp(metres, positions, speeds**2))).max() < 0.1
     assert result.energy_kwh * 3.6e6 == pytest.approx(joules, rel=0.01)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_random_trains_and_profiles_agree_with_a_fine_integration(seed):
+    chance = random.Random(seed)
+    assert_agrees(random_train(chance), random_line(chance))
+
+
+@pytest.mark.parametrize("seed", [27, 59, 118])
+def test_heavy_trains_that_crawl_agree_too(seed):
+    """These seeds give trains that all but stall, where a small error in speed costs most time."""
+    chance = random.Random(seed)
+    engine, line = random_train(chance)[0], random_line(chance)
+    wagon = Vehicle(
+        "wagon",
+        18.0,
+        mass=chance.uniform(50e3, 90e3),
+        resistance=(900.0, 6.0, 1.0),
+        brake=0.35,
+        rotating_mass=1.03,
+    )
+    vehicles = (engine,) + (wagon,) * chance.randint(8, 25)
+    zones = tuple(replace(zone, gradient=chance.uniform(-0.03, 0.022)) for zone in line.zones)
+    assert_agrees(vehicles, replace(line, zones=zones))
 
 
 def railway(stock="", stretch="speed_limit = 20", consist='["engine"]', layout=""):
