@@ -1,13 +1,12 @@
 """What stands still in a window: track, footpaths, signs, and where each signal is drawn."""
 
 import math
-from collections.abc import Sequence
-from typing import TypeVar
+from typing import Any
 
-from fishplate.protocol.replies import CrossingInfo, SignalInfo, SignInfo, SwitchInfo
+from fishplate.protocol.replies import SignInfo
 from fishplate.viewer import ink
 from fishplate.viewer.ink import Canvas
-from fishplate.viewer.sheet import Cell, DrawingSheet, Sheet, Window
+from fishplate.viewer.sheet import Cell, DrawingSheet, MarkKind, Sheet, Window
 
 SIGNS = {
     "speed_limit": "L",
@@ -24,8 +23,6 @@ CELLS_PER_NAME = 150
 BODIES_WITHIN_M = 150.0
 """At more metres per column than this, a train is one character."""
 
-_Mark = TypeVar("_Mark", SwitchInfo, SignalInfo, SignInfo, CrossingInfo)
-
 
 class Backdrop:
     """Built once for a window, and drawn over for every frame."""
@@ -35,24 +32,26 @@ class Backdrop:
         self.window = window
         self.is_drawing = isinstance(sheet, DrawingSheet)
         self.canvas = Canvas(window)
-        network = sheet.plan.network
         for _, cell in sheet.cover(sheet.plan.footpaths, window):
             self.canvas.put(cell, "·", ink.FOOTPATH)
         self.track = sheet.track(window)
         for cell, character in self.track.items():
             self.canvas.put(cell, character, ink.TRACK)
 
-        self.switches = {switch["id"]: cell for switch, cell in self._legible(network["switches"])}
-        self.crossings = {each["id"]: cell for each, cell in self._legible(network["crossings"])}
+        self.switches: dict[str, Cell] = {
+            switch["id"]: cell for switch, cell in self._legible("switches")
+        }
+        self.plain_track = self.track.keys() - self.switches.values()
+        self.crossings = {each["id"]: cell for each, cell in self._legible("crossings")}
         self.signals: dict[str, tuple[Cell, Cell, str]] = {}
         """By id: its cell of track, the cell where it is drawn, and its arrow."""
-        for signal, cell in self._legible(network["signals"]):
+        for signal, cell in self._legible("signals"):
             arrow = "▴▸▾◂"[round(signal["heading"] / 90) % 4]
             post = self._post(cell, signal["heading"], arrow, ink.FAINT)
             self.signals[signal["id"]] = cell, post, arrow
-        self.signs = [
+        self.signs: list[tuple[SignInfo, Cell, Cell]] = [
             (sign, cell, self._post(cell, sign["heading"] or 0.0, SIGNS[sign["kind"]], ink.SIGN))
-            for sign, cell in self._legible(network["signs"])
+            for sign, cell in self._legible("signs")
         ]
         self.stations = self._stations()
         """The platform cells in view by station, the largest station first."""
@@ -76,19 +75,20 @@ class Backdrop:
         xs, ys = zip(*map(self.sheet.point, [wide[:2], (wide.right, wide.bottom)]), strict=True)
         return [min(xs), min(ys), max(xs), max(ys)]
 
-    def _legible(self, marks: Sequence[_Mark]) -> list[tuple[_Mark, Cell]]:
+    def _legible(self, kind: MarkKind) -> list[tuple[Any, Cell]]:
         """Those in view with their cells, or none if they would bury the track."""
-        placed = [(mark, self.sheet.cell(mark["at"])) for mark in marks]
-        placed = [(mark, cell) for mark, cell in placed if self.window.holds(cell)]
+        marks, numbers = self.sheet.plan.network[kind], self.sheet.marks(kind, self.window)
         room = self.window.width * self.window.height / CELLS_PER_MARK
-        return placed if self.is_drawing or len(placed) <= room else []
+        if len(numbers) > room and not self.is_drawing:
+            return []
+        return [(marks[number], self.sheet.cell(marks[number]["at"])) for number in numbers]
 
     def _post(self, cell: Cell, heading: float, character: str, style: str) -> Cell:
         """Draw beside the track, on the driver's left if there is room, else on the track."""
         for turn in (-90, 90, -45, 45, -135, 135):
             angle = math.radians(heading + turn)
             post = cell[0] + round(math.sin(angle)), cell[1] - round(math.cos(angle))
-            if self.canvas.is_blank(post):
+            if self.canvas.is_free(post):
                 break
         else:
             post = cell

@@ -14,10 +14,11 @@ def by_word(sheet: Sheet, cell: Cell, direction: int) -> Cell:
     """
     column, row = cell
     extent = sheet.extent
-    used = {x for x, _ in sheet.track(Window(extent.left, row, extent.width, 1))}
+    line = Window(extent.left, row, extent.width, 1)
+    used = {x for x, _ in sheet.track(line)}
     starts = {x for x in used if x - 1 not in used}
-    switches = (sheet.cell(switch["at"]) for switch in sheet.plan.switches.values())
-    starts.update(x for x, y in switches if y == row)
+    switches = sheet.plan.network["switches"]
+    starts.update(sheet.cell(switches[n]["at"])[0] for n in sheet.marks("switches", line))
     ahead = [x for x in starts if (x - column) * direction > 0]
     return min(ahead, key=lambda x: abs(x - column), default=column), row
 

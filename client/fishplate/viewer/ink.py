@@ -19,6 +19,7 @@ RED = "#ff5555"
 GREEN = "#3ddc84"
 ORANGE = "#ffa023"
 STATION = "#d8c9a3"
+PLATFORM = "bold #d8c9a3"
 FOOTPATH = "#6b6250"
 SIGN = "#1a1a1a on #d7af5f"
 PERSON = "bold #ffffff"
@@ -27,7 +28,7 @@ FAINT = "#7c8799"
 SHADE = "#2c3442"
 ALARM = "bold #ffffff on #c00000"
 KEY = "bold #ffd75f"
-TRAINS = ("#ffd75f", "#ff87d7", "#87afff", "#d7ff5f", "#ffaf87", "#c79bff", "#87ffd7", "#f0f0f0")
+TRAINS = ("#ffd75f", "#ff87d7", "#87afff", "#d7ff5f", "#ffaf87", "#c79bff", "#f0f0f0")
 
 Row = list[tuple[str, str]]
 """Pieces of text, each with its style. The text is never read as markup."""
@@ -70,15 +71,19 @@ class Canvas:
         row, x = self.rows[cell[1] - self.window.top], cell[0] - self.window.left
         row[x] = row[x][0], style
 
-    def is_blank(self, cell: Cell, width: int = 1) -> bool:
-        """Whether so many cells from this one rightwards are in the window and unused."""
+    def is_free(self, cell: Cell, width: int = 1, over: str = "") -> bool:
+        """Whether so many cells from this one rightwards are in the window and unused.
+
+        Cells in the style ``over`` count as unused.
+        """
         x, y = cell[0] - self.window.left, cell[1] - self.window.top
         if x < 0 or not 0 <= y < self.window.height:
             return False
-        return self.rows[y][x : x + width].count(BLANK) == width
+        cells = self.rows[y][x : x + width]
+        return len(cells) == width and all(style in ("", over) for _, style in cells)
 
-    def label(self, cell: Cell, text: str, style: str, reach: int = 1) -> bool:
-        """Write text on blank cells within ``reach`` rows of a cell. False if there is no room."""
+    def label(self, cell: Cell, text: str, style: str, reach: int = 1, over: str = "") -> bool:
+        """Write text on free cells within ``reach`` rows of a cell. False if there is no room."""
         text = printable(text)
         width = cell_len(text)
         column, row = cell
@@ -88,7 +93,9 @@ class Canvas:
             lefts = (centred, column, column - width + 1, after, before)
             places += [(left, row + side) for left in lefts for side in (away, -away)]
         for left, top in places:
-            if self.is_blank((left, top), width) and not self._touches(left, top, width, style):
+            if self.is_free((left, top), width, over) and not self._touches(
+                left, top, width, style
+            ):
                 x = left - self.window.left
                 self.rows[top - self.window.top][x : x + width] = _cells(text, style)
                 return True

@@ -91,7 +91,8 @@ def train_list(
     ids, carrying = roster["ids"], any(roster["passengers"])
     name_width = width - (19 if carrying else 15)
     count = f"{len(ids):,} train{'' if len(ids) == 1 else 's'}"
-    heading = f" {fit(count, name_width)}{unit.name:>4} {'state':8}{'•' if carrying else '':>5}"
+    count = count if len(count) < name_width else f"{len(ids):,}"
+    heading = f" {fit(count, name_width)}{unit.name:>4} {'state':8}{'•' if carrying else '':>4}"
     rows: list[Row] = [[(heading, ink.FAINT)]]
     for row in shown:
         train, state = ids[row], roster["state"][row]
@@ -100,7 +101,7 @@ def train_list(
             (f" {fit(train, name_width)}", f"bold {emphasis.liveries[train]}"),
             (f"{unit.figure(roster['speed'][row]):>4} ", ink.TEXT),
             ("deadlock", ink.RED) if stuck else (f"{state:8}", _STATES[state]),
-            (f"{roster['passengers'][row]:5.0f}" if carrying else " ", ink.TEXT),
+            (f"{roster['passengers'][row]:4.0f} " if carrying else " ", ink.TEXT),
         ]
         shade = f" on {ink.SHADE}" if train == emphasis.selected else ""
         rows.append([(text, style + shade) for text, style in pieces])

@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 from fishplate.protocol.replies import SwitchInfo
@@ -14,6 +15,7 @@ from fishplate.viewer.sheet import Cell, Sheet
 OUTLOOKS = {"clear": ink.GREEN, "caution": ink.ORANGE, "searching": ink.RED}
 ON_FOOT = ("walk", "stop")
 """The stages in which a person is drawn. Those on a platform are counted by its name."""
+MAIN_STATIONS = 3
 NAMED_TRAINS = 20
 """Off a drawing, trains carry their names while no more than this are in view."""
 
@@ -26,8 +28,12 @@ class Liveries(dict[str, str]):
         self._given = 0
 
     def __missing__(self, train: str) -> str:
-        self[train] = ink.TRAINS[self._given % len(ink.TRAINS)]
-        self._given += 1
+        """The wagons that ``goods`` leaves standing, ``goods/wagons``, keep its colour."""
+        if livery := self.get(train.rpartition("/")[0]):
+            self[train] = livery
+        else:
+            self[train] = ink.TRAINS[self._given % len(ink.TRAINS)]
+            self._given += 1
         return self[train]
 
     def keep(self, trains: Collection[str]) -> None:
@@ -63,9 +69,9 @@ class Picture:
         self._draw_ways()
         self._draw_switches()
         self._draw_signals()
+        self._draw_stations()
         self._draw_people()
-        fronts = self._draw_trains()
-        self._draw_names(fronts)
+        self._draw_names(self._draw_trains())
 
     def _tint(self, lines: list[Any], styles: list[str]) -> None:
         if lines:
@@ -88,14 +94,14 @@ class Picture:
     def _draw_switches(self) -> None:
         """Diverging ones last, so that they show where two switches share a cell."""
         states = self._frame.get("switches", ())
+        plain = self._backdrop.plain_track
         for state in sorted(states, key=lambda state: state["position"] != "straight"):
             if cell := self._backdrop.switches.get(state["id"]):
                 switch = self._sheet.plan.switches[state["id"]]
                 blade = _blade(self._sheet, switch, state["position"], self._backdrop.is_drawing)
                 self.canvas.put(cell, blade, ink.MANUAL_SWITCH if state["manual"] else ink.SWITCH)
                 leg = self._sheet.cell(switch["legs"][state["position"]])
-                plain = leg in self._backdrop.track and leg not in self._backdrop.switches.values()
-                if self._backdrop.is_drawing and plain:
+                if self._backdrop.is_drawing and leg in plain:
                     self.canvas.tint(leg, ink.SET_LEG)
 
     def _draw_signals(self) -> None:
@@ -104,6 +110,18 @@ class Picture:
                 _, post, arrow = placed
                 colour = ink.GREEN if state["aspect"] == "green" else ink.RED
                 self.canvas.put(post, arrow, f"reverse {ink.RED}" if state["held"] else colour)
+
+    def _draw_stations(self) -> None:
+        """Names with the number waiting. Off a drawing, the largest may be written over track."""
+        waiting, drawing = self._frame.get("platforms", {}), self._backdrop.is_drawing
+        for rank, (station, platforms) in enumerate(self._backdrop.stations.items()):
+            text = f"{station} •{waiting[station]}" if waiting.get(station) else station
+            label = partial(self.canvas.label, text=text, style=ink.STATION, reach=2)
+            named = next(filter(label, platforms), None)
+            if not named and not drawing and rank < MAIN_STATIONS:
+                named = next(filter(partial(label, over=ink.TRACK), platforms), None)
+            if named and not drawing and self.canvas.is_free(named, over=ink.TRACK):
+                self.canvas.put(named, "□", ink.PLATFORM)
 
     def _draw_people(self) -> None:
         for crossing, closed in self._frame.get("barriers", {}).items():
@@ -129,8 +147,10 @@ class Picture:
         if "vehicles" not in frame:
             marks.update((cell, (number, "@")) for number, cell in enumerate(fronts))
         for number, vehicles in enumerate(frame.get("vehicles", ())):
-            for vehicle in sorted(vehicles, key=lambda vehicle: vehicle[2]):
-                marks[cell_of(vehicle)] = number, "@" if vehicle[2] else "0"
+            cells = [fronts[number], *map(cell_of, vehicles[1:])]
+            for cell, (_, _, powered) in zip(cells, vehicles, strict=True):
+                if powered or marks.get(cell) != (number, "@"):
+                    marks[cell] = number, "@" if powered else "0"
         for cell, (number, character) in marks.items():
             self.canvas.put(cell, character, styles[number])
             self.trains[cell] = ids[number]
@@ -143,11 +163,7 @@ class Picture:
         return f"{style} reverse" if train == emphasis.selected else style
 
     def _draw_names(self, fronts: dict[str, Cell]) -> None:
-        """Stations with the number waiting, horns, and the names of trains."""
-        waiting = self._frame.get("platforms", {})
-        for station, platforms in self._backdrop.stations.items():
-            text = f"{station} •{waiting[station]}" if waiting.get(station) else station
-            any(self.canvas.label(cell, text, ink.STATION, reach=2) for cell in platforms)
+        """Horns, and off a drawing the names of trains."""
         emphasis = self._emphasis
         named = not self._backdrop.is_drawing and len(fronts) <= NAMED_TRAINS
         for train, cell in fronts.items():

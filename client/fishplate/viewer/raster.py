@@ -20,8 +20,8 @@ class Polylines:
         owners = np.repeat(np.arange(len(lines)), [len(line) for line in lines])
         firsts = np.flatnonzero(owners[:-1] == owners[1:])
         self._owners = owners[firsts]
-        self._starts = self.points[firsts]
-        self._ends = self.points[firsts + 1]
+        self._starts = self.points[firsts].T.copy()  # a row of x and a row of y, for speed
+        self._ends = self.points[firsts + 1].T.copy()
 
     def dots(
         self, scale: Sequence[float], shift: Sequence[float], size: Sequence[int]
@@ -31,24 +31,25 @@ class Polylines:
         A point lies in the dot ``floor(point * scale + shift)``. Only dots from (0, 0) up to
         ``size`` are returned, and a dot may be returned more than once.
         """
-        starts, ends = self._starts * scale + shift, self._ends * scale + shift
-        reaches = (np.maximum(starts, ends) >= 0) & (np.minimum(starts, ends) < size)
-        near = np.flatnonzero(reaches[:, 0] & reaches[:, 1])
-        starts, spans = _clip(starts[near], ends[near] - starts[near], size)
+        factor, offset, box = np.array([scale, shift, size], np.float64)[:, :, None]
+        starts, ends = self._starts * factor + offset, self._ends * factor + offset
+        reaches = (np.maximum(starts, ends) >= 0) & (np.minimum(starts, ends) < box)
+        near = np.flatnonzero(reaches[0] & reaches[1])
+        starts, spans = _clip(starts.take(near, 1), (ends - starts).take(near, 1), box)
 
-        steps = np.ceil(np.abs(spans).max(axis=1)).astype(np.int64)
+        steps = np.abs(spans).max(axis=0).astype(np.int64) + 1
         segment = np.repeat(np.arange(len(near)), steps + 1)
         step = np.arange(len(segment)) - (np.cumsum(steps + 1) - steps - 1)[segment]
-        along = step / np.maximum(steps, 1)[segment]
-        x, y = np.floor(starts[segment] + spans[segment] * along[:, None]).astype(np.int64).T
+        along = spans.take(segment, 1) * (step / steps[segment])
+        x, y = np.floor(starts.take(segment, 1) + along).astype(np.int64)
         inside = (x >= 0) & (x < size[0]) & (y >= 0) & (y < size[1])
         return self._owners[near[segment[inside]]], x[inside], y[inside]
 
 
-def _clip(starts: Floats, spans: Floats, size: Sequence[int]) -> tuple[Floats, Floats]:
-    """Cut segments down to a box. One that misses it is left as a point outside it."""
+def _clip(starts: Floats, spans: Floats, box: Floats) -> tuple[Floats, Floats]:
+    """Cut segments down to a box and half a dot round it. One that misses it becomes a point."""
     safe = np.where(spans == 0, 1e-12, spans)
-    low, high = (-1 - starts) / safe, (np.add(size, 1) - starts) / safe
-    enter = np.clip(np.minimum(low, high).max(axis=1), 0, 1)
-    leave = np.clip(np.maximum(low, high).min(axis=1), enter, 1)
-    return starts + spans * enter[:, None], spans * (leave - enter)[:, None]
+    low, high = (-0.5 - starts) / safe, (box + 0.5 - starts) / safe
+    enter = np.clip(np.minimum(low, high).max(axis=0), 0, 1)
+    leave = np.clip(np.maximum(low, high).min(axis=0), enter, 1)
+    return starts + spans * enter, spans * (leave - enter)

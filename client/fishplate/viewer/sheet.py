@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -12,6 +12,9 @@ from fishplate.viewer.raster import Line, Polylines
 
 Cell = tuple[int, int]
 """Column and row. On a drawing at full size these are its own x and y."""
+
+MarkKind = Literal["switches", "signals", "signs", "crossings"]
+_MARK_KINDS: tuple[MarkKind, ...] = "switches", "signals", "signs", "crossings"
 
 METRES_PER_DEGREE = 111_195.0
 _BRAILLE_BITS = np.array([[0x01, 0x08], [0x02, 0x10], [0x04, 0x20], [0x40, 0x80]], np.uint8)
@@ -56,6 +59,10 @@ class Plan:
         self.tracks = Polylines([track["points"] for track in network["tracks"]])
         self.footpaths = Polylines([path["points"] for path in network["footpaths"]])
         self.switches = {switch["id"]: switch for switch in network["switches"]}
+        self.places = {
+            kind: np.array([mark["at"] for mark in network[kind]], np.float64).reshape(-1, 2)
+            for kind in _MARK_KINDS
+        }
         points = np.concatenate([self.tracks.points, self.footpaths.points])
         self.corners: list[list[float]] = [points.min(axis=0).tolist(), points.max(axis=0).tolist()]
 
@@ -113,12 +120,20 @@ class Sheet:
     def track(self, window: Window) -> dict[Cell, str]:
         """The character of each cell of track in a window."""
         _, x, y = self.plan.tracks.dots(*self._grid(window))
-        bits = np.zeros((window.height, window.width), np.uint8)
-        np.bitwise_or.at(bits, (y >> 2, x >> 1), _BRAILLE_BITS[y & 3, x & 1])
+        image = np.zeros((4 * window.height, 2 * window.width), np.uint8)
+        image[y, x] = 1
+        bits = np.einsum("rycx,yx->rc", image.reshape(-1, 4, window.width, 2), _BRAILLE_BITS)
         rows, columns = np.nonzero(bits)
         cells = zip((columns + window.left).tolist(), (rows + window.top).tolist(), strict=True)
         patterns = bits[rows, columns].tolist()
         return {cell: chr(0x2800 + dots) for cell, dots in zip(cells, patterns, strict=True)}
+
+    def marks(self, kind: MarkKind, window: Window) -> list[int]:
+        """Which of the network's switches, signals, signs or crossings are in a window."""
+        cells = np.floor(self.plan.places[kind] * self.scale + 0.5) - window[:2]
+        inside = (cells >= 0) & (cells < window[2:])
+        numbers: list[int] = np.flatnonzero(inside[:, 0] & inside[:, 1]).tolist()
+        return numbers
 
     def cover(self, lines: Polylines, window: Window) -> Iterable[tuple[int, Cell]]:
         """The cells of a window that lines cross, in order along each, with the line's number."""

@@ -1,0 +1,109 @@
+"""The demo railway, and the two commands that open a viewer."""
+
+import os
+import re
+import shlex
+import subprocess
+import sys
+import time
+
+import pytest
+
+from fishplate.client import Disconnected, connect
+from fishplate.lab import embed
+from fishplate.viewer.keys import KEYS
+from support.manual import blocks
+from support.needs import ROOT, program
+from support.viewing import PATIENCE_S, viewing
+
+FISHPLATE = [sys.executable, "-m", "fishplate.cli"]
+
+
+def fishplate(*args, **environment):
+    return subprocess.run(
+        [*FISHPLATE, *args], capture_output=True, text=True, env=os.environ | environment
+    )
+
+
+def test_every_train_runs_in_every_hour_of_a_day():
+    def odometers(frame):
+        return dict(zip(frame.ids, frame["odometer"], strict=True))
+
+    with embed("demo") as sim:
+        trains, before = sim.get_trains(), odometers(sim.get_frame(["odometer"]))
+        assert len(trains) >= 5
+        for hour in range(24):
+            report = sim.step(3600, fields=["odometer"], until=["deadlock"])
+            assert report.time == 3600 * (hour + 1)
+            after = odometers(report.frame)
+            assert min(after[train] - before[train] for train in trains) > 5000
+            before = after
+
+
+def test_the_demo_fits_a_terminal_of_100_by_30(sim):
+    with embed("demo") as world:
+        sim.load_state(world.save_state())
+    network = sim.get_network()
+    with viewing(sim.address, (100, 30)) as seat:
+        assert seat.app.map.camera.window == seat.app.map.camera.limits
+        assert all(station["id"] in seat.map_text for station in network["stations"])
+        assert all(f" {train} " in seat.text for train in sim.get_trains())
+
+
+def test_demo_without_a_terminal():
+    done = fishplate("demo", PYTHONIOENCODING="ascii")
+    assert (done.returncode, done.stderr) == (0, "")
+    first, second, *_ = re.split(r"^\d\d:\d\d:\d\d$", done.stdout, flags=re.MULTILINE)[1:]
+    assert first != second and "@" in first and "express" in first
+    assert "6 trains running" in done.stdout and "\x1b" not in done.stdout
+
+
+def test_view_without_a_terminal_and_without_a_server(sim):
+    done = fishplate("view", sim.address, "--mph")
+    assert done.returncode == 0 and "mph" in done.stdout
+    refused = fishplate("view", "127.0.0.1:0")
+    assert refused.returncode == 2 and "cannot connect" in refused.stderr
+
+
+def test_demo_in_a_real_terminal(tmp_path):
+    def tmux(*args):
+        command = [program("tmux"), "-S", tmp_path / "s", "-f", os.devnull, "-u", *args]
+        return subprocess.run(command, capture_output=True, text=True, check=True).stdout
+
+    def wait(pattern):
+        deadline = time.monotonic() + PATIENCE_S
+        while not (found := re.search(pattern, screen := tmux("capture-pane", "-p"))):
+            assert time.monotonic() < deadline, screen
+            time.sleep(0.1)
+        return found[0]
+
+    script = f"{shlex.join([*FISHPLATE, 'demo'])}; echo status $?; sleep 60"
+    tmux("new-session", "-d", "-x", "100", "-y", "30", "sh", "-c", script)
+    try:
+        address = wait(r"127\.0\.0\.1:\d+")
+        wait(r"×2  00:00:0[1-9]")
+        tmux("send-keys", "s", "Tab", "Tab", "BSpace")
+        wait(r"stopped .*\[18, 3\]")
+        with connect(address) as script:
+            script.step(3600)
+            wait("01:00:")
+            tmux("send-keys", "q")
+            wait("status 0")
+            with pytest.raises(Disconnected):
+                script.get_time()
+    finally:
+        tmux("kill-server")
+
+
+def test_the_manual_lists_every_key_and_its_picture_loads_nothing():
+    page = (ROOT / "docs/viewer.md").read_text(encoding="utf-8")
+    for group in KEYS.values():
+        for keys in group:
+            assert " ".join(f"`{key}`" for key in keys.shown.split()) in page
+    for line in blocks("docs/viewer.md", "sh")[0].splitlines():
+        assert shlex.split(line, comments=True)[:2] in (
+            ["fishplate", "demo"],
+            ["fishplate", "view"],
+        )
+    picture = (ROOT / "docs/viewer.svg").read_text(encoding="utf-8")
+    assert re.findall(r"https?://[^\"]*", picture) == ["http://www.w3.org/2000/svg"]
