@@ -97,6 +97,14 @@ class TrainState(TypedDict):
     """The orders still to come, in words."""
 
 
+class Program(TypedDict):
+    """The orders that a train has left."""
+
+    orders: list[dict[str, Any]]
+    """In SI units, each place as `{name, station, platforms}` with `{track, offset}` platforms."""
+    repeat: bool
+
+
 class Explanation(TypedDict):
     """Why a train stands, runs slower than asked, or has not entered."""
 

@@ -15,6 +15,7 @@ from fishplate.sim import (
     explain,
     interlocking,
     motion,
+    readback,
     relocation,
     views,
 )
@@ -72,6 +73,9 @@ class Handlers:
 
     def remove_train(self, train: str) -> None:
         driving.remove_train(self._rail, self._world.train(train, entered=False))
+
+    def get_program(self, train: str) -> Map:
+        return readback.program(self._rail, self._world.train(train, entered=False))
 
     def set_program(self, train: str, orders: Sequence[Map], *, repeat: bool) -> None:
         found = self._world.train(train, entered=False)

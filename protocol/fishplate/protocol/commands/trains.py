@@ -16,7 +16,7 @@ from fishplate.protocol.arguments import (
     Table,
 )
 from fishplate.protocol.frames import Frame
-from fishplate.protocol.replies import XY, Explanation, TrainState
+from fishplate.protocol.replies import XY, Explanation, Program, TrainState
 from fishplate.protocol.table import changes, reads
 
 
@@ -66,6 +66,10 @@ class Trains:
     @changes
     def remove_train(self, train: str) -> None:
         """Take the train off the network."""
+
+    @reads
+    def get_program(self, train: str) -> Program:
+        """The orders that are left, as `setProgram` takes them; if they repeat, this round's."""
 
     @changes
     def set_program(self, train: str, orders: Sequence[Table], *, repeat: bool = False) -> None:
