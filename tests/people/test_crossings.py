@@ -123,6 +123,20 @@ def test_a_train_that_stands_on_a_crossing_keeps_it_closed_without_keeping_the_c
         assert sim.get_summary()["people"]["arrived"] == 12
 
 
+def test_a_queue_that_backs_over_a_crossing_gets_off_it_for_a_train():
+    start = scenario(
+        people={"model": "striping"},
+        track=[{"id": f"t{y}", "points": [[0, y], [3000, y]]} for y in (0, 10)],
+        footpath=[path("lane", [1500, -20], [1500, 20], width=0.7)],
+        person=[person("p", [1500, -20], walk([1500, 20]), count=40)],
+        train=[train("parked", at=[1550, 10]), train("t", [2500, 0], at=[500, 0], depart=300)],
+    )
+    with embed(start) as sim:
+        sim.step(299)
+        assert sim.has_pedestrians("lane.0")
+        assert pick(sim.step(300, events=True).events, "arrive", train="t")
+
+
 def test_a_crossing_at_a_platform_does_not_keep_people_from_their_train():
     over = path("over", [500, -50], [500, 50])
     people = [person(name, [500, y], walk("A"), ride("B")) for name, y in (("s", -50), ("n", 50))]

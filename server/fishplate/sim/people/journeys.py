@@ -6,40 +6,19 @@ the clock nothing, and goes on if a train is added or reprogrammed to suit.
 
 from bisect import bisect_right
 
-from msgspec import Struct, field
-
 from fishplate.scenarios.model import PeopleSettings, PersonSpec
 from fishplate.sim.clock import NS, Clock, nanoseconds
 from fishplate.sim.people.footways import Footways, Where
-from fishplate.sim.people.person import Flow, Person, Tally
+from fishplate.sim.people.person import Flow, Person
 from fishplate.sim.people.planner import Planner, Step, Steps
-from fishplate.sim.people.platforms import Platforms, PlatformState
+from fishplate.sim.people.platforms import Platforms
 from fishplate.sim.people.railway import Railway
 from fishplate.sim.people.services import Pattern, Services
-from fishplate.sim.people.streets import Streets, StreetState
+from fishplate.sim.people.state import State
+from fishplate.sim.people.streets import Streets
 
 REVIEW_NS = 60 * NS
 """Departures lead to a review of who can still arrive at most this often."""
-
-
-class State(Struct):
-    """All that changes about people."""
-
-    flows: list[Flow] = []
-    persons: dict[int, Person] = {}
-    tally: Tally = field(default_factory=Tally)
-    platforms: PlatformState = field(default_factory=PlatformState)
-    streets: StreetState | None = None
-    patterns: list[Pattern] | None = None
-    unrouted: list[int] = []
-    """Travellers for whom no way was found, and may yet be."""
-    stale: bool = False
-    """Whether a train has made a call or changed since the last review."""
-    reprogrammed: bool = False
-    """Whether one has changed, or has left before everyone could get off."""
-    review_ns: int | None = None
-    """When the next review is, if one is wanted."""
-    reviewed_ns: int = -REVIEW_NS
 
 
 class Journeys:

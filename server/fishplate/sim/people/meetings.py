@@ -49,7 +49,7 @@ def meetings(ours: list[Segment], theirs: list[Segment]) -> Iterator[Meeting]:
     if not ours:
         return
     total = sum(math.dist(segment.a, segment.b) for segment in (*ours, *theirs))
-    size = max(total / (len(ours) + len(theirs)) / 2, 10.0)
+    size = 2 * total / (len(ours) + len(theirs)) + 10 * NEAR_M
     grid: dict[tuple[int, int], list[int]] = defaultdict(list)
     for number, segment in enumerate(ours):
         for square in _squares(segment, size):
@@ -73,6 +73,10 @@ def _squares(segment: Segment, size: float) -> set[tuple[int, int]]:
 
 
 def _meet(one: Segment, two: Segment) -> Iterator[Meeting]:
+    for axis in 0, 1:
+        ours, theirs = sorted((one.a[axis], one.b[axis])), sorted((two.a[axis], two.b[axis]))
+        if ours[0] > theirs[1] + NEAR_M or theirs[0] > ours[1] + NEAR_M:
+            return
     ux, uy = one.b[0] - one.a[0], one.b[1] - one.a[1]
     vx, vy = two.b[0] - two.a[0], two.b[1] - two.a[1]
     cross = ux * vy - uy * vx

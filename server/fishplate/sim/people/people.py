@@ -2,14 +2,13 @@
 
 from typing import Any
 
-from msgspec import msgpack
-
 from fishplate.scenarios.model import PersonSpec, Scenario
 from fishplate.sim.clock import NS, Clock
 from fishplate.sim.people.footways import Footways
-from fishplate.sim.people.journeys import Journeys, State
+from fishplate.sim.people.journeys import Journeys
 from fishplate.sim.people.railway import Railway
 from fishplate.sim.people.register import Register
+from fishplate.sim.people.state import State, pack, unpack
 from fishplate.sim.refusal import Refused
 
 TRAIN_WIDTH_M = 3.0
@@ -31,7 +30,7 @@ class People:
         footways = Footways(scenario)
         self.crossings = footways.crossings
         self._crossing_numbers = {crossing.id: n for n, crossing in enumerate(self.crossings)}
-        saved = State() if state is None else msgpack.decode(state, type=State)
+        saved = State() if state is None else unpack(state)
         self._journeys = Journeys(footways, scenario.people, clock, railway, seed, saved)
         self._streets, self._platforms = self._journeys.streets, self._journeys.platforms
         self._register = Register(self._journeys, footways, clock, railway)
@@ -40,7 +39,7 @@ class People:
 
     def save(self) -> bytes:
         """All that a snapshot needs, but for the clock's agenda."""
-        return msgpack.encode(self._journeys.save())
+        return pack(self._journeys.save())
 
     def add(self, spec: PersonSpec) -> str:
         """Add a person or a flow, and return its id."""

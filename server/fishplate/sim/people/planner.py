@@ -1,10 +1,11 @@
 """From the stages of a plan to the steps that carry them out: walks, access and rides."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
-from functools import cached_property, lru_cache
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache, cached_property, lru_cache
 from heapq import heappop, heappush
 from itertools import count, groupby
+from math import inf
 from typing import Literal
 
 from msgspec import Struct
@@ -42,8 +43,8 @@ class Step(Struct, frozen=True, array_like=True, gc=False):
 Steps = tuple[Step, ...]
 _Vertex = int | Where
 """A node of the footpath graph, or a place."""
-_Hop = tuple[_Vertex, float, Leg | Step]
-"""Where to, in how many seconds, and how."""
+_Hop = tuple[_Vertex, float, float, Leg | Step]
+"""Where to, after how many metres of walking and seconds of anything else, and how."""
 
 
 class Planner:
@@ -54,6 +55,7 @@ class Planner:
         self._services = services
         self.locate = lru_cache(CACHED)(self._locate)
         self._stage = lru_cache(CACHED)(self._plan_stage)
+        self._from_node = cache(self._hops_from_node)
         self._travel = lru_cache(CACHED)(self._plan_travel)
 
     def itinerary(self, spec: PersonSpec) -> Steps:
@@ -132,6 +134,7 @@ class Planner:
     ) -> Steps | None:
         """The quickest way to a vertex that is ``found``, by Dijkstra's method."""
         serial = count()
+        near_goal = self._footways.edges[goal.edge].nodes if isinstance(goal, Anchor) else ()
         frontier: list[tuple[float, int, _Vertex]] = [(0.0, next(serial), origin)]
         best: dict[_Vertex, float] = {origin: 0.0}
         came: dict[_Vertex, tuple[_Vertex, Leg | Step]] = {}
@@ -145,21 +148,26 @@ class Planner:
                     vertex, hop = came[vertex]
                     hops.append(hop)
                 return tuple(_gather(hops[::-1]))
-            if not isinstance(vertex, str):
-                onward = self._from_footpath(vertex, goal, speed)
+            onward: Iterable[_Hop]
+            if isinstance(vertex, int) and vertex not in near_goal:
+                onward = self._from_node(vertex)
+            elif not isinstance(vertex, str):
+                onward = self._from_footpath(vertex, goal)
             elif ride or vertex == origin:
                 onward = self._from_station(vertex, ride)
             else:
                 continue
-            for there, more, hop in onward:
-                if there not in best or seconds + more < best[there]:
-                    best[there], came[there] = seconds + more, (vertex, hop)
-                    heappush(frontier, (seconds + more, next(serial), there))
+            for there, metres, more, hop in onward:
+                total = seconds + metres / speed + more
+                if total < best.get(there, inf):
+                    best[there], came[there] = total, (vertex, hop)
+                    heappush(frontier, (total, next(serial), there))
         return None
 
-    def _from_footpath(
-        self, vertex: int | Anchor, goal: Where | None, speed: float
-    ) -> Iterator[_Hop]:
+    def _hops_from_node(self, node: int) -> tuple[_Hop, ...]:
+        return tuple(self._from_footpath(node, None))
+
+    def _from_footpath(self, vertex: int | Anchor, goal: Where | None) -> Iterator[_Hop]:
         footways = self._footways
         if isinstance(vertex, Anchor):
             starts = [(vertex.edge, vertex.distance)]
@@ -178,18 +186,19 @@ class Planner:
                 anchors.append(goal)
             ends: list[tuple[_Vertex, float]] = [(anchor, anchor.distance) for anchor in anchors]
             for there, end in (*ends, *footways.edges[number].ends()):
-                yield there, abs(end - start) / speed, footways.leg(number, start, end)
+                if there != vertex:
+                    yield there, abs(end - start), 0.0, footways.leg(number, start, end)
 
     def _from_station(self, station: str, ride: bool) -> Iterator[_Hop]:
         for anchor in self._footways.entrances[station]:
             yield self._access(station, anchor)
         if ride:
             for there, metres in self._services.onward(station).items():
-                yield there, WAIT_S + metres / TRAIN_MPS, Step("ride", there)
+                yield there, 0.0, WAIT_S + metres / TRAIN_MPS, Step("ride", there)
 
     def _access(self, station: str, to: Where) -> _Hop:
         seconds = self._footways.stations[station].access
-        return to, seconds, Step("access", to, nanoseconds(seconds))
+        return to, 0.0, seconds, Step("access", to, nanoseconds(seconds))
 
     @cached_property
     def _stations_by_edge(self) -> dict[int, dict[Anchor, list[str]]]:
