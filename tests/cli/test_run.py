@@ -94,7 +94,7 @@ def test_a_file_is_overwritten_only_when_asked(fishplate, tmp_path):
         (["run", "line.toml", "--until", "nan"], "--until"),
         (["run", "line.toml", "--until", "1e300"], "--until"),
         (["run", "line.toml", "--seed", "-1"], "seed"),
-        (["run", "line.toml", "--events", "no/folder"], "no/folder: No such file"),
+        (["run", "line.toml", "--save", "no/file"], "there is no folder no"),
         (["replay", "line.toml"], "line.toml: this is not a fishplate recording"),
         (["serve", "line.toml", "--play", "nan"], "--play"),
         (["serve", "line.toml", "--cert", "line.toml"], "line.toml: cannot be used"),

@@ -2,6 +2,7 @@
 
 import math
 import random
+import socket
 import struct
 from contextlib import suppress
 
@@ -132,3 +133,11 @@ def test_a_client_that_does_not_read_holds_up_only_itself(address, monkeypatch):
         for _ in range(1500):
             deaf.result()
         assert deaf.result() == {"time": 7}
+
+
+def test_a_client_that_closes_its_sending_side_still_gets_its_answers(address):
+    with Wire(address) as wire:
+        wire.send("setSpeed", "hand", 2)
+        wire.send("getTime")
+        wire.socket.shutdown(socket.SHUT_WR)
+        assert (wire.result(), wire.result(), wire.message()) == (None, 0, None)

@@ -108,7 +108,11 @@ def parse_until(text: str | None) -> float | None:
 
 
 def check_output(path: Path, overwrite: bool) -> None:
-    """Refuse to go on if writing ``path`` would replace a file's contents unasked."""
+    """Refuse to go on if ``path`` cannot be a file, or has contents that would go unasked."""
+    if os.path.isdir(path):
+        fail(f"{path} is a folder")
+    if not os.path.isdir(path.parent):
+        fail(f"{path}: there is no folder {path.parent}")
     if not overwrite and os.path.isfile(path) and os.path.getsize(path):
         fail(f"{path} already exists. Choose another name, or add --overwrite")
 

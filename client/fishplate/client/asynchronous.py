@@ -1,8 +1,9 @@
 """The trio client. It has no task of its own: whichever caller waits does the reading."""
 
 import math
+import socket
 from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from ssl import SSLContext
 from typing import Any, Self
 
@@ -30,13 +31,18 @@ class AsyncClient(BaseClient, Awaiting):
         self._stream = stream
         self._call = self._ask
         self._sending = trio.Lock()
+        self._socket: socket.socket | None = None
+        """A plain connection's socket, to send on with no trip through the scheduler."""
+        if isinstance(stream, trio.SocketStream):
+            self._socket = socket.socket(fileno=socket.dup(stream.socket.fileno()))
+            self._socket.setblocking(False)
         self._reading: trio.Event | None = None
         """While a task reads, what the others wait for."""
 
     async def aclose(self) -> None:
         """End the connection."""
         self._note_closed()
-        await trio.aclose_forcefully(self._stream)
+        await self._hang_up()
 
     @asynccontextmanager
     async def batch(self, *, check: bool = True) -> AsyncIterator[Batch]:
@@ -62,7 +68,7 @@ class AsyncClient(BaseClient, Awaiting):
     async def receive(self, timeout: float | None = None) -> Notification | None:
         """The next notification, or None if none comes within ``timeout`` seconds."""
         await trio.lowlevel.checkpoint()
-        with trio.move_on_after(math.inf if timeout is None else timeout):
+        with trio.move_on_after(math.inf if timeout is None else max(timeout, 0.001)):
             try:
                 while not self._talk.inbox:
                     await self._read()
@@ -109,15 +115,15 @@ class AsyncClient(BaseClient, Awaiting):
 
     async def _send(self, data: bytes, deadline: float) -> None:
         """Send it all, even if cancelled: half a message would spoil the connection."""
+        if self._socket is not None:
+            with suppress(BlockingIOError):
+                data = data[self._socket.send(data) :]
+            if not data:
+                return
         with trio.CancelScope(shield=True, deadline=deadline):
-            try:
-                self._sending.acquire_nowait()
-            except trio.WouldBlock:
-                await self._sending.acquire()
-            try:
-                return await self._stream.send_all(data)
-            finally:
-                self._sending.release()
+            async with self._sending:
+                await self._stream.send_all(data)
+            return
         raise TimeoutError
 
     async def _read(self) -> None:
@@ -125,21 +131,27 @@ class AsyncClient(BaseClient, Awaiting):
         if self._talk.failure is not None:
             raise self._talk.failure
         if self._reading is not None:
-            return await self._reading.wait()
+            await self._reading.wait()
+            return
         self._reading = trio.Event()
         try:
             data = await self._stream.receive_some(_CHUNK_BYTES)
             if not data:
                 raise ConnectionError
-            return self._talk.feed(bytes(data))
+            self._talk.feed(bytes(data))
         finally:
             self._reading.set()
             self._reading = None
 
     async def _give_up(self, error: Exception) -> FishplateError:
         failure = self._lost(error)
-        await trio.aclose_forcefully(self._stream)
+        await self._hang_up()
         return failure
+
+    async def _hang_up(self) -> None:
+        if self._socket is not None:
+            self._socket.close()
+        await trio.aclose_forcefully(self._stream)
 
 
 @asynccontextmanager

@@ -1,19 +1,31 @@
-"""Experiments: embedded worlds, scenario tests, sweeps and reports.
+"""Experiments: embedded worlds, scenario tests, sweeps, results and reports.
 
-Each name is imported when it is first used, so that nobody pays for another's libraries.
+Each name is imported when it is first used, so that nobody pays for another's libraries. The
+Gymnasium environments are in ``fishplate.lab.gym``.
 """
 
 from typing import TYPE_CHECKING
 
 _HOMES = {
     "EmbeddedClient": "embedding",
+    "Results": "results",
+    "Table": "tables",
+    "check": "testing.suites",
     "embed": "embedding",
+    "observe": "results",
     "open_engine": "starting",
+    "report_page": "report",
+    "sweep": "sweeps",
 }
 
 if TYPE_CHECKING:
     from fishplate.lab.embedding import EmbeddedClient, embed
+    from fishplate.lab.report import report_page
+    from fishplate.lab.results import Results, observe
     from fishplate.lab.starting import open_engine
+    from fishplate.lab.sweeps import sweep
+    from fishplate.lab.tables import Table
+    from fishplate.lab.testing.suites import check
 else:
 
     def __getattr__(name):
@@ -24,4 +36,14 @@ else:
         return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
 
 
-__all__ = ["EmbeddedClient", "embed", "open_engine"]
+__all__ = [
+    "EmbeddedClient",
+    "Results",
+    "Table",
+    "check",
+    "embed",
+    "observe",
+    "open_engine",
+    "report_page",
+    "sweep",
+]

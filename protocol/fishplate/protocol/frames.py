@@ -1,6 +1,7 @@
 """Frames, which hold all the trains at one time, and the report of a step."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from functools import cache, partial
 from typing import Any
 
 from fishplate.protocol.replies import Event
@@ -40,6 +41,13 @@ LAYERS = {
 FIELDS = NUMERIC_COLUMNS | LIST_COLUMNS | LAYERS
 
 
+@cache
+def _unpacker() -> Callable[[bytearray], Any]:
+    import numpy
+
+    return partial(numpy.frombuffer, dtype=numpy.dtype("<f8"))
+
+
 class Frame(Mapping[str, Any]):
     """The fields that were asked for. Row i of each column is about train ``ids[i]``.
 
@@ -66,9 +74,7 @@ class Frame(Mapping[str, Any]):
     def __getitem__(self, field: str) -> Any:
         value = self._fields[field]
         if type(value) is bytes:
-            import numpy
-
-            value = self._fields[field] = numpy.frombuffer(bytearray(value), "<f8")
+            value = self._fields[field] = _unpacker()(bytearray(value))
         return value
 
     def __iter__(self) -> Iterator[str]:

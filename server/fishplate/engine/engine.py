@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from io import RawIOBase
 from time import perf_counter
-from typing import Any
+from typing import Any, cast
 
 import msgspec
 
@@ -16,7 +16,7 @@ from fishplate.engine.recording import Recorder
 from fishplate.engine.script import Cue, check_commands
 from fishplate.protocol import limits
 from fishplate.protocol.errors import BadState, UnknownCommand
-from fishplate.protocol.replies import Event
+from fishplate.protocol.replies import Event, Summary
 from fishplate.protocol.table import Command
 from fishplate.protocol.validation import find_command, signature
 from fishplate.scenarios.model import Scenario
@@ -126,6 +126,10 @@ class Engine:
         if recorder is not None:
             recorder.reached(world.now)
         return world.now >= until
+
+    def summary(self) -> Summary:
+        """The figures of the run so far."""
+        return cast(Summary, self.world.summary())
 
     def has_news(self) -> bool:
         """During ``advance``, whether there are events that listeners have yet to hear."""

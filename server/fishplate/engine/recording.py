@@ -65,9 +65,7 @@ class Recorder:
                 rest = rest[self._file.write(rest) :]
         except OSError as error:
             self._cut(self._size)
-            raise RecordingFailed(
-                f"the recording cannot be written ({error.strerror}), so the world is held still"
-            ) from None
+            raise RecordingFailed(f"the recording cannot be written: {error.strerror}") from None
         self._size_before, self._size = self._size, self._size + len(data)
 
     def _cut(self, size: int) -> None:

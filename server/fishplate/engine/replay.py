@@ -64,7 +64,7 @@ class Replay(Engine):
         while not self.advance(self.horizon, perf_counter() + SLICE_S):
             if on_progress is not None:
                 on_progress(self.progress, 1.0)
-        return Outcome(self.world.summary(), "recording")
+        return Outcome(self.summary(), "recording")
 
     def change(
         self, command: Command[..., Any], args: Sequence[Any], options: dict[str, Any]

@@ -62,7 +62,7 @@ def run(
         while not finished():
             latest = max(latest, _time_limit(engine)) if until is None else nanoseconds(until)
             if engine.world.now >= min(latest, engine.horizon):
-                return Outcome(engine.world.summary(), "time_limit" if until is None else "until")
+                return Outcome(engine.summary(), "time_limit" if until is None else "until")
             engine.advance(
                 latest, perf_counter() + SLICE_S, stop if exact or until is None else None
             )
@@ -71,7 +71,7 @@ def run(
     finally:
         if on_events is not None:
             engine.listeners.remove(on_events)
-    summary = engine.world.summary()
+    summary = engine.summary()
     return Outcome(summary, "deadlock" if summary["deadlocks"] else "finished")
 
 

@@ -1,5 +1,6 @@
 """Runs the clock for everyone: for steps, against the wall clock, and in lockstep."""
 
+import logging
 import math
 from time import perf_counter
 from typing import TYPE_CHECKING, Any
@@ -34,7 +35,7 @@ class Timekeeper:
         self.factor = 1.0
         self.lockstep: Lockstep[Visitor] = Lockstep(quorum)
         self.last_busy = -math.inf
-        """When it last had a step to do, or could not keep up with the wall clock."""
+        """When it last ran flat out for a step, or could not keep up with the wall clock."""
         self.bell = Bell()
         """Ring it after any change to who waits for what."""
         self._engine = engine
@@ -48,13 +49,14 @@ class Timekeeper:
 
     def take(self, visitor: "Visitor", step: Step) -> Any:
         """Do a step and report it if that can be done at once. Else it is finished LATER."""
-        now = self.last_busy = perf_counter()
+        if not self.playing:
+            self.last_busy = perf_counter()
         if self.playing or self.lockstep or self._waiting:
             self.bell.ring()
             if step.reached and visitor not in self.lockstep.orders:
                 return visitor.report(step)
             self.lockstep.end_turn(visitor)
-        elif step.advance(now + SLICE_S):
+        elif step.advance(self.last_busy + SLICE_S):
             return visitor.report(step)
         visitor.pending = step
         self._waiting.append(visitor)
@@ -118,10 +120,10 @@ class Timekeeper:
         engine.advance(min(targets), wall + SLICE_S, stop)
         if engine.world.now >= engine.horizon:
             self.playing = False
-        if self.playing and engine.world.now >= self._allowed:
-            return True
-        self.last_busy = wall
-        return False
+        behind_s = (self._allowed - engine.world.now) / _NS / self.factor
+        if not self.playing or behind_s > _CATCH_UP_S / 2:
+            self.last_busy = wall
+        return self.playing and behind_s <= 0
 
     def _answer_steps(self) -> None:
         members = self.lockstep.orders
@@ -164,6 +166,8 @@ class Timekeeper:
 
     def _halt(self, error: FishplateError) -> None:
         """The clock cannot run: stop playing, and say why to all who wait or watch."""
+        if self.playing:
+            logging.getLogger("fishplate").error("the world has paused: %s", error)
         self.playing = False
         for visitor in self._waiting[:]:
             visitor.finish(self._take_step_of(visitor), error)
