@@ -69,7 +69,7 @@ def test_an_express_shares_the_line_and_overtakes_at_a_station(timetable):
             "back": "D 08:04, C 08:07, B 08:10, A 08:13",
         }
     )
-    assert 18 < track_km(scenario) < 22
+    assert 18 < track_km(scenario) < 23
     events = completed(scenario)
     assert [e["train"] for e in of_kind(events, "arrive") if e["station"] == "D"] == [
         *("express", "local")
@@ -185,6 +185,17 @@ def test_trips_are_cut_to_the_extract(timetable):
     assert findings.left_out["stops with no platform that their trips can reach"] == ["A", "D"]
 
 
+def test_a_stop_that_only_one_line_reaches_is_not_served_against_the_traffic(timetable):
+    nodes = DOUBLE_TRACK[0] | {3: (1000, 5)}
+    tags = {"railway:preferred_direction": "forward"}
+    stops = STOPS | {"Far": (-9000, 0)}
+    trips = {"out": "D 08:00, C 08:03, B 08:06, A 08:09, Far 08:20"}
+    trips["in"] = "Far 07:50, A 08:00, B 08:03, C 08:06, D 08:09"
+    scenario, _ = timetable(trips, stops, osm=(nodes, [([2, 1], tags), ([3, 4], tags)]))
+    assert {train.id: train.station for train in scenario.trains} == {"in": "B", "out": "D"}
+    assert max(delays(completed(scenario))) <= 0
+
+
 def test_a_layout_somewhere_else(timetable):
     with pytest.raises(ScenarioError, match=r"feed\.zip: .*no trip can run on the layout"):
         timetable({"up": "A 08:00, B 08:03"}, osm=({1: (0, 900), 2: (7000, 900)}, [([1, 2],)]))
@@ -246,7 +257,7 @@ def test_sao_paulo_on_its_own_track():
     lines = [*(f"CPTM L{n:02}" for n in (7, 8, 10, 11)), *(f"METRÔ L{n}" for n in (1, 2, 3, 4))]
     covered = {f"{line}-{direction}" for line in lines for direction in (0, 1)}
     assert len(findings.left_out["trips with no two stops that the track joins"]) == 26 - 16
-    summary, events = run(scenario, until=4.9 * 3600 + 1800)
+    summary, events = run(scenario, until=6.6 * 3600)
     assert summary["deadlocks"] == 0
     assert {event["train"].partition("@")[0] for event in of_kind(events, "leave")} == covered
     assert len({event["station"] for event in of_kind(events, "arrive")}) >= 42

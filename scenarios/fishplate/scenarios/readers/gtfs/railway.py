@@ -147,7 +147,7 @@ class _Builder:
             self._throats |= dict.fromkeys(site.sides[side], throat)
             turning = side in site.turns or not site.sides[1 - side]
             through = side in site.passed
-            for lane in range(max(site.platforms(side) + through, 2)):
+            for lane in range(max(site.platforms(side), 2) + through):
                 fan = min(15.0 * lane, CLEAR_M)
                 aside = [at(side, fan - reach, lane), at(side, reach - fan, lane)] if lane else []
                 ahead = throats[1 - side].exit if site.sides[1 - side] else at(side, beyond, lane)
