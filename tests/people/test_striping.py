@@ -91,9 +91,13 @@ def test_two_opposing_crowds_get_through(width):
 def test_a_ring_packed_solid_does_not_lock():
     corners = [[0, 10], [3, 10], [3, 13], [0, 13]]
     sides = [path(f"s{i}", corners[i - 1], corners[i], width=0.6) for i in range(4)]
-    starts = [[0.5, 10], [3, 10.5], [2.5, 13], [0, 12.5]]
-    ends = [[3, 13], [0, 13], [0, 10], [3, 10]]
-    crowds = [person(f"c{i}", starts[i], walk(ends[i]), count=40) for i in range(4)]
+
+    def round_ring(sides):
+        a, b = corners[int(sides) % 4], corners[int(sides + 1) % 4]
+        return [u + (v - u) * (sides % 1) for u, v in zip(a, b, strict=True)]
+
+    starts = [side + part for side in range(4) for part in (0, 0.8)]
+    crowds = [person(f"c{s}x", round_ring(s), walk(round_ring(s + 1.9)), count=20) for s in starts]
     assert len(pick(events_of(street(sides, crowds)), "person_arrive")) == 160
 
 
