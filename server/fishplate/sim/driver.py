@@ -137,6 +137,9 @@ def _start_or_stand(rail: Railway, train: Train, due: int, stopped: bool) -> int
         if train.departing:
             train.departing = False
             event = {"time": now / NS, "kind": "depart", "train": train.id}
+            if train.due_out is not None:
+                event.update(due=train.due_out, delay=now / NS - train.due_out)
+                train.due_out = None
             rail.log.append({**event, "station": train.station} if train.station else event)
         if train.station is not None:
             if rail.people is not None:

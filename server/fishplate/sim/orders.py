@@ -139,7 +139,8 @@ def _wait(rail: Railway, train: Train, step: Step) -> None:
         train.draws += 1
     train.ready_at, train.pause = rail.clock.now + nanoseconds(seconds), "dwell"
     if until is not None:
-        train.ready_at = max(train.ready_at, nanoseconds(until + train.shift))
+        train.due_out = until + train.shift
+        train.ready_at = max(train.ready_at, nanoseconds(train.due_out))
 
 
 def _turn(rail: Railway, train: Train) -> None:

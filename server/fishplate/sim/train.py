@@ -132,6 +132,8 @@ class Train(Struct, eq=False, gc=False):
     departing: bool = True
     """Whether its next start is a ``depart`` event."""
     ready_at: int = 0
+    due_out: float | None = None
+    """When its program has it depart, if that is stated."""
     pause: str = ""
     """Why it stands until ``ready_at``."""
     shift: float = 0.0
