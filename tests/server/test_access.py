@@ -7,7 +7,7 @@ import pytest
 import trio
 import trustme
 
-from fishplate.client import Disconnected, Forbidden, Unauthorized, connect, open_client
+from fishplate.client import BadMessage, Disconnected, Forbidden, Unauthorized, connect, open_client
 from fishplate.protocol import limits
 from fishplate.protocol.commands import COMMANDS
 from fishplate.server import Access
@@ -107,7 +107,7 @@ def test_tls_with_both_clients():
     with serving(LINE, access=ACCESS, tls=ours) as address:
         with pytest.raises(Disconnected, match="certificate"):
             connect(f"tls://{address}")
-        with pytest.raises(Disconnected):
+        with pytest.raises(BadMessage, match="tls://"):
             connect(address, token="drive-secret")
         with connect(address, tls=trusting, token="drive-secret") as sim:
             with sim.batch() as batch:

@@ -13,6 +13,7 @@ from fishplate.protocol.describing import describe, type_name
 from fishplate.protocol.errors import FishplateError
 from fishplate.protocol.events import EVENT_KINDS
 from fishplate.protocol.validation import usage
+from fishplate.sim.driving import MOST_TRAINS
 
 PAGE = Path(__file__).resolve().parents[2] / "docs" / "protocol.md"
 MARKER = "<!-- The rest of this page is generated: python tests/support/reference.py -->\n"
@@ -39,6 +40,7 @@ LIMITS = [
         f"{limits.UNSENT_BYTES // limits.MIB} MiB",
         "its further requests wait",
     ),
+    ("trains at once", f"{MOST_TRAINS:,}", "`addTrain` is `limit`"),
     ("connections", f"{limits.CONNECTIONS}", f"`limit`; {CLOSED}"),
     (
         "before `hello`, where there is a token",
@@ -109,7 +111,7 @@ def generated():
         named(["code", "meaning"], codes),
         "## Limits",
         table(["what", "limit", "beyond it"], LIMITS),
-        "The limits on trains and layouts are those of [scenario files](scenarios.md).",
+        "Tables in a command have the limits of [scenario files](scenarios.md).",
         "## Replies",
         "`StepReport` is `{time}`, with `frame` and `events` if they were asked for. "
         "`Frame` is `{time, ids}` with the fields asked for.",

@@ -50,7 +50,7 @@ class Engine:
         self._recorder: Recorder | None = None
         self._scenario_bytes: bytes | None = None
         self._deadline = math.inf
-        self._stop: Callable[[], object] | None = None
+        self._stop: Callable[[], bool] | None = None
         if isinstance(start, bytes):
             self._load(start)
         else:
@@ -101,7 +101,7 @@ class Engine:
         return result
 
     def advance(
-        self, until: int, deadline: float = math.inf, stop: Callable[[], object] | None = None
+        self, until: int, deadline: float = math.inf, stop: Callable[[], bool] | None = None
     ) -> bool:
         """Run the clock to ``until`` nanoseconds, and say whether it got there.
 
@@ -220,7 +220,7 @@ class Engine:
             self._publish()
 
     def _paused(self) -> bool:
-        return perf_counter() > self._deadline or (self._stop is not None and bool(self._stop()))
+        return perf_counter() > self._deadline or (self._stop is not None and self._stop())
 
     def _publish(self) -> None:
         events = self.world.log[:]

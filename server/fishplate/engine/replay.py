@@ -8,7 +8,7 @@ from typing import Any
 from fishplate.engine.engine import Engine
 from fishplate.engine.faults import REFUSALS, protocol_error
 from fishplate.engine.recording import Entry, entries
-from fishplate.engine.running import SLICE_S, Outcome
+from fishplate.engine.running import SLICE_S, Outcome, Progress
 from fishplate.protocol import limits
 from fishplate.protocol.errors import BadState, Forbidden
 from fishplate.protocol.table import Command
@@ -40,7 +40,7 @@ class Replay(Engine):
         return self._done / len(self._entries)
 
     def advance(
-        self, until: int, deadline: float = math.inf, stop: Callable[[], object] | None = None
+        self, until: int, deadline: float = math.inf, stop: Callable[[], bool] | None = None
     ) -> bool:
         """As for any engine, but it also ends where the recording replaces the world."""
         loads, news = self.loads, self.journal.end
@@ -59,7 +59,7 @@ class Replay(Engine):
         self.horizon = self.world.now
         return True
 
-    def play_out(self, on_progress: Callable[[float, float], None] | None = None) -> Outcome:
+    def play_out(self, on_progress: Progress | None = None) -> Outcome:
         """Run flat out to the end of the recording, reporting the share done out of 1."""
         while not self.advance(self.horizon, perf_counter() + SLICE_S):
             if on_progress is not None:

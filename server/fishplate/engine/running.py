@@ -8,6 +8,7 @@ from fishplate.engine.engine import Engine, Listener
 from fishplate.protocol.replies import Summary
 from fishplate.sim.clock import NS, nanoseconds
 
+Progress = Callable[[float, float], None]
 Ending = Literal["until", "finished", "deadlock", "time_limit", "recording"]
 
 ENDINGS: dict[Ending, str] = {
@@ -35,7 +36,7 @@ def run(
     *,
     on_events: Listener | None = None,
     exact: bool = False,
-    on_progress: Callable[[float, float], None] | None = None,
+    on_progress: Progress | None = None,
 ) -> Outcome:
     """Run to the clock time ``until``, else to the scenario's, else to the end.
 
@@ -45,37 +46,47 @@ def run(
     ``on_events`` hears the events that follow. For those of the present instant, such as the
     trains' first entries, see ``engine.fresh_events``. With ``exact`` it is called while the world
     stands at each event's time, so that it can read the world; it must not change it.
-    ``on_progress`` is told now and then the time, and the latest at which the run will end.
+    ``on_progress`` is told now and then the time, and the time that it is heading for.
     """
     until = engine.scenario.until if until is None else until
-
-    def finished() -> bool:
-        return until is None and engine.last_cue is None and engine.world.next_due() is None
-
-    def stop() -> bool:
-        return (exact and engine.has_news()) or finished()
-
     if on_events is not None:
         engine.listeners.append(on_events)
     try:
-        latest = 0
-        while not finished():
-            latest = max(latest, _time_limit(engine)) if until is None else nanoseconds(until)
-            if engine.world.now >= min(latest, engine.horizon):
-                return Outcome(engine.summary(), "time_limit" if until is None else "until")
-            engine.advance(
-                latest, perf_counter() + SLICE_S, stop if exact or until is None else None
-            )
-            if on_progress is not None:
-                on_progress(engine.world.time, latest / NS)
+        if until is None:
+            ended = _to_the_end(engine, exact, on_progress)
+        else:
+            end = min(nanoseconds(until), engine.horizon)
+            while engine.world.now < end:
+                _slice(engine, end, engine.has_news if exact else None, on_progress)
+            ended = "until"
     finally:
         if on_events is not None:
             engine.listeners.remove(on_events)
-    summary = engine.summary()
-    return Outcome(summary, "deadlock" if summary["deadlocks"] else "finished")
+    return Outcome(engine.summary(), ended)
 
 
-def _time_limit(engine: Engine) -> int:
-    scenario = engine.scenario
-    scripted = (nanoseconds(command.time) for command in scenario.commands)
-    return max(nanoseconds(scenario.start), engine.world.last_departure or 0, *scripted) + _DAY
+def _to_the_end(engine: Engine, exact: bool, on_progress: Progress | None) -> Ending:
+    world, next_due = engine.world, engine.world.next_due
+    times = [engine.scenario.start, *(command.time for command in engine.scenario.commands)]
+    last = nanoseconds(max(times))
+    while (cue := engine.last_cue) is not None and world.now < engine.horizon:
+        _slice(engine, cue, engine.has_news if exact else None, on_progress)
+
+    def stop() -> bool:
+        return next_due() is None or (exact and engine.has_news())
+
+    while next_due() is not None:
+        last = max(last, world.last_departure or 0)
+        end = min(last + _DAY, engine.horizon)
+        if world.now >= end:
+            return "time_limit"
+        _slice(engine, end, stop, on_progress)
+    return "deadlock" if engine.summary()["deadlocks"] else "finished"
+
+
+def _slice(
+    engine: Engine, end: int, stop: Callable[[], bool] | None, on_progress: Progress | None
+) -> None:
+    engine.advance(end, perf_counter() + SLICE_S, stop)
+    if on_progress is not None:
+        on_progress(engine.world.time, end / NS)

@@ -9,7 +9,7 @@ import trio
 
 from fishplate.engine.faults import protocol_error
 from fishplate.protocol import limits
-from fishplate.protocol.errors import FishplateError, LimitExceeded, Unauthorized
+from fishplate.protocol.errors import BadMessage, FishplateError, LimitExceeded, Unauthorized
 from fishplate.protocol.messages import (
     CHUNK_BYTES,
     Request,
@@ -111,6 +111,9 @@ class Connection:
         link, reader, queue = self.link, self._reader, self._queue
         allowance = limits.STRANGER_BYTES
         slice_end = 0.0
+        if not await link.secure():
+            self._farewell = BadMessage("this server speaks TLS: connect to tls://HOST:PORT")
+            return
         while reader.fault is None:
             data = None
             if self.last_heard < slice_end and not (queue or self._waiting):

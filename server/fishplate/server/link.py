@@ -18,6 +18,7 @@ from fishplate.server.waking import Bell
 
 _LINGER_S = 0.0003
 _SKIPS = 20
+_TLS_HANDSHAKE = b"\x16"
 _WOULD_BLOCK = (BlockingIOError, ssl.SSLWantReadError, ssl.SSLWantWriteError)
 
 
@@ -30,14 +31,25 @@ class Link:
         connection.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, True)
         self._decrypted: Callable[[], int] = int
         """How many bytes can be read though the socket has none."""
-        if tls is not None:
-            connection = tls.wrap_socket(connection, True, do_handshake_on_connect=False)
-            self._decrypted = connection.pending
         self._socket = connection
-        self._sockets = [connection]
+        self._tls = tls
+        """Until ``secure`` has run."""
         self._skips = 0
         self.unsent = bytearray()
         self._to_send = Bell()
+
+    async def secure(self) -> bool:
+        """Start TLS, if the server has it. False if the client does not, and the link is plain."""
+        if self._tls is None:
+            return True
+        await wait_readable(self._socket)
+        tls, self._tls = self._tls, None
+        with suppress(OSError):
+            if self._socket.recv(1, socket.MSG_PEEK) == _TLS_HANDSHAKE:
+                secured = tls.wrap_socket(self._socket, True, do_handshake_on_connect=False)
+                self._socket, self._decrypted = secured, secured.pending
+                return True
+        return False
 
     async def receive(self, most: int) -> bytes:
         """Some bytes, or none once the client has gone."""
@@ -64,7 +76,7 @@ class Link:
             self._skips -= 1
             return None
         try:
-            if select(self._sockets, (), (), _LINGER_S)[0]:
+            if select((self._socket,), (), (), _LINGER_S)[0]:
                 return self._socket.recv(most)
         except (OSError, ValueError):  # ``receive`` deals with it, or select cannot take this one
             pass
@@ -72,7 +84,9 @@ class Link:
         return None
 
     def send(self, data: bytes) -> None:
-        """Send bytes after those already given."""
+        """Send bytes after those already given. Before TLS has started, nothing is sent."""
+        if self._tls is not None:
+            return
         sent = 0 if self.unsent else self._try_to_send(data)
         if sent < len(data):
             self.unsent += memoryview(data)[sent:]
