@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+import socket
 import subprocess
 import sys
 import time
@@ -50,18 +51,22 @@ def test_the_demo_fits_a_terminal_of_100_by_30(sim):
         assert all(f" {train} " in seat.text for train in sim.get_trains())
 
 
-def test_demo_without_a_terminal():
-    done = fishplate("demo", PYTHONIOENCODING="ascii")
-    assert (done.returncode, done.stderr) == (0, "")
-    first, second, *_ = re.split(r"^\d\d:\d\d:\d\d$", done.stdout, flags=re.MULTILINE)[1:]
+def test_the_manuals_commands_without_a_terminal(sim):
+    script = blocks("docs/viewer.md", "sh")[0].replace("HOST:PORT", sim.address)
+    commands = [shlex.split(line, comments=True)[1:] for line in script.splitlines()]
+    demo, commuters, view = runs = [fishplate(*c, PYTHONIOENCODING="ascii") for c in commands]
+    assert [(done.returncode, done.stderr) for done in runs] == [(0, "")] * 3
+    first, second, _ = re.split(r"^\d\d:\d\d:\d\d$", demo.stdout, flags=re.MULTILINE)[1:]
     assert first != second and "@" in first and "express" in first
-    assert "6 trains running" in done.stdout and "\x1b" not in done.stdout
+    assert "trains running, 6 entered" in demo.stdout and "\x1b" not in demo.stdout
+    assert "express" not in commuters.stdout and "@" in commuters.stdout
+    assert "mph" in view.stdout
 
 
-def test_view_without_a_terminal_and_without_a_server(sim):
-    done = fishplate("view", sim.address, "--mph")
-    assert done.returncode == 0 and "mph" in done.stdout
-    refused = fishplate("view", "127.0.0.1:0")
+def test_view_without_a_server():
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        refused = fishplate("view", f"127.0.0.1:{deaf.getsockname()[1]}")
     assert refused.returncode == 2 and "cannot connect" in refused.stderr
 
 
@@ -84,6 +89,17 @@ def test_demo_in_a_real_terminal(tmp_path):
         wait(r"×2  00:00:0[1-9]")
         tmux("send-keys", "s", "Tab", "Tab", "BSpace")
         wait(r"stopped .*\[18, 3\]")
+        tmux("send-keys", "Escape")
+        wait(">>>")
+        tmux("send-keys", "for n in 6, 7:", "Enter", "  print('n is', n)", "Enter", "Enter")
+        wait("n is 7")
+        tmux("set-buffer", "n *= 6\nprint('n is', n)\ngo()\n")
+        tmux("paste-buffer", "-p")
+        wait("(?s)^(?!.*>>>)")
+        tmux("send-keys", "Escape")
+        wait("n is 42")
+        tmux("send-keys", "C-d")
+        wait("(?s)^(?!.*>>>)")
         with connect(address) as script:
             script.step(3600)
             wait("01:00:")
@@ -100,10 +116,5 @@ def test_the_manual_lists_every_key_and_its_picture_loads_nothing():
     for group in KEYS.values():
         for keys in group:
             assert " ".join(f"`{key}`" for key in keys.shown.split()) in page
-    for line in blocks("docs/viewer.md", "sh")[0].splitlines():
-        assert shlex.split(line, comments=True)[:2] in (
-            ["fishplate", "demo"],
-            ["fishplate", "view"],
-        )
     picture = (ROOT / "docs/viewer.svg").read_text(encoding="utf-8")
     assert re.findall(r"https?://[^\"]*", picture) == ["http://www.w3.org/2000/svg"]

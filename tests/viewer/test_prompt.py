@@ -33,6 +33,15 @@ def test_errors_and_escapes_are_shown_as_text(view):
     seat.wait("\\x1b[2J[bold]")
 
 
+def test_long_output_scrolls(view):
+    seat = view()
+    seat.press("escape")
+    seat.enter("print(*(f'line {n}.' for n in range(50_000)), sep=chr(10))")
+    seat.wait("line 49999.")
+    seat.press("pageup")
+    assert "line 49990." in seat.text and "line 49999." not in seat.text
+
+
 def test_ctrl_c_stops_a_loop_and_a_wait_for_the_server(view, sim):
     seat = view()
     sim.play(1)

@@ -116,6 +116,16 @@ def test_auto_drive_its_overlay_and_the_horn(view, sim):
     assert ahead() not in (ink.GREEN, ink.ORANGE)
 
 
+def test_the_overlay_is_red_where_auto_switch_searches(view, sim):
+    seat = view()
+    sim.set_red_range("home", 400)
+    sim.add_train({"id": "obstacle", "at": [33, 3], "facing": "east", "accel": 1})
+    seat.press("n", "a", "A")
+    seat.wait("auto-switch")
+    sim.step(120)
+    seat.wait(lambda: seat.at((29, 3))[1] == ink.RED)
+
+
 def test_help_lists_every_key(view):
     seat = view()
     seat.press("?")

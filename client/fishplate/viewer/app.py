@@ -76,6 +76,8 @@ class Viewer(App[None]):
         self.link.close()
 
     def _tick(self) -> None:
+        if self.link.fault:
+            raise self.link.fault
         if self.link.notices:
             self._tell(*self.link.notices.pop())
         elif self._notice and monotonic() > self._notice_ends:

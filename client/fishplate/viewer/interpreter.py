@@ -71,6 +71,9 @@ class Interpreter(code.InteractiveConsole):
         """Only the error: there are few lines to show it in."""
         self.output.write("".join(traceback.format_exception_only(sys.exception())))
 
+    def showsyntaxerror(self, filename: str | None = None, *, source: str = "") -> None:
+        self.showtraceback()
+
     def _disconnect(self) -> None:
         sim, self._sim = self._sim, None
         if sim is not None:

@@ -81,8 +81,9 @@ KEYS = {
 
 
 def bindings() -> list[Binding]:
+    """With priority, each key takes effect before the next is given to whatever has the focus."""
     return [
-        Binding(key, action, show=False)
+        Binding(key, action, priority=True)
         for group in KEYS.values()
         for keys in group
         for key, action in keys.actions.items()

@@ -67,6 +67,8 @@ class Link:
         """The outcome of the last job, and whether it was refused."""
         self.connections = 1
         """How many have been made so far."""
+        self.fault: Exception | None = None
+        """A bug that has ended the thread, for the screen to raise in place of freezing."""
         self._jobs: deque[Job] = deque()
         self._closed = threading.Event()
 
@@ -96,6 +98,9 @@ class Link:
                 self._lose(f"The server at {self.address} has gone")
             except FishplateError as error:
                 self._lose(f"The server at {self.address} says: {error}")
+            except Exception as error:
+                self.fault = error
+                break
         self._sim.close()
 
     def _lose(self, why: str) -> None:

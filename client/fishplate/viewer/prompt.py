@@ -5,19 +5,76 @@ import rlcompleter
 from os.path import commonprefix
 from typing import ClassVar
 
+from rich.cells import chop_cells
+from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical
 from textual.message import Message
-from textual.widgets import Input, Label, Log
+from textual.widgets import Input, Label
 
 from fishplate.protocol.text import printable
 from fishplate.viewer.interpreter import Interpreter
+from fishplate.viewer.lines import Lines
 from fishplate.viewer.link import Link
 
 KEPT_LINES = 2_000
-LONGEST_OUTPUT = 100_000
+LONGEST_OUTPUT = 50_000
 """Of what is printed between two looks, only so many characters are shown, from the end."""
+
+
+class _Transcript(Lines):
+    """The end of what has been typed and printed, folded to the width."""
+
+    def __init__(self) -> None:
+        super().__init__("transcript")
+        self._lines = [""]
+        """The last one is unfinished."""
+        self._back = 0
+
+    def write(self, text: str) -> None:
+        width = max(self.size.width, 20)
+        for line in (self._lines.pop() + text).split("\n")[-KEPT_LINES:]:
+            self._lines += chop_cells(printable(line.expandtabs()), width) or [""]
+        del self._lines[:-KEPT_LINES]
+        self.wind(-self._back)
+
+    def wind(self, back: int) -> None:
+        """Show older lines, or with a negative number newer ones."""
+        lines, height = self._lines if self._lines[-1] else self._lines[:-1], self.size.height
+        self._back = max(min(self._back + back, len(lines) - height), 0)
+        end = len(lines) - self._back
+        self.show([[(line, "")] for line in lines[max(end - height, 0) : end]])
+
+    def on_resize(self) -> None:
+        self.wind(0)
+
+    def on_mouse_scroll_up(self) -> None:
+        self.wind(2)
+
+    def on_mouse_scroll_down(self) -> None:
+        self.wind(-2)
+
+
+class _Line(Input):
+    """Ends lines in step with the typing, so that a burst of keys or a paste keeps its lines."""
+
+    def on_key(self, event: events.Key) -> None:
+        if event.key == "enter":
+            event.stop()
+            self._end_line()
+
+    def on_paste(self, event: events.Paste) -> None:
+        event.stop().prevent_default()
+        *whole, rest = re.split(r"\r\n?|\n", event.text)
+        for line in whole:
+            self.insert_text_at_cursor(line)
+            self._end_line()
+        self.insert_text_at_cursor(rest)
+
+    def _end_line(self) -> None:
+        self.post_message(self.Submitted(self, self.value))
+        self.clear()
 
 
 class Prompt(Vertical):
@@ -25,7 +82,7 @@ class Prompt(Vertical):
 
     DEFAULT_CSS = """
     Prompt { height: 10; max-height: 50%; border-top: solid $primary; background: $surface; }
-    Prompt Log { height: 1fr; overflow-x: hidden; scrollbar-size-vertical: 1; }
+    Prompt Lines { height: 1fr; }
     Prompt Horizontal { height: 1; }
     Prompt Label { width: 4; color: $primary; }
     Prompt Input, Prompt Input:focus {
@@ -54,10 +111,9 @@ class Prompt(Vertical):
         self._python = Interpreter(link, self.action_go, lambda: self.post_message(self.Exited()))
         self._history: list[str] = []
         self._recalled = 0
-        self._transcript = Log(max_lines=KEPT_LINES)
-        self._transcript.can_focus = False
+        self._transcript = _Transcript()
         self._sign = Label(">>> ")
-        self.line = Input(select_on_focus=False)
+        self.line = _Line(select_on_focus=False)
 
     def compose(self) -> ComposeResult:
         yield self._transcript
@@ -71,9 +127,7 @@ class Prompt(Vertical):
 
     def _catch_up(self) -> None:
         if text := self._python.output.take()[-LONGEST_OUTPUT:]:
-            width = max(self.size.width - 1, 20)
-            lines = "\n".join(printable(line.expandtabs()) for line in text.split("\n"))
-            self._transcript.write(re.sub(f"(.{{{width}}})(?=.)", "\\1\n", lines))
+            self._transcript.write(text)
         if self._sign.content != self._python.prompt:
             self._sign.update(self._python.prompt, layout=False)
 
@@ -81,7 +135,6 @@ class Prompt(Vertical):
         if event.value.strip():
             self._history.append(event.value)
         self._recalled = len(self._history)
-        self.line.clear()
         self._python.enter(event.value)
 
     def action_go(self) -> None:
@@ -97,8 +150,7 @@ class Prompt(Vertical):
         self.line.action_end()
 
     def action_page(self, direction: int) -> None:
-        rows = direction * max(self._transcript.size.height - 1, 1)
-        self._transcript.scroll_relative(y=rows, animate=False)
+        self._transcript.wind(-direction * max(self._transcript.size.height - 1, 1))
 
     def action_complete(self) -> None:
         """Complete the name before the caret, or list what it may become. Before none, indent."""
