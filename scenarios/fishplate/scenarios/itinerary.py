@@ -71,7 +71,7 @@ class Itinerary:
     """A program on a network. It takes no path after which the rest could not be run."""
 
     def __init__(self, scenario: Scenario, program: Program) -> None:
-        self.program = program
+        self.program, self._scenario = program, scenario
         self._network, self._router = scenario.network, scenario.router
         self._known: dict[State, tuple[Path | None, State | None] | Unworkable] = {}
         """For each state tried: the path it takes and the state after, or why it leads nowhere."""
@@ -93,11 +93,11 @@ class Itinerary:
         """Whether every place in the program can be reached from a step on."""
         return self._fault((index, stance)) is None
 
-    def ways(self, stance: Stance) -> set[int]:
-        """The ways that the whole program runs over."""
-        if not self.works(0, stance):
+    def ways(self, stance: Stance, index: int = 0) -> set[int]:
+        """The ways that the program runs over from a step on."""
+        if not self.works(index, stance):
             return set()
-        return {way for _, path in self._walk((0, stance)) if path for way in path.ways}
+        return {way for _, path in self._walk((index, stance)) if path for way in path.ways}
 
     def path(
         self, index: int, stance: Stance, toll: Toll | None = None, onward: Onward | None = None
@@ -193,7 +193,13 @@ class Itinerary:
             if not 0 < order.after < count:
                 message = f"cannot decouple after vehicle {order.after} of a train of {count}"
                 raise Unworkable(step.where, message)
-            return stance.split(network, order.after)[0]
+            front, rear = stance.split(network, order.after)
+            try:
+                Itinerary(self._scenario, Program.of(order.program)).check(0, rear)
+            except Unworkable as fault:
+                message = f"the rear part cannot carry out its order {fault.order[0] + 1}: {fault}"
+                raise Unworkable(step.where, message) from None
+            return front
         return stance
 
     def _arrived(self, step: Step, stance: Stance, path: Path) -> Stance:

@@ -110,7 +110,8 @@ def _look(rail: Railway, train: Train, s: float, v: float) -> None:
 
 
 def _ask(rail: Railway, train: Train, v: float) -> None:
-    at_red = train.halted and train.wait is not None and train.path[train.granted - 1].signal >= 0
+    wait = train.wait if train.halted else None
+    at_red = wait is not None and (wait.at_red or train.path[train.granted - 1].signal >= 0)
     try:
         granted = authority.request(rail, train)
     except Unworkable as fault:

@@ -34,7 +34,8 @@ def next_train(rail: Railway, number: int) -> Train | None:
         del books.sources[number]
         return None
     source.made += 1
-    name = spec.id if spec.every is None else f"{spec.id}.{n}"
+    member = "" if spec.every is None else f".{n}"
+    name = spec.id + member
     while name in rail.trains or name in rail.entering:
         name += "'"
     shift = n * (spec.every or 0.0)
@@ -51,7 +52,7 @@ def next_train(rail: Railway, number: int) -> Train | None:
     first = books.take_numbers(1 + len(seats))
     carriages = list(range(first + 1, first + 1 + len(seats)))
     train = Train(first, name, traction, traction.length, carriages, list(seats), itinerary)
-    train.priority, train.shift, train.source = spec.priority, shift, number
+    train.priority, train.shift, train.source, train.member = spec.priority, shift, number, member
     train.auto_drive, train.auto_switch = spec.auto_drive, spec.auto_switch
     train.depart = min(source.first + nanoseconds(shift) + nanoseconds(late), NEVER)
     rail.by_number[first] = rail.entering[name] = train

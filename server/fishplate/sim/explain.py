@@ -57,7 +57,7 @@ def cause(rail: Railway, train: Train) -> Cause:
     if train.running and train.target == 0:
         return Cause("held", "is held by a client, at speed 0")
     if train.wait is not None:
-        signal = train.path[train.granted - 1].signal
+        signal = train.wait.subject if train.wait.at_red else train.path[train.granted - 1].signal
         verb = "slows" if train.moving else "waits"
         at = f" at signal {rail.signalling.signals[signal].id}" if signal >= 0 else ""
         return _waiting(rail, train, train.wait, verb + at)

@@ -121,7 +121,7 @@ def _jump(rail: Railway, train: Train, s: float, to: float) -> None:
 def _stand_anew(rail: Railway, train: Train) -> None:
     train.sign_stop, train.signs_passed, train.chosen = INF, train.segment[1], []
     train.marks = [mark for mark in train.marks if mark[1] != "sign"]
-    train.stalled = False
+    train.signs_due, train.stalled = [], False
     if train.wait is not None:
         authority.stop_waiting(rail, train)
     rail.wake(train)

@@ -15,7 +15,7 @@ from fishplate.scenarios.itinerary import Itinerary
 from fishplate.scenarios.program import Step
 from fishplate.sim.clock import NEVER
 from fishplate.sim.elements import Element
-from fishplate.sim.traction import Traction
+from fishplate.sim.traction import Rates, Traction
 from fishplate.track import TOUCH_M, Pose, Span
 
 INF = math.inf
@@ -36,6 +36,11 @@ class Wait(Struct, frozen=True, array_like=True):
     subject: int = -1
     """The section, signal, switch or crossing that the reason is about."""
 
+    @property
+    def at_red(self) -> bool:
+        """Whether the subject is a signal that may not clear."""
+        return self.reason in ("signal_held", "red_range")
+
 
 class Train(Struct, eq=False, gc=False):
     """One kind of train: programmed, driven by hand, automatic, or just standing wagons."""
@@ -50,6 +55,10 @@ class Train(Struct, eq=False, gc=False):
     """How many people each vehicle holds. None is room for all."""
     itinerary: Itinerary
     priority: int = 0
+    member: str = ""
+    """What its id has been given as one of a flow, such as ``.3``. Its parts' ids get it too."""
+    own_rates: dict[int, Rates] = {}
+    """After a coupling, by vehicle, the rates of the train that it came with."""
 
     # Motion.
     segment: Segment = (0, 0.0, 0.0, 0.0, 0.0, 0.0)
@@ -119,6 +128,10 @@ class Train(Struct, eq=False, gc=False):
     """The ways that auto-switch has picked and that are not yet granted."""
     sign_stop: float = INF
     """Where a sign ahead makes it stop."""
+    signs_due: list[int] = []
+    """The signs that it has reached, and will act on when it stands."""
+    ignored_signs: dict[int, int] = {}
+    """The reverse signs that it has obeyed, and until when to ignore each."""
     signs_passed: float = -INF
     ignored_sign: tuple[int, int] = (-1, 0)
     """A reverse sign, and until when to ignore it."""
