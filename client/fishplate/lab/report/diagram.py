@@ -1,0 +1,135 @@
+"""Time–distance diagrams, with the track that each train holds."""
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection, PolyCollection
+from matplotlib.lines import Line2D
+
+from fishplate.lab.report import drawing
+from fishplate.lab.report.lines import Line, Passage
+from fishplate.lab.report.page import Section, listed
+from fishplate.lab.report.traces import Floats
+from fishplate.scenarios import Scenario
+
+MOST_NOTED = 600
+MOST_IN_LEGEND = 16
+
+
+def section(lines: list[Line], missing: list[str], scenario: Scenario, every: float) -> Section:
+    """A diagram for each line."""
+    text = (
+        "Each line is the front of a train, and the shading round it its blocking time: the track "
+        "that it holds, from the grant until its tail has cleared. Shadings overlap only where "
+        "trains are on different tracks. A ring marks when a train was due. "
+        f"Sampled every {every:g} s."
+    )
+    if missing:
+        text += f" In no diagram: {listed(missing)}. Name one with --along to see its line."
+    figures = [_diagram(line, scenario) for line in lines if line.passages]
+    return Section("Time and distance", text if figures else "No train moved.", figures)
+
+
+def _diagram(line: Line, scenario: Scenario) -> str:
+    passages = line.passages
+    origin = min(float(passage.metres.min()) for passage in passages)
+    length = max(float(passage.metres.max()) for passage in passages) - origin
+    unit, name = (1000.0, "km") if length >= 3000 else (1.0, "m")
+
+    def scaled(time: Floats, metres: Floats) -> Floats:
+        return np.column_stack([time, (metres - origin) / unit])
+
+    paths = [scaled(p.trace.time[p.samples], p.metres) for p in passages]
+    shapes = [scaled(*_blocking(passage)) for passage in passages]
+    colours = [passage.trace.colour for passage in passages]
+    dense = len(passages) > MOST_NOTED or sum(map(len, paths)) > drawing.MOST_VECTOR_POINTS
+    title = f"Along the way that {drawing.short(line.train, 60)} took"
+    with drawing.sheet(6.2 if len(passages) > 2 else 4.0) as sheet:
+        axes = sheet.figure.subplots()
+        fills, rims = ([(colour, alpha) for colour in colours] for alpha in (0.16, 0.55))
+        held = PolyCollection(shapes, facecolors=fills, edgecolors=rims, lw=0 if dense else 0.4)
+        held.set_rasterized(dense or sum(map(len, shapes)) > drawing.MOST_VECTOR_POINTS)
+        axes.add_collection(held)
+        if dense:
+            axes.add_collection(LineCollection(paths, colors=colours, lw=0.6, rasterized=True))
+        for passage, path in () if dense else zip(passages, paths, strict=True):
+            width = 1.5 if len(passages) < 60 else 0.9
+            drawn = Line2D(*path.T, color=passage.trace.colour, linewidth=width)
+            sheet.note(axes.add_line(drawn), passage.trace.train)
+        due = [(scaled(*_due(passage)), passage.trace.colour) for passage in passages]
+        rings = np.concatenate([points for points, _ in due])
+        if 0 < len(rings) <= MOST_NOTED:
+            edges = [colour for points, colour in due for _ in points]
+            axes.scatter(
+                rings[:, 0], rings[:, 1], 22, facecolors="white", edgecolors=edges, zorder=3
+            )
+
+        start, end = min(path[0, 0] for path in paths), max(path[-1, 0] for path in paths)
+        drawing.clock_axis(axes, start, end + (end - start) / 200)
+        margin = max(length, 1.0) / unit / 20
+        axes.set(ylim=(-margin, length / unit + margin), ylabel=f"distance ({name})", title=title)
+        _mark_stations(axes, {n: (m - origin) / unit for n, m in _stations(line, scenario).items()})
+        flows = {passage.trace.legend: passage.trace.colour for passage in passages}
+        if len(flows) <= MOST_IN_LEGEND:
+            keys = [Line2D([], [], color=colour, linewidth=2) for colour in flows.values()]
+            sheet.figure.legend(
+                keys, map(drawing.short, flows), loc="outside lower center", ncols=6
+            )
+        return sheet.svg(f"Time–distance diagram. {title}")
+
+
+def _blocking(passage: Passage) -> tuple[Floats, Floats]:
+    """What a train holds, in outline: up the stairs of its grants, down those of its releases."""
+    trace, samples = passage.trace, passage.samples
+    time = trace.time[samples]
+    grants, releases = (_stairs(time, edge[samples]) for edge in (trace.held_to, trace.held_from))
+    outline = np.concatenate([grants, releases[::-1]])
+    return outline[:, 0], passage.place(outline[:, 1])
+
+
+def _stairs(time: Floats, values: Floats) -> Floats:
+    """Corners of time and value. Each step is put midway between the samples either side of it."""
+    steps = np.flatnonzero(abs(np.diff(values)) > 1e-3)
+    times = np.concatenate([time[:1], np.repeat((time[steps] + time[steps + 1]) / 2, 2), time[-1:]])
+    return np.column_stack([times, np.repeat(values[np.concatenate([[0], steps + 1])], 2)])
+
+
+def _due(passage: Passage) -> tuple[Floats, Floats]:
+    """When and where the train was due at the stops that it made on this passage."""
+    time = passage.trace.time[passage.samples]
+    stops = [
+        (stop["arrival_due"], stop["distance"])
+        for stop in passage.trace.stops
+        if stop["arrival_due"] is not None and time[0] <= stop["arrival"] <= time[-1]
+    ]
+    due, odometer = np.array(stops, float).reshape(-1, 2).T
+    return due, passage.place(odometer)
+
+
+def _stations(line: Line, scenario: Scenario) -> dict[str, float]:
+    """How far along a line each station on it is."""
+    geometry = scenario.network.geometry
+    platforms = [(s.id, geometry.point(spot)) for s in scenario.stations for spot in s.platforms]
+    points = np.array([point for _, point in platforms]).reshape(-1, 2) * geometry.scale
+    found: dict[str, list[float]] = {}
+    along, _, on_it = line.project(points)
+    for (name, _), metres, counts in zip(platforms, along.tolist(), on_it, strict=True):
+        if counts:
+            found.setdefault(name, []).append(metres)
+    return {name: sorted(each)[len(each) // 2] for name, each in found.items()}
+
+
+def _mark_stations(axes: Axes, stations: dict[str, float]) -> None:
+    """A rule at each, and on the right as many names as there is room for."""
+    low, high = axes.get_ylim()
+    named: dict[float, str] = {}
+    for name, at in sorted(stations.items(), key=lambda item: item[1]):
+        if low <= at <= high:
+            axes.axhline(at, color="#b9c1c9", linewidth=0.7, zorder=0.6)
+            if at - max(named, default=-np.inf) > (high - low) / 38:
+                named[at] = drawing.short(name)
+    if named:
+        axes.grid(False, axis="y")
+        side = axes.secondary_yaxis("right")
+        side.set_ticks(list(named), list(named.values()))
+        side.tick_params(length=0)
+        side.spines["right"].set_visible(False)

@@ -1,0 +1,174 @@
+"""Making a network one-dimensional, for time–distance diagrams.
+
+A line is the way that one train took, measured by its odometer. Any train that runs on or beside
+that way is placed on it, so loops and double track fall on the same line.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+import numpy as np
+
+from fishplate.lab.report.traces import Floats, Trace
+from fishplate.scenarios import Scenario
+from fishplate.scenarios.errors import ScenarioError, unknown
+
+MOST_LINES = 6
+BESIDE_M, BESIDE_CELLS = 80.0, 3.2
+"""How far to the side of a line a track still belongs to it."""
+ON_IT = 0.25
+"""The share of that within which it is the same railway for certain."""
+PARALLEL = 0.5
+"""The least cosine between a line and a train on it."""
+OVERRUN = 0.1
+"""The share of its length by which a line goes straight on at each end, for trains that do."""
+
+
+@dataclass(frozen=True)
+class Passage:
+    """Some samples of a train that runs along a line in one direction."""
+
+    trace: Trace
+    samples: slice
+    metres: Floats
+    """Along the line, for each sample."""
+    direction: int
+
+    def place(self, odometer: Floats) -> Floats:
+        """Where on the line the train is, or would be, at some readings of its odometer."""
+        known = self.trace.odometer[self.samples]
+        beyond = odometer - np.clip(odometer, known[0], known[-1])
+        placed: Floats = np.interp(odometer, known, self.metres) + self.direction * beyond
+        return placed
+
+
+@dataclass
+class Line:
+    """A polyline in metres, with the distance along the track at each of its points."""
+
+    train: str
+    points: Floats
+    metres: Floats
+    beside: float
+    passages: list[Passage] = field(default_factory=list)
+
+    def project(self, points: Floats, headings: Floats | None = None) -> tuple[Floats, ...]:
+        """For each point: how far along, which way (0 if not beside it), and whether right on it."""
+        axis = int(np.ptp(self.points, axis=0).argmax())
+        order = np.argsort(points[:, axis])
+        keys, across = points[order, axis], points[order, 1 - axis]
+        best = np.full(len(points), self.beside)
+        metres, directions = np.full(len(points), np.nan), np.zeros(len(points))
+        for i, (a, b) in enumerate(pairwise(self.points)):
+            low, high = np.minimum(a, b) - self.beside, np.maximum(a, b) + self.beside
+            strip = slice(*np.searchsorted(keys, [low[axis], high[axis]]))
+            near = order[strip][
+                (across[strip] >= low[1 - axis]) & (across[strip] <= high[1 - axis])
+            ]
+            share, gaps = _onto(points[near], a, b)
+            cosines = np.ones(len(near)) if headings is None else headings[near] @ _unit(b - a)
+            nearer = (gaps < best[near]) & (abs(cosines) > PARALLEL)
+            near = near[nearer]
+            best[near], directions[near] = gaps[nearer], np.sign(cosines[nearer])
+            metres[near] = self.metres[i] + share[nearer] * (self.metres[i + 1] - self.metres[i])
+        return metres, directions, best < self.beside * ON_IT
+
+
+def choose_lines(traces: list[Trace], scenario: Scenario, along: Sequence[str]) -> list[Line]:
+    """The lines of the trains named, or else of those that ran furthest where no line is yet."""
+    layout = scenario.layout
+    beside = BESIDE_CELLS * layout.cell if layout.kind == "drawing" else BESIDE_M
+    moving = {trace.train: trace for trace in traces if trace.moves}
+    for name in along:
+        if name not in moving:
+            raise ScenarioError(unknown("train that moves", name, moving))
+    lines: list[Line] = []
+    undrawn = {name: np.diff(trace.odometer) for name, trace in moving.items()}
+    wanted = list(dict.fromkeys(along))
+    while wanted or (not along and undrawn and len(lines) < MOST_LINES):
+        name = wanted.pop(0) if along else max(undrawn, key=lambda n: round(undrawn[n].sum()))
+        undrawn.pop(name, None)
+        if line := _line_of(moving[name], beside):
+            lines.append(line)
+            line.passages += _passages(line, traces)
+            for passage in line.passages:
+                if (steps := undrawn.get(passage.trace.train)) is not None:
+                    steps[passage.samples.start : passage.samples.stop - 1] = 0
+        undrawn = {n: s for n, s in undrawn.items() if s.sum() > 0.4 * np.ptp(moving[n].odometer)}
+    return lines
+
+
+def _line_of(trace: Trace, beside: float) -> Line | None:
+    """A train's longest run without reversing, up to where it comes round to its own track."""
+    run, moved = np.diff(trace.odometer), np.hypot(*np.diff(trace.points, axis=0).T)
+    reversing = (trace.headings[1:] * trace.headings[:-1]).sum(axis=1) < -0.9
+    cuts = np.flatnonzero(reversing | ((run == 0) & (moved > 0))) + 1
+    leg = max(np.split(np.arange(len(trace.time)), cuts), key=lambda i: np.ptp(trace.odometer[i]))
+    metres = trace.odometer[leg] - trace.odometer[leg[0]]
+    spacing = max(metres[-1] / 600, min(beside / 3, metres[-1] / 20))
+    if not spacing:
+        return None
+    marks = np.unique(np.floor(metres / spacing), return_index=True)[1]
+    marks[-1] = len(leg) - 1
+    points, metres = trace.points[leg[marks]], metres[marks]
+    apart = np.concatenate([[True], np.diff(points, axis=0).any(axis=1)])
+    points, metres = points[apart], metres[apart]
+    count = _until_it_returns(points, metres, beside)
+    if count < 2:
+        return None
+    beside = max(beside, float(np.median(np.diff(metres))) / 4)  # few samples cut the corners
+    if count < len(points):
+        return Line(trace.train, points[: count + 1], metres[: count + 1], beside)
+    more = OVERRUN * metres[-1]
+    first = points[0] + more * _unit(points[0] - points[1])
+    last = points[-1] + more * _unit(points[-1] - points[-2])
+    extended = np.concatenate([[-more], metres, [metres[-1] + more]])
+    return Line(trace.train, np.vstack([first, points, last]), extended, beside)
+
+
+def _until_it_returns(points: Floats, metres: Floats, beside: float) -> int:
+    """How many points come before the first that is back on the polyline, running parallel."""
+    units = _unit(np.diff(points, axis=0))
+    for i in range(2, len(points)):
+        earlier = int(np.searchsorted(metres, metres[i - 1] - 3 * beside))
+        gaps = _onto(points[i], points[:earlier], points[1 : earlier + 1])[1]
+        if ((gaps < beside / 8) & (abs(units[:earlier] @ units[i - 1]) > 0.9)).any():
+            return i
+    return len(points)
+
+
+def _passages(line: Line, traces: list[Trace]) -> Iterator[Passage]:
+    ends = np.cumsum([len(trace.time) for trace in traces])[:-1]
+    projected = line.project(
+        np.concatenate([trace.points for trace in traces]),
+        np.concatenate([trace.headings for trace in traces]),
+    )
+    by_trace = (np.split(column, ends) for column in projected)
+    length = float(np.ptp(line.metres))
+    for trace, metres, directions, on in zip(traces, *by_trace, strict=True):
+        if not directions.any():
+            continue
+        near = np.flatnonzero(directions)
+        run, heads = np.diff(trace.odometer[near]), directions[near]
+        slip = abs(np.diff(metres[near]) - heads[1:] * run)
+        joined = (heads[1:] == heads[:-1]) & (slip <= np.maximum(line.beside, run / 3))
+        for part in np.split(near, np.flatnonzero(~joined) + 1):
+            # A neighbouring line counts only if it runs beside this one for long.
+            least = min(2 * line.beside, length / 20, np.ptp(trace.odometer) / 2)
+            if len(part) > 1 and np.ptp(metres[part]) >= (least if on[part].any() else length / 2):
+                samples = slice(int(part[0]), int(part[-1]) + 1)
+                bridged = np.interp(trace.odometer[samples], trace.odometer[part], metres[part])
+                yield Passage(trace, samples, bridged, int(directions[part[0]]))
+
+
+def _onto(points: Floats, a: Floats, b: Floats) -> tuple[Floats, Floats]:
+    """How far along segments their nearest points are, from 0 to 1, and how far away."""
+    segment, offset = b - a, points - a
+    share = np.clip((offset * segment).sum(axis=-1) / (segment * segment).sum(axis=-1), 0, 1)
+    return share, np.hypot(*(offset - share[..., None] * segment).T)
+
+
+def _unit(vectors: Floats) -> Floats:
+    units: Floats = vectors / np.linalg.norm(vectors, axis=-1, keepdims=True)
+    return units

@@ -1,0 +1,52 @@
+"""What happened in a run, as tables: by train, by stop, and as sampled trajectories."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from fishplate.engine import run
+from fishplate.lab.embedding import EmbeddedClient
+from fishplate.lab.results.observing import ObservedEngine
+from fishplate.lab.setups import Controller, Source, loaded
+from fishplate.lab.tables import Table
+from fishplate.protocol.errors import BadArgument
+
+
+@dataclass(frozen=True)
+class Results:
+    """The tables of one run. Times are seconds on its clock, lengths metres, speeds m/s."""
+
+    summary: dict[str, Any]
+    """The figures that ``fishplate run --json`` prints."""
+    trains: Table
+    stops: Table
+    trajectories: Table
+    """It has no rows unless the run was sampled."""
+    deadlocks: list[str]
+    """In words, each that stands at the end."""
+
+
+def observe(
+    scenario: Source,
+    *,
+    seed: int | None = None,
+    until: float | None = None,
+    every: float | None = None,
+    controller: Controller | None = None,
+) -> Results:
+    """Run a scenario to its end, sampling every train each ``every`` seconds if that is given.
+
+    A ``controller`` is called with a client first, and the run goes on from where it leaves off.
+    """
+    if every is not None and not 1e-3 <= every <= 1e9:
+        raise BadArgument(f"the time between samples must be 0.001 s or more, not {every:g} s")
+    engine = ObservedEngine(loaded(scenario, seed=seed, until=until), every)
+    if controller is not None:
+        controller(EmbeddedClient(engine))
+    outcome = run(engine)
+    cycles = engine.call("getFrame", ["deadlocks"])["deadlocks"]
+    return Results(
+        {**outcome.summary, "ended": outcome.ended},
+        *engine.ledger.tables(),
+        Table(engine.samples),
+        [engine.call("explain", trains[0])["message"] for trains in cycles],
+    )

@@ -1,0 +1,68 @@
+"""One scenario over many seeds and settings, on Dask."""
+
+import os
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import ExitStack
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from fishplate.lab.setups import Controller, Source
+from fishplate.lab.sweeps.plan import Plan
+from fishplate.lab.sweeps.progress import progress_bar
+from fishplate.lab.sweeps.runs import Run, run_one
+from fishplate.lab.sweeps.store import Store
+from fishplate.lab.tables import Table
+from fishplate.protocol.errors import BadArgument
+from fishplate.scenarios import Scenario
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+
+def sweep(
+    scenario: Source | Callable[..., Scenario],
+    seeds: int | Iterable[int] | None = None,
+    vary: Mapping[str, Iterable[Any]] | None = None,
+    *,
+    controller: Controller | None = None,
+    until: float | None = None,
+    out: str | os.PathLike[str] | None = None,
+    overwrite: bool = False,
+    workers: int | None = None,
+    scheduler: "str | Client | None" = None,
+    progress: bool = True,
+) -> Table:
+    """Run every seed with every combination of the values in ``vary``, and give a row for each.
+
+    ``seeds`` is a count from 0, the seeds themselves, or by default the scenario's own. ``vary``
+    has dotted keys of the scenario's file; if ``scenario`` is a function, its keyword arguments.
+    ``controller.NAME`` is a keyword argument of the controller. A run that fails is a row with
+    its ``error``.
+
+    The runs go to ``scheduler``, or else to ``workers`` processes on this machine: by default one
+    a core, and with 0 none but this one. With ``out``, a ``.csv`` or ``.parquet`` file, the same
+    call takes up an interrupted sweep where it stopped, unless ``overwrite`` starts it again.
+    """
+    if workers is not None and (workers < 0 or scheduler is not None):
+        raise BadArgument("give a scheduler, or a number of workers from 0, but not both")
+    plan = Plan(scenario, seeds, vary or {}, controller, until)
+    with ExitStack() as stack:
+        if workers != 0:
+            from fishplate.lab.sweeps import cluster, dealing
+        store = stack.enter_context(Store(plan, None if out is None else Path(out), overwrite))
+        runs = store.runs_to_do()
+        show = stack.enter_context(progress_bar(len(plan), len(plan) - len(runs), progress))
+
+        def finish(run: Run, figures: dict[str, Any]) -> None:
+            store.add(run, figures)
+            show(1, "running")
+
+        if workers == 0:
+            for run in runs:
+                finish(
+                    run, run_one(run.variant.scenario, run.seed, controller, run.variant.arguments)
+                )
+        elif runs:
+            dealer = dealing.Dealer(runs, controller, finish, lambda state: show(0, state))
+            dealer.deal(stack.enter_context(cluster.connected(scheduler, workers, len(runs))))
+    return store.table()

@@ -1,0 +1,84 @@
+# mypy: disable-error-code="no-untyped-call"
+"""The Dask cluster that a sweep runs on: the user's, or one of its own on loopback."""
+
+import logging
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.machinery import ModuleSpec
+
+import dask.config
+from dask.system import CPU_COUNT
+from distributed import Client, LocalCluster
+
+from fishplate.protocol.errors import BadArgument, Disconnected
+
+CONNECT_S = 10
+LOOPBACK = "127.0.0.1"
+
+_LOCAL_SETTINGS = {
+    # Dask always has an HTTP port. With no routes, there is nothing behind it.
+    "distributed.scheduler.http.routes": [],
+    "distributed.worker.http.routes": [],
+    "distributed.scheduler.allowed-failures": 0,  # the dealer gives such runs a second chance
+    "distributed.scheduler.worker-ttl": None,  # a dead process is noticed anyway
+    "distributed.worker.profile.enabled": False,
+    "distributed.admin.system-monitor.gil.enabled": False,
+    "distributed.admin.system-monitor.interval": "10s",
+    "distributed.admin.tick.interval": "1s",
+}
+
+
+@contextmanager
+def connected(scheduler: str | Client | None, workers: int | None, runs: int) -> Iterator[Client]:
+    """A client of that scheduler, or else of local workers: no more than there are runs."""
+    if isinstance(scheduler, Client):
+        yield scheduler
+    elif scheduler is not None:
+        with _connect(scheduler) as client:
+            yield client
+    else:
+        with (
+            dask.config.set(_LOCAL_SETTINGS),
+            _main_not_run_again(),
+            _local_cluster(min(workers or CPU_COUNT, runs)) as cluster,
+            Client(cluster, set_as_default=False) as client,
+        ):
+            yield client
+
+
+def _connect(address: str) -> Client:
+    try:
+        return Client(address, timeout=CONNECT_S, set_as_default=False)
+    except OSError as error:
+        raise Disconnected(f"cannot connect to a Dask scheduler at {address}: {error}") from None
+    except (ValueError, TypeError) as error:
+        raise BadArgument(f"{address!r} is not the address of a Dask scheduler: {error}") from None
+
+
+def _local_cluster(workers: int) -> LocalCluster:
+    return LocalCluster(
+        n_workers=workers,
+        threads_per_worker=1,
+        processes=True,
+        host=LOOPBACK,
+        dashboard_address=f"{LOOPBACK}:0",
+        scheduler_kwargs={"dashboard": False},
+        memory_limit=0,
+        silence_logs=logging.CRITICAL,
+    )
+
+
+@contextmanager
+def _main_not_run_again() -> Iterator[None]:
+    """Keep new processes from running the user's script, which would start the sweep again.
+
+    multiprocessing leaves out a main module that is named ``__main__``. Workers have no use for
+    it, because a controller is sent with its code.
+    """
+    main = sys.modules["__main__"]
+    spec, main.__spec__ = getattr(main, "__spec__", None), ModuleSpec("__main__", None)
+    try:
+        yield
+    finally:
+        main.__spec__ = spec

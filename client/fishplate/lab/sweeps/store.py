@@ -1,0 +1,127 @@
+"""A sweep's rows, kept so that none is lost however the sweep ends.
+
+Each run is appended to a journal beside the table as it finishes. The table is written whole from
+that: at the start, now and then, and at the end.
+"""
+
+import hashlib
+import json
+from contextlib import ExitStack
+from pathlib import Path
+from time import monotonic
+from typing import Any, BinaryIO, Self
+
+from fishplate.lab.files import replace_file
+from fishplate.lab.sweeps.plan import Plan
+from fishplate.lab.sweeps.runs import Figures, Run
+from fishplate.lab.tables import Table, table_format
+from fishplate.lab.testing.fields import FIGURES
+from fishplate.protocol.errors import BadArgument
+
+HEADER = {"fishplate_sweep": 1}
+REWRITE_S = 1.0
+_REMEDY = "Choose another name, or add --overwrite (in Python, overwrite=True)"
+
+
+class Store:
+    """The figures of the runs that are done. With no ``out``, they are only kept in memory."""
+
+    def __init__(self, plan: Plan, out: Path | None, overwrite: bool) -> None:
+        self._plan, self._out, self._overwrite = plan, out, overwrite
+        self._figures: dict[str, Figures] = {}
+        self._journal: BinaryIO | None = None
+        self._files = ExitStack()
+        self._rewrite_at = 0.0
+
+    def __enter__(self) -> Self:
+        with ExitStack() as files:
+            if (out := self._out) is not None:
+                table_format(out)
+                path = out.with_name(f"{out.name}.journal")
+                entries = self._entries(path)
+                if self._overwrite or not out.exists() or not out.stat().st_size:
+                    replace_file(out, b"")
+                    entries = [HEADER]
+                else:
+                    self._take_up(out, entries)
+                replace_file(path, b"".join(map(_line, entries)))
+                self._journal = files.enter_context(open(path, "ab", buffering=0))
+                files.callback(self._write_table)
+            for run in self._plan:
+                if run.variant.error:
+                    self._figures[run.key] = {"error": run.variant.error}
+            self._write_table()
+            self._files = files.pop_all()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._files.close()
+
+    def runs_to_do(self) -> list[Run]:
+        """Those that have not been done, and those that failed last time."""
+        undone: Figures = {"error": ""}
+        runs = (run for run in self._plan if not run.variant.error)
+        return [run for run in runs if "error" in self._figures.get(run.key, undone)]
+
+    def add(self, run: Run, figures: Figures) -> None:
+        """Keep a run's figures."""
+        self._figures[run.key] = figures
+        if self._journal is not None:
+            self._journal.write(_line({"run": run.key, "figures": figures}))
+            if monotonic() >= self._rewrite_at:
+                self._write_table()
+
+    def table(self) -> Table:
+        """A row for each run that is done, in the plan's order."""
+        names = dict.fromkeys(["seed", *self._plan.keys, *(f for f in FIGURES if "." not in f)])
+        rows = []
+        for run in self._plan:
+            if (figures := self._figures.get(run.key)) is not None:
+                rows.append({**figures, **run.variant.values, "seed": run.seed})
+                names.update(figures)
+        names.pop("error", None)
+        return Table.of(rows, [*names | {"ended": None}, "error"])
+
+    def _write_table(self) -> None:
+        if self._out is None or self._journal is None:
+            return
+        started = monotonic()
+        data = self.table().encode(table_format(self._out))
+        self._journal.write(_line({"table": _digest(data)}))
+        replace_file(self._out, data)
+        self._rewrite_at = monotonic() + max(REWRITE_S, 30 * (monotonic() - started))
+
+    def _entries(self, path: Path) -> list[dict[str, Any]]:
+        """Those of a journal, less a last one that was cut short."""
+        if self._overwrite or not path.exists():
+            return []
+        try:
+            entries = [json.loads(line) for line in path.read_bytes().split(b"\n")[:-1]]
+        except ValueError:
+            entries = []
+        if entries[:1] != [HEADER] or not all(isinstance(entry, dict) for entry in entries):
+            raise BadArgument(f"{path} is not a journal that this fishplate can read. {_REMEDY}")
+        return entries
+
+    def _take_up(self, out: Path, entries: list[dict[str, Any]]) -> None:
+        """Go on from a journal, if that loses nothing that is in it or in the table."""
+        if not entries:
+            raise BadArgument(f"{out} already exists, with no journal to resume from. {_REMEDY}")
+        self._figures = {entry["run"]: entry["figures"] for entry in entries if "run" in entry}
+        if foreign := self._figures.keys() - {run.key for run in self._plan}:
+            raise BadArgument(
+                f"{out} has {len(foreign)} rows that are not of this sweep: the scenario, the "
+                f"controller, the seeds or the values were different. {_REMEDY}"
+            )
+        data = out.read_bytes()
+        as_written = {"table": _digest(data)} in entries
+        if not as_written and not self.table().encode(table_format(out)).startswith(data):
+            raise BadArgument(f"{out} has been changed since the sweep wrote it. {_REMEDY}")
+
+
+def _line(entry: dict[str, Any]) -> bytes:
+    return json.dumps(entry).encode() + b"\n"
+
+
+def _digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()

@@ -1,0 +1,1 @@
+"""Scenario tests: reading ``[[expect]]`` tables, checking them, and showing why one failed."""

@@ -1,0 +1,147 @@
+"""``[[expect]]`` tables, read and validated."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from fishplate.lab.testing import fields
+from fishplate.lab.testing.conditions import Condition, Range, Record, read_conditions, read_range
+from fishplate.lab.testing.names import Names
+from fishplate.scenarios.errors import ScenarioError, unknown, within
+from fishplate.scenarios.units import Time
+from fishplate.scenarios.validation import quantity
+
+_FORMS = (
+    "an expectation has one of 'event', 'never' and 'summary', "
+    "or a 'time' with a 'train', 'switch' or 'signal'"
+)
+
+
+@dataclass(frozen=True)
+class Pattern:
+    """Events of one kind that meet some conditions."""
+
+    kind: str
+    conditions: tuple[Condition, ...] = ()
+    train: str | None = None
+    """The train that it names, unless that is a flow."""
+    window: Range = Range()  # noqa: RUF009
+
+
+@dataclass(frozen=True)
+class Occurrence:
+    """``event`` or ``never``: how often a pattern is met, and in what order with others."""
+
+    pattern: Pattern
+    occurs: Range
+    before: Pattern | None = None
+    after: Pattern | None = None
+
+
+@dataclass(frozen=True)
+class State:
+    """How a train, a switch or a signal is at one time."""
+
+    subject: str
+    id: str
+    time: float
+    conditions: tuple[Condition, ...]
+
+
+@dataclass(frozen=True)
+class Figures:
+    """``summary``: bounds on the figures at the end of the run."""
+
+    conditions: tuple[Condition, ...]
+
+
+Expectation = Occurrence | State | Figures
+
+
+def read_expectations(names: Names) -> list[Expectation]:
+    """A scenario's, in order. Raises ScenarioError for one that is wrong or could never fail."""
+    expectations = []
+    for index, table in enumerate(names.scenario.expectations):
+        with within("expect", index):
+            expectations.append(_expectation(_without(table, "name"), names))
+    return expectations
+
+
+def flat(table: Record) -> dict[str, Any]:
+    """A summary, with ``people.arrived`` in place of a table ``people`` and so on."""
+    people = table.get("people")
+    if not isinstance(people, dict):
+        return dict(table)
+    return _without(table, "people") | {f"people.{name}": value for name, value in people.items()}
+
+
+def _expectation(table: Record, names: Names) -> Expectation:
+    forms = [key for key in ("event", "never", "summary") if key in table]
+    subjects = [key for key in fields.STATE_FIELDS if key in table]
+    if forms == ["event"]:
+        return _occurrence(table, names)
+    if forms == ["never"]:
+        return Occurrence(_pattern(table, "never", names), Range(0, 0))
+    if forms == ["summary"]:
+        return _figures(table, names)
+    if forms or len(subjects) != 1 or "time" not in table:
+        raise ScenarioError(_FORMS)
+    return _state(table, subjects[0], names)
+
+
+def _occurrence(table: Record, names: Names) -> Occurrence:
+    pattern = _pattern(_without(table, "occurs", "before", "after"), "event", names)
+    with within("occurs"):
+        occurs = read_range(table.get("occurs", {"min": 1}))
+    others = {}
+    for key in table.keys() & {"before", "after"}:
+        with within(key):
+            if not isinstance(table[key], dict) or "event" not in table[key]:
+                raise ScenarioError('expected a table such as { event = "arrive", train = "up" }')
+            others[key] = _pattern(table[key], "event", names)
+    return Occurrence(pattern, occurs, **others)
+
+
+def _pattern(table: Record, key: str, names: Names) -> Pattern:
+    kind = table[key]
+    if not isinstance(kind, str) or kind not in fields.EVENT_FIELDS:
+        raise ScenarioError(unknown("event kind", str(kind), fields.EVENT_FIELDS), key=(key,))
+    conditions = read_conditions(_without(table, key), fields.EVENT_FIELDS[kind], names, kind)
+    window = read_range(table.get("time", {"min": 0}), Time)
+    if "time" in table:
+        _check_within_run(window, names)
+    train = table.get("train")
+    return Pattern(kind, conditions, None if names.is_flow("train", train or "") else train, window)
+
+
+def _state(table: Record, subject: str, names: Names) -> State:
+    name, time = table[subject], quantity(Time, table["time"], "time")
+    _check_within_run(Range(time, time), names)
+    read_conditions({subject: name}, [subject], names)
+    if names.is_flow(subject, name):
+        raise ScenarioError(f"{name!r} is a flow: name one train, as in '{name}.0'", key=(subject,))
+    wanted = _without(table, subject, "time")
+    if not wanted:
+        raise ScenarioError(f"say what to expect of the {subject} at that time")
+    conditions = read_conditions(wanted, fields.STATE_FIELDS[subject], names, subject)
+    return State(subject, name, time, conditions)
+
+
+def _figures(table: Record, names: Names) -> Figures:
+    for key in _without(table, "summary"):
+        raise ScenarioError("'summary' takes no other key but 'name'", key=(key,))
+    with within("summary"):
+        if not isinstance(table["summary"], dict) or not flat(table["summary"]):
+            raise ScenarioError("expected a table of figures, such as { left = 2 }")
+        return Figures(read_conditions(flat(table["summary"]), fields.FIGURES, names, "summary"))
+
+
+def _check_within_run(window: Range, names: Names) -> None:
+    start, until = names.scenario.start, names.scenario.until
+    if window.high < start:
+        raise ScenarioError(f"that is before the run starts, at {start:g} s", key=("time",))
+    if until is not None and window.low > until:
+        raise ScenarioError(f"that is after the run stops, at {until:g} s", key=("time",))
+
+
+def _without(table: Record, *keys: str) -> dict[str, Any]:
+    return {key: value for key, value in table.items() if key not in keys}

@@ -1,0 +1,110 @@
+"""The fields that expectations can speak of, and what kind of value each has."""
+
+from typing import get_type_hints
+
+from fishplate.protocol.replies import Summary
+from fishplate.scenarios.units import Acceleration, Distance, Gradient, Number, SpeedOrRest, Time
+
+EVENT_FIELDS = {
+    kind: ("time", *fields.split())
+    for kind, fields in {
+        "enter": "train station",
+        "depart": "train station due delay",
+        "arrive": "train station place x y due delay",
+        "halt": "train reason blocked_by x y",
+        "resume": "train",
+        "approach": "train signal",
+        "leave": "train odometer traction_energy braking_energy removed",
+        "turn": "train",
+        "couple": "train other",
+        "decouple": "train other",
+        "horn": "train",
+        "switch": "switch position train",
+        "stall": "train x y",
+        "deadlock": "trains behind message",
+        "deadlock_cleared": "trains",
+        "long_wait": "train reason blocked_by message",
+        "reroute": "train",
+        "sign": "train sign effect",
+        "moved": "train x y",
+        "order_failed": "train reason",
+        "board": "person train station",
+        "alight": "person train station",
+        "person_depart": "person",
+        "person_arrive": "person station journey waited",
+        "person_stranded": "person station reason",
+        "left_behind": "train station count",
+        "barrier": "crossing closed train",
+        "command_failed": "command code message",
+    }.items()
+}
+
+STATE_FIELDS = {
+    subject: tuple(fields.split())
+    for subject, fields in {
+        "train": "x y track offset heading speed accel odometer length state next_stop authority "
+        "speed_limit gradient delay passengers traction_energy braking_energy "
+        "reason blocked_by message",
+        "switch": "position locked_by manual",
+        "signal": "aspect held cleared_for",
+    }.items()
+}
+
+FIGURES = (
+    *(name for name in get_type_hints(Summary) if name != "people"),
+    *(
+        f"people.{name}"
+        for names in (
+            "departed arrived under_way waiting on_board stranded boardings left_behind",
+            "mean_journey max_journey mean_wait max_wait",
+        )
+        for name in names.split()
+    ),
+)
+"""Those of a run's summary."""
+
+QUANTITIES: dict[str, type[Number]] = {
+    field: quantity
+    for quantity, fields in {
+        Time: "time due delay max_delay journey waited people.mean_journey people.max_journey "
+        "people.mean_wait people.max_wait",
+        Distance: "offset odometer length authority",
+        SpeedOrRest: "speed speed_limit",
+        Acceleration: "accel",
+        Gradient: "gradient",
+        Number: "x y heading passengers traction_energy braking_energy count occurs",
+    }.items()
+    for field in fields.split()
+}
+"""The fields that are numbers, with the units that they may be written in."""
+
+FLAGS = ("removed", "closed", "manual", "held")
+PROSE = ("message", "order_failed.reason", "person_stranded.reason")
+"""Sentences, of which an expectation gives any part."""
+TRAIN_LISTS = ("trains", "behind", "blocked_by")
+
+IDS = {
+    "other": "train",
+    "locked_by": "train",
+    "cleared_for": "train",
+    "next_stop": "station",
+} | {
+    kind: kind
+    for kind in (["train", "person", "station", "switch", "signal", "sign", "crossing", "track"])
+}
+"""The fields that are ids of something that they are not named after."""
+
+WORDS = {
+    field: tuple(words.split())
+    for field, words in {
+        "reason": "occupied giving_way no_berth signal_held red_range closed manual_switch steep "
+        "crossing dead_end couple deadlock dwell boarding sign starting held stall not_due "
+        "no_locomotive no_orders order_failed braking speed_limit max_speed throttle "
+        "accelerating traction running",
+        "state": "waiting moving shunting",
+        "position": "straight diverging diverging2",
+        "aspect": "red green",
+        "effect": "speed_limit stop reverse horn decouple auto_on auto_off",
+    }.items()
+}
+"""The fields that have one of a few values."""

@@ -1,0 +1,115 @@
+"""Scenario files as tests: finding them, and checking each."""
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from textwrap import indent
+from time import perf_counter
+
+from fishplate.lab.starting import open_engine
+from fishplate.lab.testing.checking import Verdict, judge
+from fishplate.protocol.errors import FishplateError
+from fishplate.protocol.text import printable
+from fishplate.scenarios import Scenario, ScenarioError, bundled, load
+from fishplate.scenarios.text_files import read_text
+from fishplate.scenarios.toml_source import locate, parse_toml
+
+_SCENARIO_KEYS = {"layout", "track", "timetable", "train", "expect"}
+_NOT_SEARCHED = ("node_modules", "site-packages", "__pycache__")
+
+
+@dataclass
+class Suite:
+    """The verdicts on one scenario's expectations."""
+
+    name: str
+    verdicts: list[Verdict] = field(default_factory=list)
+    error: str = ""
+    """Why it could not be checked."""
+    seconds: float = 0.0
+
+    @property
+    def failures(self) -> list[Verdict]:
+        """The expectations that were not met."""
+        return [verdict for verdict in self.verdicts if not verdict.passed]
+
+    @property
+    def passed(self) -> bool:
+        """Whether it has expectations, and all were met."""
+        return bool(self.verdicts) and not self.failures
+
+    def __bool__(self) -> bool:
+        return self.passed
+
+    def __str__(self) -> str:
+        count = len(self.verdicts)
+        if self.error:
+            text = f"ERROR {self.error}"
+        elif not count:
+            text = f"skip  {self.name}: no expectations"
+        elif self.passed:
+            text = f"ok    {self.name}: {count} met"
+        else:
+            text = f"FAIL  {self.name}: {len(self.failures)} of {count} not met\n"
+            text += "".join(f"\n{indent(_headed(each), '  ')}\n" for each in self.failures)
+        return "\n".join(map(printable, text.split("\n")))
+
+    __repr__ = __str__
+
+
+def check(scenario: Scenario | str | os.PathLike[str], *, seed: int | None = None) -> Suite:
+    """Check a scenario's ``[[expect]]`` tables. The result is true only if it passed."""
+    started = perf_counter()
+    suite = Suite("scenario" if isinstance(scenario, Scenario) else os.fspath(scenario))
+    try:
+        loaded = scenario if isinstance(scenario, Scenario) else load(scenario)
+        engine = open_engine(loaded, seed)
+        suite.verdicts = judge(engine) if loaded.expectations else []
+    except ScenarioError as error:
+        if error.file is None:
+            error.file = suite.name
+            if not isinstance(scenario, Scenario) and os.path.isfile(scenario):
+                text = read_text(Path(scenario))
+                locate(error, text, parse_toml(text))
+        suite.error = str(error)
+    except FishplateError as error:
+        suite.error = f"{suite.name}: {error}"
+    suite.seconds = perf_counter() - started
+    return suite
+
+
+def find_scenarios(paths: Sequence[str]) -> list[str]:
+    """Each path, or for a folder the scenarios in and below it, once each and in order."""
+    found: dict[str, str] = {}
+    for path in paths:
+        below = list(_below(path)) if os.path.isdir(path) else [path]
+        for name in below or ([path] if path in bundled() else []):
+            found.setdefault(os.path.realpath(name), name)
+    return list(found.values())
+
+
+def _below(folder: str) -> Iterator[str]:
+    for parent, folders, files in os.walk(folder, onerror=_raise):
+        folders[:] = sorted(f for f in folders if f[0] != "." and f not in _NOT_SEARCHED)
+        for path in (Path(parent, name) for name in sorted(files) if name[0] != "."):
+            if path.suffix.lower() == ".toml" and _is_scenario(path):
+                yield str(path)
+
+
+def _is_scenario(path: Path) -> bool:
+    """One that cannot be read may be, so it is kept, to be reported."""
+    try:
+        return not _SCENARIO_KEYS.isdisjoint(parse_toml(read_text(path)))
+    except ScenarioError:
+        return True
+
+
+def _raise(error: OSError) -> None:
+    raise error
+
+
+def _headed(verdict: Verdict) -> str:
+    heading = "every scenario" if verdict.index is None else f"expect[{verdict.index}]"
+    named = f": {verdict.name}" if verdict.name != verdict.expected else ""
+    return f"{heading}{named}\n{indent(str(verdict), '  ')}".rstrip()

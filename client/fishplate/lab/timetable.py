@@ -1,0 +1,51 @@
+"""What a scenario plans, before any of it is run."""
+
+from collections.abc import Iterable, Iterator
+from heapq import merge
+from itertools import count
+from typing import NamedTuple
+
+from fishplate.scenarios.model import Decouple, Order, Scenario, Shunt, TrainSpec
+
+
+class Departure(NamedTuple):
+    """When a train is due to enter, before any random delay."""
+
+    time: float
+    train: str
+    flow: str
+    """The id of its ``[[train]]`` table."""
+
+
+def departures(scenario: Scenario) -> Iterator[Departure]:
+    """Every train's, in time order. With an endless flow, they never end."""
+    return merge(*(_departures_of(spec, scenario.start) for spec in scenario.trains))
+
+
+def all_orders(scenario: Scenario) -> Iterator[Order]:
+    """The orders of all programs, with the moves of shunts and the programs of rear parts."""
+    return _flattened(order for spec in scenario.trains for order in spec.program)
+
+
+def clock_text(seconds: float) -> str:
+    """As a timetable has it, so with hours past 24."""
+    minutes, second = divmod(int(seconds), 60)
+    return f"{minutes // 60:02}:{minutes % 60:02}:{second:02}"
+
+
+def _departures_of(spec: TrainSpec, start: float) -> Iterator[Departure]:
+    first = start if spec.depart is None else spec.depart
+    if spec.every is None:
+        yield Departure(first, spec.id, spec.id)
+        return
+    for n in count() if spec.count is None else range(spec.count):
+        yield Departure(first + n * spec.every, f"{spec.id}.{n}", spec.id)
+
+
+def _flattened(orders: Iterable[Order]) -> Iterator[Order]:
+    for order in orders:
+        yield order
+        if isinstance(order, Shunt):
+            yield from order.moves
+        elif isinstance(order, Decouple):
+            yield from _flattened(order.program)
