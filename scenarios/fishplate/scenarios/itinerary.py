@@ -100,7 +100,12 @@ class Itinerary:
         return {way for _, path in self._walk((index, stance)) if path for way in path.ways}
 
     def path(
-        self, index: int, stance: Stance, toll: Toll | None = None, onward: Onward | None = None
+        self,
+        index: int,
+        stance: Stance,
+        toll: Toll | None = None,
+        onward: Onward | None = None,
+        limit: float = math.inf,
     ) -> Path:
         """The path for a step that moves, by default the one that an empty railway would give.
 
@@ -112,12 +117,12 @@ class Itinerary:
             assert path is not None
             return path
         first = None
-        for path in self._paths(step, stance, toll, onward):
+        for path in self._paths(step, stance, toll, onward, limit):
             first = first or path
             if self.works(self.program.after(index), self._arrived(step, stance, path)):
                 return path
         if first is None:
-            raise Unworkable(step.where, self._why_no_path(step, stance))
+            raise Unworkable(step.where, "" if toll else self._why_no_path(step, stance))
         return first
 
     def _outcome(self, state: State) -> tuple[Path | None, State | None]:
@@ -170,7 +175,7 @@ class Itinerary:
         if step.place is not None:
             if not any(vehicle.powered for vehicle in stance.vehicles):
                 raise Unworkable(step.where, "the train has no locomotive")
-            for path in self._paths(step, stance, None, None):
+            for path in self._paths(step, stance, None, None, math.inf):
                 yield path, (after, self._arrived(step, stance, path))
             raise Unworkable(step.where, self._why_no_path(step, stance))
         ends = step.do in ("couple", "leave")
@@ -225,14 +230,14 @@ class Itinerary:
         return [end] if gap(end) <= (network.overhang * 1.5 or COUPLING_REACH_M) else []
 
     def _paths(
-        self, step: Step, stance: Stance, toll: Toll | None, onward: Onward | None
+        self, step: Step, stance: Stance, toll: Toll | None, onward: Onward | None, limit: float
     ) -> Iterator[Path]:
         """The best path to each way of standing at the step's place, best first."""
         network, goals = self._network, self._goals(step, stance)
         if stance.wagons is not None:
             toll = avoiding(network, stance.wagons.body, toll or self._router.toll)
         while path := (
-            find_path(network, [stance.body.front], goals, toll=toll, onward=onward)
+            find_path(network, [stance.body.front], goals, toll=toll, onward=onward, limit=limit)
             if toll
             else self._router.path(stance.body.front, tuple(goals))
         ):

@@ -1,7 +1,7 @@
 """Path search: the cheapest way over the network without reversing."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
 from heapq import heappop, heappush
 
@@ -26,6 +26,12 @@ class Path(Struct, frozen=True, array_like=True):
     start: float
     end: float
     length: float
+
+    @staticmethod
+    def over(network: Network, ways: Sequence[int], start: float, end: float) -> "Path":
+        """The path over some ways that follow each other."""
+        length = sum(network.lengths[way] for way in ways[:-1]) + end - start
+        return Path(tuple(ways), start, end, length)
 
     def spans(self, network: Network) -> Iterator[Span]:
         """Each way, with the distances along it at which the path joins and leaves it."""
@@ -120,8 +126,4 @@ def _trace(network: Network, nodes: list[tuple[int, float, int]], node: int, end
     while node >= 0:
         way, start, node = nodes[node]
         ways.append(way)
-    ways.reverse()
-    if len(ways) == 1:
-        end = max(end, start)
-    length = sum(network.lengths[way] for way in ways[:-1]) + end - start
-    return Path(tuple(ways), start, end, length)
+    return Path.over(network, ways[::-1], start, max(end, start) if len(ways) == 1 else end)

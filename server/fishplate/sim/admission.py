@@ -4,28 +4,27 @@ A train claims its whole wish if it can, and else goes part way, to a holding pl
 possible it is *pending* at its berth.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import accumulate, islice
 
-from fishplate.scenarios.itinerary import Unworkable
-from fishplate.sim import interlocking, planning
+from fishplate.sim import interlocking, jams, look_ahead, planning
 from fishplate.sim.clock import NS
-from fishplate.sim.elements import Element
 from fishplate.sim.holding import is_holding_place, parked
+from fishplate.sim.look_ahead import foreign_berths
 from fishplate.sim.planning import Wish
 from fishplate.sim.railway import Railway
 from fishplate.sim.rehearsal import Rehearsal, held_still
+from fishplate.sim.tolls import FIRM
 from fishplate.sim.train import INF, Train, Wait
 from fishplate.track import TOUCH_M
 
-LOOK_AHEAD_TRAINS = 16
 TRIES = 4
 DETOUR_AFTER_NS = 60 * NS
 """How long a train waits for one that is on the move before it looks for a way round."""
 SENIORITY_NS = 180 * NS
 """How long a train is pending before younger requests get no berth in its way."""
 PATIENCE_NS = 1200 * NS
-"""How long a train holds back for fear of a jam that has not come."""
+"""How long a train holds back for one that has waited longer."""
 
 
 def admit(rail: Railway, train: Train) -> Wait | None:
@@ -34,20 +33,20 @@ def admit(rail: Railway, train: Train) -> Wait | None:
     Raises ``Unworkable`` if there is no path for its next move.
     """
     waited = rail.clock.now - train.waiting_since if train.wait else 0
-    careful = waited < PATIENCE_NS
+    polite = waited < PATIENCE_NS
     rail.books.seniors.pop(train.number, None)
     wish = planning.wish(rail, train)
-    blockers = _admit_some(rail, train, wish, careful=careful)
+    blockers = _admit_some(rail, train, wish, polite=polite)
     if blockers is None:
         return None
     if waited >= DETOUR_AFTER_NS or any(other.wait or not other.moving for other in blockers):
-        other_way = planning.wish(rail, train, firm=True)
-        if other_way != wish and _admit_some(rail, train, other_way, careful=careful) is None:
+        other_way = planning.wish(rail, train, FIRM)
+        if other_way != wish and _admit_some(rail, train, other_way, polite=polite) is None:
             return None
     for other in blockers:
         rail.wait_for(~other.number, train)
     if waited >= SENIORITY_NS and not any(_stays(rail, other) for other in blockers):
-        needed = wish.elements[: _to_holding_place(rail, train, wish.elements)]
+        needed = wish.elements[: look_ahead.to_holding_place(rail, train, wish.elements)]
         rail.books.seniors[train.number] = [element.section for element in needed]
     return Wait("no_berth", tuple(other.number for other in blockers))
 
@@ -59,20 +58,6 @@ def _stays(rail: Railway, train: Train) -> bool:
     return parked(train) or held_still(train, now) or stuck
 
 
-def foreign_berths(
-    rail: Railway, train: Train, elements: Sequence[Element]
-) -> list[tuple[int, Train]]:
-    """The index of each element that is in another train's berth, with that train."""
-    berths = rail.berths
-    return [
-        (i, other)
-        for i, element in enumerate(elements)
-        if element.section in berths and not element.kept
-        for other in berths[element.section]
-        if other is not train
-    ]
-
-
 def claim_whole(rail: Railway, train: Train, wish: Wish) -> bool:
     """Claim all of a wish, or nothing."""
     foreign = foreign_berths(rail, train, wish.elements)
@@ -82,18 +67,12 @@ def claim_whole(rail: Railway, train: Train, wish: Wish) -> bool:
     return _claim(rail, train, wish, count, foreign)
 
 
-def reroute(rail: Railway, train: Train) -> bool:
+def reroute(rail: Railway, train: Train, reach: float = INF) -> bool:
     """Exchange a train's claims for a better way, if there is one that can be claimed."""
+    wish = planning.second_thoughts(rail, train, reach)
+    if wish is None:
+        return False
     old = train.path[train.granted :]
-    try:
-        wish = planning.wish(rail, train, train.granted - 1)
-    except Unworkable:
-        return False
-    ways = zip(
-        interlocking.ways_entered(old), interlocking.ways_entered(wish.elements), strict=False
-    )
-    if all(a == b for a, b in ways) or (train.leaves and not wish.leaves):
-        return False
     queues = {e.section: list(rail.queues[e.section]) for e in old if not e.kept}
     interlocking.withdraw(rail, train)
     if claim_whole(rail, train, wish):
@@ -106,22 +85,19 @@ def reroute(rail: Railway, train: Train) -> bool:
     return False
 
 
-def _admit_some(rail: Railway, train: Train, wish: Wish, *, careful: bool) -> list[Train] | None:
+def _admit_some(rail: Railway, train: Train, wish: Wish, *, polite: bool) -> list[Train] | None:
     """Claim as much of a wish as is safe. If that is nothing, return the trains in the way."""
     foreign = foreign_berths(rail, train, wish.elements)
     blockers = list(dict.fromkeys(other for _, other in foreign))
-    seniors = _seniors(rail, train) if careful else {}
-    in_their_way = not seniors.keys().isdisjoint(train.berth)
-    counts = islice(_possible_ends(rail, train, wish, foreign), TRIES * (1 + bool(seniors)))
-    if seniors and in_their_way:  # any move is better than none
-        counts = islice(
-            sorted(counts, key=lambda n: wish.elements[n - 1].section in seniors), TRIES
-        )
-    for count in counts:
+    seniors = _seniors(rail, train) if polite else {}
+    blocked = list(dict.fromkeys(seniors[section] for section in train.berth if section in seniors))
+    if blocked and jams.open_jam(rail, [train, *blocked], stuck=False):
+        return None
+    for count in islice(_possible_ends(rail, train, wish, foreign), TRIES):
         against = None
-        if careful and not (wish.leaves and count == len(wish.elements)):
-            against = None if in_their_way else seniors.get(wish.elements[count - 1].section)
-            against = against or _jam(rail, train, wish.elements[:count])
+        if not (wish.leaves and count == len(wish.elements)):
+            against = None if blocked else seniors.get(wish.elements[count - 1].section)
+            against = against or look_ahead.jam(rail, {train: Wish(wish.elements[:count], False)})
         if against is not None:
             blockers = list(dict.fromkeys([*blockers, against]))
         elif _claim(rail, train, wish, count, foreign):
@@ -206,61 +182,3 @@ def _claim(
         rehearsal.commit()
     rail.wake_waiters(~train.number)
     return True
-
-
-def _jam(rail: Railway, train: Train, elements: list[Element]) -> Train | None:
-    """Whether a berth at the end of some elements would close a cycle of trains that cannot go on.
-
-    If so, the first train that this one would wait for.
-    """
-    berth = train.berth
-    interlocking.extend(train, elements)
-    interlocking.set_berth(rail, train, train.footprint(len(train.path) - 1))
-    try:
-        trail = [(other, other) for other in _stuck_behind(rail, train)]
-        seen = {other for other, _ in trail}
-        while trail and len(seen) <= LOOK_AHEAD_TRAINS:
-            other, first = trail.pop()
-            for blocker in _stuck_behind(rail, other):
-                if blocker is train:
-                    return first
-                if blocker not in seen:
-                    seen.add(blocker)
-                    trail.append((blocker, first))
-        return None
-    finally:
-        interlocking.truncate(train)
-        interlocking.set_berth(rail, train, berth)
-
-
-def next_wish(rail: Railway, train: Train, *, firm: bool) -> Wish:
-    """What a train will wish for at its berth. That is nothing if it has no way on."""
-    if train.step is not None and not train.leaves and not train.fault:
-        try:
-            return planning.wish(rail, train, firm=firm)
-        except Unworkable:
-            pass
-    return Wish([], False)
-
-
-def _stuck_behind(rail: Railway, train: Train) -> list[Train]:
-    """The trains whose berths lie between a train's own and the next holding place on its way."""
-    elements = next_wish(rail, train, firm=True).elements
-    foreign = foreign_berths(rail, train, elements)
-    if not foreign:
-        return []
-    count = _to_holding_place(rail, train, elements)
-    return list(dict.fromkeys(other for at, other in foreign if at < count))
-
-
-def _to_holding_place(rail: Railway, train: Train, elements: list[Element]) -> int:
-    """How many of some elements lead to the first holding place, or all if there is none."""
-    tried = None
-    for i, element in enumerate(elements):
-        if element.rest and element.end > element.start:
-            line = rail.lines.of(element.way)
-            if element.halt or (element.clear and line != tried):
-                if is_holding_place(rail, train, element):
-                    return i + 1
-                tried = line
-    return len(elements)

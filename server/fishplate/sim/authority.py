@@ -1,9 +1,18 @@
 """Answering a train that asks for authority to run on to its next rest."""
 
-from fishplate.sim import admission, crossings, free_running, interlocking, precedence, restrictions
+from fishplate.sim import (
+    admission,
+    auto_switch,
+    crossings,
+    free_running,
+    interlocking,
+    planning,
+    precedence,
+    restrictions,
+)
 from fishplate.sim.clock import NEVER, NS
 from fishplate.sim.railway import Railway
-from fishplate.sim.train import Train, Wait, reached
+from fishplate.sim.train import INF, Train, Wait, reached
 
 SWEEP_NS = 10 * NS
 """How often waiting trains are looked at again, in case a way has opened elsewhere."""
@@ -16,7 +25,10 @@ def request(rail: Railway, train: Train) -> bool:
 
     Raises ``Unworkable`` if there is no path for the next move of its program.
     """
-    wait = _programmed(rail, train) if train.driving else _free(rail, train)
+    if train.driving:
+        wait = _programmed(rail, train)
+    else:
+        wait = auto_switch.find_a_way(rail, train, _follow_switches)
     if wait is not None:
         refuse(rail, train, wait)
     elif train.wait is not None:
@@ -73,17 +85,24 @@ def _programmed(rail: Railway, train: Train) -> Wait | None:
             break
     if not choice:
         return _grant(rail, train, until)
-    if obstructed := _obstructed_ahead(rail, train):
-        admission.reroute(rail, train)
+    reach = INF if _closed_ahead(rail, train) else SIGHTING_M
+    if obstructed := reach == INF or _obstructed_ahead(rail, train):
+        admission.reroute(rail, train, reach)
     wait = _grant(rail, train, _next_rest(train))
-    if wait and not obstructed and wait.reason != "signal_held" and admission.reroute(rail, train):
-        return _grant(rail, train, _next_rest(train))
+    if wait and not obstructed and wait.reason not in ("signal_held", "crossing"):
+        if admission.reroute(rail, train, reach):
+            return _grant(rail, train, _next_rest(train))
     return wait
+
+
+def _closed_ahead(rail: Railway, train: Train) -> bool:
+    claimed = train.path[train.granted :] if rail.books.closed else ()
+    return any(restrictions.is_closed(rail, element.span) for element in claimed)
 
 
 def _there_already(rail: Railway, train: Train) -> bool:
     """Whether a train's next stop is where it stands, so that it need not pass the signal."""
-    first = admission.next_wish(rail, train, firm=False).elements[:1]
+    first = planning.next_wish(rail, train).elements[:1]
     return any(element.start == element.end for element in first)
 
 
@@ -102,18 +121,6 @@ def _obstructed_ahead(rail: Railway, train: Train) -> bool:
         if element.halt or train.ends[i] > train.authority + SIGHTING_M:
             break
     return False
-
-
-def _free(rail: Railway, train: Train) -> Wait | None:
-    wait = _follow_switches(rail, train)
-    if wait and train.auto_switch and wait.reason not in ("signal_held", "crossing"):
-        for ways in free_running.other_ways(rail, train):
-            train.chosen = ways
-            if _follow_switches(rail, train) is None:
-                free_running.set_chosen_way(rail, train)
-                return None
-        train.chosen = []
-    return wait
 
 
 def _follow_switches(rail: Railway, train: Train) -> Wait | None:
@@ -195,4 +202,4 @@ def _before_any_repeat(train: Train, until: int) -> int:
 
 def can_reach_partner(rail: Railway, train: Train) -> bool:
     """Whether a standing train has a path to the train that it is to couple to."""
-    return bool(admission.next_wish(rail, train, firm=False).elements)
+    return bool(planning.next_wish(rail, train).elements)

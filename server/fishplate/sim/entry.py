@@ -7,7 +7,9 @@ from fishplate.scenarios.model import TrainSpec
 from fishplate.scenarios.program import Program
 from fishplate.sim import admission, authority, chance, crossings, interlocking, placing, planning
 from fishplate.sim.clock import NEVER, nanoseconds
+from fishplate.sim.look_ahead import foreign_berths
 from fishplate.sim.railway import Railway, Source
+from fishplate.sim.tolls import FIRM
 from fishplate.sim.traction import Rates, traction_of
 from fishplate.sim.train import Train, Wait
 
@@ -122,13 +124,13 @@ def _try_place(rail: Railway, train: Train, stance: Stance, *, at_start: bool) -
 
 def _claim_way_out(rail: Railway, train: Train, claimant: Train | None) -> Wait | None:
     """Why a programmed train may not enter: it would stand in the way of one that is coming."""
-    wish = admission.next_wish(rail, train, firm=False)
+    wish = planning.next_wish(rail, train)
     if not wish.elements or admission.claim_whole(rail, train, wish):
         return None
     own = {element.way ^ 1 for element in train.path}
-    in_the_way = dict.fromkeys(o for _, o in admission.foreign_berths(rail, train, wish.elements))
+    in_the_way = dict.fromkeys(o for _, o in foreign_berths(rail, train, wish.elements))
     for other in in_the_way:
-        theirs = admission.next_wish(rail, other, firm=True).elements
+        theirs = planning.next_wish(rail, other, FIRM).elements
         if any(element.way in own and element.section in train.berth for element in theirs):
             rail.wait_for(~other.number, train)
             return Wait("giving_way", (other.number,))

@@ -135,9 +135,9 @@ def jump_the_queue(rail: Railway, train: Train, elements: Sequence[Element]) -> 
             rail.queues[element.section].insert(0, train)
 
 
-def truncate(train: Train) -> None:
-    """Cut a train's path back to what is granted. Its claims must be gone."""
-    del train.path[train.granted :], train.ends[train.granted :]
+def truncate(train: Train, length: int) -> None:
+    """Shorten a train's path. It must have no claims for what goes."""
+    del train.path[length:], train.ends[length:]
     train.ways = {element.way: None for element in train.path}
 
 
@@ -146,7 +146,7 @@ def withdraw(rail: Railway, train: Train) -> list[int]:
     sections = [element.section for element in train.path[train.granted :] if not element.kept]
     for section in sections:
         rail.queues[section].remove(train)
-    truncate(train)
+    truncate(train, train.granted)
     return sections
 
 

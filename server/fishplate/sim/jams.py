@@ -5,19 +5,23 @@ witness. So this is a small sliding puzzle, searched depth first with sections a
 """
 
 from bisect import bisect_right
-from itertools import accumulate
+from collections.abc import Iterator
+from itertools import accumulate, islice
 
 from msgspec import Struct
 
-from fishplate.sim import admission, interlocking
+from fishplate.sim import interlocking, look_ahead, planning
+from fishplate.sim.elements import Element
 from fishplate.sim.holding import is_holding_place
 from fishplate.sim.planning import Wish
 from fishplate.sim.railway import Railway
+from fishplate.sim.tolls import Manner
 from fishplate.sim.train import Train
 from fishplate.track import TOUCH_M
 
 MOST_STATES = 3000
 MOST_PAUSES = 16
+MOST_PLANS = 12
 
 State = tuple[int, ...]
 
@@ -33,34 +37,71 @@ class _Pause(Struct):
     may_stay: bool
 
 
-def open_jam(rail: Railway, trains: list[Train]) -> bool:
-    """Move on the berths of as many of some trains as can be, and say whether any could."""
-    found = None
-    for firm in (True, False):
-        wishes = [admission.next_wish(rail, train, firm=firm) for train in trains]
-        if found is not None and wishes == found[1]:
+class _Plan(Struct):
+    """Moves that leave every train where it may stay."""
+
+    wishes: dict[Train, Wish]
+    """What each train that moves will have claimed."""
+    moves: list[tuple[Train, list[Element]]]
+
+
+def open_jam(rail: Railway, trains: list[Train], *, stuck: bool) -> bool:
+    """Move on the berths of some trains together, and say whether that could be done.
+
+    If they are ``stuck``, any move is better than none. Otherwise the first two must both move,
+    and no cycle may follow.
+    """
+    best, best_worth = None, (False, -len(trains), 0)
+    for plan in _plans(rail, trains):
+        if not stuck and not all(train in plan.wishes for train in trains[:2]):
+            continue
+        with look_ahead.supposing(rail, plan.wishes):
+            astray = sum(
+                not (train.leaves or is_holding_place(rail, train, train.path[-1]))
+                for train in plan.wishes
+            )
+        safe = look_ahead.jam(rail, plan.wishes) is None
+        worth = safe, -astray, len(plan.wishes)
+        if (safe or stuck) and worth > best_worth:
+            best, best_worth = plan, worth
+        if safe and not astray:
             break
-        bits: dict[int, int] = {}
-        runs = [_pauses(rail, *pair, trains, bits) for pair in zip(trains, wishes, strict=True)]
-        worth, moves = _search(runs)
-        if found is None or worth > found[0]:
-            found = worth, wishes, runs, moves
-    assert found is not None
-    _, wishes, runs, moves = found
-    at = [0] * len(trains)
-    for k in moves:
-        for element in wishes[k].elements[runs[k][at[k]].count : runs[k][at[k] + 1].count]:
+    if best is None:
+        return False
+    for train, elements in best.moves:
+        for element in elements:
             if not element.kept:
-                rail.queues[element.section].append(trains[k])
-        at[k] += 1
-    for train, wish, run, pause in zip(trains, wishes, runs, at, strict=True):
-        if pause:
-            interlocking.extend(train, wish.elements[: run[pause].count])
-            covered = train.footprint(len(train.path) - 1) if run[pause].covered else ()
-            interlocking.set_berth(rail, train, covered)
+                rail.queues[element.section].append(train)
+    for train, wish in best.wishes.items():
+        interlocking.extend(train, wish.elements)
+        covered = () if wish.leaves else train.footprint(len(train.path) - 1)
+        interlocking.set_berth(rail, train, covered)
+        rail.books.seniors.pop(train.number, None)
+        rail.wake_waiters(~train.number)
+        if train.refused:
             rail.wake(train)
-            rail.wake_waiters(~train.number)
-    return bool(moves)
+    return True
+
+
+def _plans(rail: Railway, trains: list[Train]) -> Iterator[_Plan]:
+    """The most promising plans, for each of two ways of choosing the trains' paths."""
+    tried = None
+    for follow in (False, True):
+        manner = Manner(firm=True, partners=tuple(trains), follow=follow)
+        wishes = [planning.next_wish(rail, train, manner) for train in trains]
+        if wishes == tried:
+            return
+        tried, bits = wishes, dict[int, int]()
+        runs = [_pauses(rail, *pair, trains, bits) for pair in zip(trains, wishes, strict=True)]
+        for order in islice(_search(runs), MOST_PLANS):
+            plan, at = _Plan({}, []), [0] * len(trains)
+            for k in order:
+                start, end = runs[k][at[k]], runs[k][at[k] + 1]
+                at[k] += 1
+                elements = wishes[k].elements[: end.count]
+                plan.moves.append((trains[k], elements[start.count :]))
+                plan.wishes[trains[k]] = Wish(elements, leaves=not end.covered)
+            yield plan
 
 
 def _pauses(
@@ -72,7 +113,7 @@ def _pauses(
         return sum({1 << bits.setdefault(section, len(bits)) for section in sections})
 
     elements, junctions = wish.elements, rail.signalling.junctions
-    foreign = admission.foreign_berths(rail, train, elements)
+    foreign = look_ahead.foreign_berths(rail, train, elements)
     stop = next((i for i, other in foreign if other not in group), len(elements))
     tight = {i for i, _ in foreign} | {i for i, e in enumerate(elements) if e.section < junctions}
     behind = train.first_under(train.ends[-1])
@@ -96,18 +137,16 @@ def _pauses(
     return pauses
 
 
-def _search(runs: list[list[_Pause]]) -> tuple[tuple[int, int], list[int]]:
-    """The best state in which every train may stay: its worth, and who moves to get there."""
+def _search(runs: list[list[_Pause]]) -> Iterator[list[int]]:
+    """Who moves, in what order, to each state in which all may stay. The most moves come first."""
     start: State = (0,) * len(runs)
     came: dict[State, tuple[State, int] | None] = {start: None}
-    best, worth, trail = start, (0, 0), [start]
+    goals, trail = [], [start]
     while trail and len(came) < MOST_STATES:
         state = trail.pop()
         here = [run[at] for run, at in zip(runs, state, strict=True)]
-        if all(pause.may_stay for pause in here):
-            value = len(state) - state.count(0), sum(state)
-            if value > worth:
-                best, worth = state, value
+        if state != start and all(pause.may_stay for pause in here):
+            goals.append(state)
         for k, run in enumerate(runs):
             if state[k] + 1 < len(run):
                 entered = run[state[k] + 1].entered
@@ -116,8 +155,9 @@ def _search(runs: list[list[_Pause]]) -> tuple[tuple[int, int], list[int]]:
                     if after not in came:
                         came[after] = state, k
                         trail.append(after)
-    moves = []
-    while step := came[best]:
-        best, k = step
-        moves.append(k)
-    return worth, moves[::-1]
+    for state in sorted(goals, key=lambda state: (state.count(0), -sum(state))):
+        moves = []
+        while step := came[state]:
+            state, k = step
+            moves.append(k)
+        yield moves[::-1]

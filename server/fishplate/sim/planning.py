@@ -4,17 +4,18 @@ A wish runs to the next stop. If that is no holding place it runs on, through wa
 one that is. A train whose program ends by leaving wishes for its whole trip.
 """
 
+import math
 from contextlib import suppress
-from itertools import pairwise
 
 from msgspec import Struct, structs
 
 from fishplate.scenarios.itinerary import Stance, Unworkable, path_to_couple
 from fishplate.scenarios.program import MOVES, Program
-from fishplate.sim import restrictions, tolls
+from fishplate.sim import detours, interlocking, tolls
 from fishplate.sim.elements import Element
 from fishplate.sim.holding import is_holding_place
 from fishplate.sim.railway import Railway
+from fishplate.sim.tolls import USUAL, Manner
 from fishplate.sim.train import Train
 from fishplate.track import Path
 
@@ -33,9 +34,12 @@ def leaves_from(program: Program, index: int) -> bool:
     return next((s.do for s in program.steps[index:] if s.do not in plain), None) == "leave"
 
 
-def wish(rail: Railway, train: Train, after: int = -1, *, firm: bool = False) -> Wish:
+def wish(
+    rail: Railway, train: Train, manner: Manner = USUAL, after: int = -1, first: Path | None = None
+) -> Wish:
     """What a train would claim beyond an element of its path, by default the last.
 
+    ``first`` is the path for its next move, if that is already chosen.
     Raises ``Unworkable`` if there is no path for its next move.
     """
     program, before = train.itinerary.program, train.path[after]
@@ -65,14 +69,15 @@ def wish(rail: Railway, train: Train, after: int = -1, *, firm: bool = False) ->
             if step.do == "couple" and (elements or train.pc != index or train.partner < 0):
                 break
             try:
-                path, choice = _path(rail, train, index, stance, firm=firm)
+                path = first or _path(rail, train, index, stance, manner)
             except Unworkable:
                 if not any(element.halt for element in elements):
                     raise
                 break
             leg = _leg(rail, train, index, path, before, stance)
             elements += turns + leg
-            turns, before, fixed = [], leg[-1] if leg else before, fixed and not choice
+            turns, before = [], leg[-1] if leg else before
+            fixed, first = fixed and not (first or detours.has_choice(rail, path)), None
             stance = stance.moved(rail.network, path)
             if step.do in ("couple", "recouple"):
                 break
@@ -85,6 +90,43 @@ def wish(rail: Railway, train: Train, after: int = -1, *, firm: bool = False) ->
     if fixed:
         rail.memo()[key] = result
     return result
+
+
+def next_wish(rail: Railway, train: Train, manner: Manner = USUAL) -> Wish:
+    """What a train will wish for at its berth. That is nothing if it has no way on."""
+    if train.step is not None and not train.leaves and not train.fault:
+        with suppress(Unworkable):
+            return wish(rail, train, manner)
+    return Wish([], False)
+
+
+def second_thoughts(rail: Railway, train: Train, reach: float) -> Wish | None:
+    """A wish in place of a train's claims, if a better path for its next move has appeared.
+
+    With endless ``reach``, all its moves are planned again.
+    """
+    last, claimed = train.granted - 1, train.path[train.granted :]
+    better = None
+    if reach < math.inf:
+        index = claimed[0].step
+        if train.itinerary.program.steps[index].place is None:
+            return None
+        leg = claimed[: next((i for i, e in enumerate(claimed) if e.done), len(claimed)) + 1]
+        stance = _stance(rail, train, train.authority)
+        ways = [train.path[last].way, *interlocking.ways_entered(leg)]
+        path = Path.over(rail.network, ways, train.path[last].end, leg[-1].end)
+        if not leg[-1].done:  # claimed part way
+            with suppress(Unworkable):
+                path = train.itinerary.path(index, stance)
+        better = detours.improve(rail, train, index, stance, path, USUAL, reach)
+        if better.ways[: len(ways)] == tuple(ways):
+            return None
+    with suppress(Unworkable):
+        other = wish(rail, train, USUAL, last, better)
+        old, new = interlocking.ways_entered(claimed), interlocking.ways_entered(other.elements)
+        if new[: len(old)] != old and (other.leaves or not train.leaves):
+            return other
+    return None
 
 
 def _stance(rail: Railway, train: Train, s: float) -> Stance:
@@ -100,35 +142,21 @@ def _is_turn(train: Train, element: Element) -> bool:
     return train.itinerary.program.steps[element.step].do == "turn"
 
 
-def _path(
-    rail: Railway, train: Train, index: int, stance: Stance, *, firm: bool
-) -> tuple[Path, bool]:
-    """The path for a step as traffic stands, and whether there was any choice."""
-    network, itinerary, router = rail.network, train.itinerary, rail.scenario.router
-    step = itinerary.program.steps[index]
+def _path(rail: Railway, train: Train, index: int, stance: Stance, manner: Manner) -> Path:
+    """The path for a step as traffic stands."""
+    step = train.itinerary.program.steps[index]
     if step.do == "couple":
         if stance.wagons is None:
             raise Unworkable(step.where, "the train to couple to has gone")
-        toll = tolls.traffic_toll(rail, train, firm=firm)
-        found = path_to_couple(network, stance.body, stance.wagons.body, toll)
+        toll = tolls.traffic_toll(rail, train, manner)
+        found = path_to_couple(rail.network, stance.body, stance.wagons.body, toll)
         if found is None:
             raise Unworkable(step.where, "the other train cannot be reached without a turn")
-        return found, True
-    path = itinerary.path(index, stance)
-    if all(len(network.onward[way]) == 1 for way in path.ways[:-1]):
-        return path, False
-    toll = tolls.traffic_toll(rail, train, firm=firm)
-    if rail.books.manual:
-        passes = pairwise(path.ways)
-        if any(restrictions.manual_against(rail, *pair) is not None for pair in passes) or any(
-            toll(*span) > router.toll(*span) for span in path.spans(network)
-        ):
-            with suppress(Unworkable):
-                return itinerary.path(index, stance, toll, tolls.as_manual_switches_lie(rail)), True
-    if any(toll(*span) > router.toll(*span) for span in path.spans(network)):
-        with suppress(Unworkable):
-            return itinerary.path(index, stance, toll), True
-    return path, True
+        return found
+    path = train.itinerary.path(index, stance)
+    if detours.has_choice(rail, path):
+        return detours.improve(rail, train, index, stance, path, manner)
+    return path
 
 
 def _leg(

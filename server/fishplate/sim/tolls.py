@@ -1,5 +1,7 @@
 """What other trains and closures add to the cost of a path, in metres."""
 
+from msgspec import Struct
+
 from fishplate.sim import interlocking, restrictions
 from fishplate.sim.holding import parked, way_onward
 from fishplate.sim.railway import Railway
@@ -15,8 +17,22 @@ OPPOSED = 600.0
 STANDING = 400.0
 
 
-def traffic_toll(rail: Railway, train: Train, *, firm: bool) -> Toll:
-    """The toll as things stand. A ``firm`` one goes a long way round any other train's berth."""
+class Manner(Struct, frozen=True):
+    """How a train regards the berths of others when it chooses a path."""
+
+    firm: bool = False
+    """Whether to go a long way round them."""
+    partners: tuple[Train, ...] = ()
+    """Trains that will be moved together with it, whose berths matter less."""
+    follow: bool = False
+    """Whether to keep to the tracks of the partners that go its way, and off its own."""
+
+
+USUAL, FIRM = Manner(), Manner(firm=True)
+
+
+def traffic_toll(rail: Railway, train: Train, manner: Manner) -> Toll:
+    """The toll as things stand."""
     signalling, berths, holder = rail.signalling, rail.berths, rail.holder
     now, router = rail.clock.now, rail.scenario.router
     closed, forces = rail.books.closed, train.traction.forces
@@ -31,10 +47,7 @@ def traffic_toll(rail: Railway, train: Train, *, firm: bool) -> Toll:
         worst = 0.0
         for section in berths.keys() & sections:
             for other in berths[section]:
-                if other is not train and other.number != train.partner:
-                    head_on = way_onward(other, other.path[-1]) == way ^ 1
-                    berth = (BERTH_WHEN_FIRM if firm else BERTH) * (1 + head_on)
-                    worst = max(worst, PARKED if parked(other) else berth)
+                worst = max(worst, _berth_toll(train, other, way, manner))
         plain = [section for section in sections if section >= signalling.junctions]
         if plain and not worst:
             held = [section for section in plain if holder[section] not in (None, train)]
@@ -48,6 +61,17 @@ def traffic_toll(rail: Railway, train: Train, *, firm: bool) -> Toll:
         return cost + worst
 
     return toll
+
+
+def _berth_toll(train: Train, other: Train, way: int, manner: Manner) -> float:
+    if other.number == train.partner or (other is train and not manner.follow):
+        return 0.0
+    if parked(other):
+        return PARKED
+    head_on = way_onward(other, other.path[-1]) == way ^ 1
+    if other in manner.partners:
+        return BERTH * (head_on + (not manner.follow))
+    return (BERTH_WHEN_FIRM if manner.firm else BERTH) * (1 + head_on)
 
 
 def as_manual_switches_lie(rail: Railway) -> Onward:

@@ -35,7 +35,7 @@ def review(rail: Railway, _: int = 0) -> None:
         if reported and not (quiet or _its_turn(rail, cycle[0])):
             continue
         group, stuck = _knot(rail, cycle)
-        if jams.open_jam(rail, group) or reported:
+        if (group and jams.open_jam(rail, group, stuck=stuck)) or reported:
             continue
         stood = now - max(train.waiting_since for train in cycle)
         if stood >= (DEADLOCK_NS if stuck else DOUBTFUL_DEADLOCK_NS) and suspects >= set(numbers):

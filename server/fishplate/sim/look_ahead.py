@@ -1,0 +1,87 @@
+"""Looking one stretch ahead, so that no berth closes a cycle of trains that cannot go on."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+
+from fishplate.sim import interlocking, planning
+from fishplate.sim.elements import Element
+from fishplate.sim.holding import is_holding_place
+from fishplate.sim.planning import Wish
+from fishplate.sim.railway import Railway
+from fishplate.sim.tolls import FIRM
+from fishplate.sim.train import Train
+
+MOST_TRAINS = 16
+
+
+def foreign_berths(
+    rail: Railway, train: Train, elements: Sequence[Element]
+) -> list[tuple[int, Train]]:
+    """The index of each element that is in another train's berth, with that train."""
+    berths = rail.berths
+    return [
+        (i, other)
+        for i, element in enumerate(elements)
+        if element.section in berths and not element.kept
+        for other in berths[element.section]
+        if other is not train
+    ]
+
+
+@contextmanager
+def supposing(rail: Railway, moves: Mapping[Train, Wish]) -> Iterator[None]:
+    """Let some trains' berths be, for a while, at the end of more elements."""
+    before = [(train, len(train.path) - train.granted, train.berth) for train in moves]
+    for train, wish in moves.items():
+        interlocking.extend(train, wish.elements)
+        covered = () if wish.leaves else train.footprint(len(train.path) - 1)
+        interlocking.set_berth(rail, train, covered)
+    try:
+        yield
+    finally:
+        for train, claims, berth in before:
+            interlocking.truncate(train, train.granted + claims)
+            interlocking.set_berth(rail, train, berth)
+
+
+def jam(rail: Railway, moves: Mapping[Train, Wish]) -> Train | None:
+    """If some moves would leave a train that made one in a cycle, the first that it would wait for."""
+    with supposing(rail, moves):
+        behind: dict[Train, list[Train]] = {}
+        for train in moves:
+            trail: list[tuple[Train, Train | None]] = [(train, None)]
+            seen = {train}
+            while trail and len(seen) <= MOST_TRAINS:
+                other, first = trail.pop()
+                if other not in behind:
+                    behind[other] = _stuck_behind(rail, other)
+                for blocker in behind[other]:
+                    if blocker is train:
+                        return first
+                    if blocker not in seen:
+                        seen.add(blocker)
+                        trail.append((blocker, first or blocker))
+    return None
+
+
+def _stuck_behind(rail: Railway, train: Train) -> list[Train]:
+    """The trains whose berths lie between a train's own and the next holding place on its way."""
+    elements = planning.next_wish(rail, train, FIRM).elements
+    foreign = foreign_berths(rail, train, elements)
+    if not foreign:
+        return []
+    count = to_holding_place(rail, train, elements)
+    return list(dict.fromkeys(other for at, other in foreign if at < count))
+
+
+def to_holding_place(rail: Railway, train: Train, elements: list[Element]) -> int:
+    """How many of some elements lead to the first holding place, or all if there is none."""
+    tried = None
+    for i, element in enumerate(elements):
+        if element.rest and element.end > element.start:
+            line = rail.lines.of(element.way)
+            if element.halt or (element.clear and line != tried):
+                if is_holding_place(rail, train, element):
+                    return i + 1
+                tried = line
+    return len(elements)
