@@ -19,6 +19,7 @@ _OPTIONS = {
     "begin": ("b",),
     "end": ("e",),
     "seed": ("srand",),
+    "step-length": (),
 }
 """The options that are read, with their other names."""
 
@@ -31,7 +32,21 @@ def read(
     additional: Sequence[Path],
 ) -> Imported:
     """A network or a ``.sumocfg``, with the trains and stopping places of the files given."""
-    options = _read_options(path, findings) if path.suffix.lower() == ".sumocfg" else {}
+    demand, imported = open_demand(path, modes, findings, routes, additional)
+    return replace(
+        imported, stations=tuple(demand.stations.values()), trains=tuple(demand.trains.values())
+    )
+
+
+def open_demand(
+    path: Path,
+    modes: tuple[str, ...],
+    findings: Findings,
+    routes: Sequence[Path],
+    additional: Sequence[Path],
+) -> tuple[Demand, Imported]:
+    """The demand with every file read, and the railway that it runs on."""
+    options = read_options(path, findings) if path.suffix.lower() == ".sumocfg" else {}
 
     def files(option: str) -> list[Path]:
         names = options[option].get("value", "").split(",") if option in options else []
@@ -48,17 +63,12 @@ def read(
     demand = Demand(net, begin or 0.0, end, findings)
     for file in demand_files:
         demand.read(file)
-    return replace(
-        net.imported,
-        stations=tuple(demand.stations.values()),
-        trains=tuple(demand.trains.values()),
-        start=begin,
-        until=end,
-        seed=None if seed is None else int(seed),
-    )
+    seed_number = None if seed is None else int(seed)
+    return demand, replace(net.imported, start=begin, until=end, seed=seed_number)
 
 
-def _read_options(path: Path, findings: Findings) -> dict[str, Element]:
+def read_options(path: Path, findings: Findings) -> dict[str, Element]:
+    """Those options of a configuration that are read, by their full names."""
     names = {name: option for option, others in _OPTIONS.items() for name in (option, *others)}
     options = {}
     with xml.elements(path, "configuration", "sumoConfiguration") as groups:

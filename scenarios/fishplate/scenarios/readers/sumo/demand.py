@@ -64,6 +64,29 @@ class Demand:
             for element in elements:
                 self._add(element)
 
+    def types(self) -> dict[str, dict[str, Any]]:
+        """The types of train, each as keys of a ``[[train]]`` table."""
+        types = {}
+        for name, kind in self._types.items():
+            if kind.get("vClass") in _CLASSES:
+                keys = dict(self._formation(kind))
+                types[name] = {"length": keys.pop("vehicles")[0].length, **keys}
+        return types
+
+    def routes(self) -> dict[str, dict[str, Any]]:
+        """The named routes that keep to track, each with its edges, stops and repeats."""
+        edge_of = {way: edge for edge, way in self._net.way_of.items()}
+        routes = {}
+        for name, route in self._routes.items():
+            edges, halts = xml.text(route, "edges").split(), self._halts(route)
+            if halts is not None and self._ways(route, edges) is not None:
+                stops = [
+                    (edge_of[h.at.way], h.at.along, h.station, h.seconds, h.until) for h in halts
+                ]
+                repeats = int(xml.number(route, "repeat", 0))
+                routes[name] = {"edges": edges, "stops": stops, "repeats": repeats}
+        return routes
+
     def _add(self, element: Element) -> None:
         if element.tag in _PLACES:
             self._add_place(element)

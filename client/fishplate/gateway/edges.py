@@ -1,0 +1,57 @@
+"""SUMO's edges, which are one-way, on fishplate's tracks."""
+
+from typing import Any, NamedTuple
+
+from fishplate.gateway.domain import unknown
+from fishplate.protocol.replies import TrackInfo
+
+Place = dict[str, Any]
+"""``{track, offset}``"""
+
+
+class Edge(NamedTuple):
+    """A track, taken one way."""
+
+    id: str
+    track: str
+    length: float
+    against: bool
+
+    @property
+    def facing(self) -> str:
+        return "backward" if self.against else "forward"
+
+    @property
+    def lane(self) -> str:
+        return f"{self.id}_0"
+
+    def along(self, offset: float) -> float:
+        """The position on the edge of an offset on its track, or the other way round."""
+        return self.length - offset if self.against else offset
+
+    def place(self, position: float) -> Place:
+        """The place so far along the edge. A negative position counts from its end."""
+        position += self.length if position < 0 else 0.0
+        return {"track": self.track, "offset": self.along(position)}
+
+
+class Edges:
+    """A track's id names the edge along its points. The other is its ``reverse_id``, or ``-ID``."""
+
+    def __init__(self, tracks: list[TrackInfo]) -> None:
+        self.by_id = {t["id"]: Edge(t["id"], t["id"], t["length"], False) for t in tracks}
+        self._reverse: dict[str, Edge] = {}
+        for track in tracks:
+            if not track["one_way"]:
+                name = track["reverse_id"] or f"-{track['id']}"
+                edge = self._reverse[track["id"]] = Edge(name, track["id"], track["length"], True)
+                self.by_id.setdefault(name, edge)
+
+    def __getitem__(self, name: str) -> Edge:
+        if name not in self.by_id:
+            raise unknown("Edge", name)
+        return self.by_id[name]
+
+    def on(self, track: str, against: bool) -> Edge:
+        """The edge of a track that runs that way, or else its only one."""
+        return (against and self._reverse.get(track)) or self.by_id[track]

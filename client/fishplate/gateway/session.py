@@ -1,0 +1,156 @@
+"""One TraCI client's commands: a message in, its answer out, and no I/O."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+
+from fishplate.client import BadState, Disconnected, FishplateError
+from fishplate.gateway import wire
+from fishplate.gateway.catalogue import Catalogue, Depot
+from fishplate.gateway.domain import Domain
+from fishplate.gateway.news import News
+from fishplate.gateway.persons import Persons
+from fishplate.gateway.signals import signals
+from fishplate.gateway.simulation import Simulation
+from fishplate.gateway.subscriptions import Subscriptions
+from fishplate.gateway.vehicles import Vehicles
+from fishplate.gateway.wire import DOUBLE, INT, RESPONSE, UBYTE, Reader, Unsupported
+from fishplate.protocol import VERSION
+
+GET_VERSION, STEP, SET_ORDER, EXECUTE_MOVE, CLOSE = 0x00, 0x02, 0x03, 0x7D, 0x7F
+SIMULATION = 0xAB
+SET, SUBSCRIBE, CONTEXT = 0x20, 0x30, -0x20
+"""Added to the number of a domain's get command, those of its others."""
+
+_DONE = [wire.status(number) for number in range(256)]
+
+
+def shared_domains(sim: Simulation, catalogue: Callable[[], Catalogue]) -> dict[int, Domain]:
+    """The domains that are the same for every client, by the number of their get command."""
+    depot, persons = Depot(sim, catalogue), Persons(sim)
+    return {
+        0xA2: signals(sim),
+        0xA4: Vehicles(sim, depot, persons).domain(),
+        0xA5: depot.types(),
+        0xA6: depot.routes(),
+        0xAA: Domain("edge", lambda: sim.edges.by_id),
+        0xAE: persons.domain(),
+        0xAF: persons.stopping_places(),
+    }
+
+
+class Session:
+    """A step or an ``executeMove`` is answered only by ``resume``, once all clients have asked."""
+
+    def __init__(
+        self, sim: Simulation, shared: dict[int, Domain], peers: "list[Session] | None"
+    ) -> None:
+        """``peers`` are all the clients so far, if there are to be several."""
+        self.order: int | None = None
+        self.target: int | None = None
+        """While it waits for a step, the number of steps that it has asked for."""
+        self.moving = False
+        """Whether it waits for an ``executeMove``."""
+        self.closed = False
+        self._sim, self._peers = sim, peers
+        self._news = News(sim)
+        domains = shared | {SIMULATION: self._news.domain()}
+        self._subscriptions = subscriptions = Subscriptions(domains)
+        self._answers: list[bytes] = []
+        self._handlers: dict[int, Callable[[Reader], bytes]] = {
+            GET_VERSION: _version,
+            STEP: self._step,
+            SET_ORDER: self._set_order,
+            EXECUTE_MOVE: self._execute_move,
+            CLOSE: self._close,
+            SIMULATION + CONTEXT: partial(subscriptions.subscribe, SIMULATION + CONTEXT, None),
+        }
+        for get, domain in domains.items():
+            self._handlers[get] = partial(_get, get, domain)
+            self._handlers[get + SET] = partial(_set, domain)
+            self._handlers[get + SUBSCRIBE] = partial(
+                subscriptions.subscribe, get + SUBSCRIBE, domain
+            )
+        self._rest: Iterator[tuple[int, Reader]] = iter(())
+
+    def answer(self, commands: list[tuple[int, Reader]]) -> bytes | None:
+        """Carry out a message's commands. None if one of them has to wait."""
+        self._rest = iter(commands)
+        return self._go_on()
+
+    def resume(self, refusal: FishplateError | None = None) -> bytes | None:
+        """Answer what was waited for, and go on with the message."""
+        if self.moving:
+            self._answers.append(_DONE[EXECUTE_MOVE])
+        elif refusal:
+            self._answers.append(wire.status(STEP, wire.ERROR, str(refusal)))
+        else:
+            self._answers += _DONE[STEP], self._subscriptions.results(self._sim.time)
+        self.target, self.moving = None, False
+        return self._go_on()
+
+    def leave(self) -> None:
+        """Stop collecting news."""
+        self._sim.listeners.remove(self._news.hear)
+
+    def _go_on(self) -> bytes | None:
+        answers = self._answers
+        for number, content in self._rest:
+            try:
+                if number not in self._handlers:
+                    raise Unsupported(f"command 0x{number:02x} is not implemented")
+                response = self._handlers[number](content)
+            except Disconnected:
+                raise
+            except FishplateError as error:
+                result = wire.NOT_IMPLEMENTED if isinstance(error, Unsupported) else wire.ERROR
+                answers.append(wire.status(number, result, str(error)))
+                continue
+            if self.moving or self.target is not None:
+                return None
+            answers += _DONE[number], response
+        self._answers = []
+        return b"".join(answers)
+
+    def _step(self, content: Reader) -> bytes:
+        self._check_order()
+        self.target = self._sim.steps_to(content.raw(DOUBLE))
+        if self.target > self._sim.steps and self._sim.before_move is None:
+            self._news.clear()
+        return b""
+
+    def _execute_move(self, _: Reader) -> bytes:
+        self._check_order()
+        self.moving = True
+        if self._sim.before_move is None:
+            self._news.clear()
+        return b""
+
+    def _check_order(self) -> None:
+        if self.order is None and self._peers is not None:
+            raise BadState("with several clients, each must call setOrder before its first step")
+
+    def _set_order(self, content: Reader) -> bytes:
+        order = content.raw(INT)
+        if any(peer.order == order and peer is not self for peer in self._peers or ()):
+            raise BadState(f"Order '{order}' is already taken.")
+        self.order = order
+        return b""
+
+    def _close(self, _: Reader) -> bytes:
+        self.closed = True
+        return b""
+
+
+def _version(_: Reader) -> bytes:
+    return wire.command(GET_VERSION, INT.pack(wire.API_VERSION) + wire.text(f"fishplate {VERSION}"))
+
+
+def _get(number: int, domain: Domain, content: Reader) -> bytes:
+    variable, name = content.raw(UBYTE), content.text()
+    value = domain.getter(variable, content)(name)
+    return wire.command(number + RESPONSE, UBYTE.pack(variable) + wire.text(name) + value)
+
+
+def _set(domain: Domain, content: Reader) -> bytes:
+    domain.set(content.raw(UBYTE), content.text(), content)
+    return b""

@@ -1,0 +1,149 @@
+"""TraCI's bytes. A message is its length and some commands; a value is its type and its data."""
+
+from collections.abc import Collection, Sequence
+from struct import Struct
+from struct import error as StructError
+from typing import Any
+
+from fishplate.client import BadArgument, FishplateError
+
+API_VERSION = 22
+NO_VALUE = -1073741824.0
+"""TraCI's own mark for a number that is absent."""
+
+OK, NOT_IMPLEMENTED, ERROR = 0x00, 0x01, 0xFF
+RESPONSE = 0x10
+"""Added to a command's number, that of its response."""
+
+_POSITION, _POLYGON, _UBYTE, _BYTE, _INT, _DOUBLE = 0x01, 0x06, 0x07, 0x08, 0x09, 0x0B
+_STRING, _STRINGS, _COMPOUND = 0x0C, 0x0E, 0x0F
+
+UBYTE, INT, DOUBLE = Struct("!B"), Struct("!i"), Struct("!d")
+_TYPED_INT, _TYPED_DOUBLE, _LONG_HEAD = Struct("!Bi"), Struct("!Bd"), Struct("!BiB")
+_TYPED_POSITION, _TYPED_BOX = Struct("!Bdd"), Struct("!BB4d")
+_NUMBERS = {_DOUBLE: ("d", DOUBLE), _INT: ("i", INT), _BYTE: ("i", Struct("!b"))}
+_NUMBERS[_UBYTE] = "i", UBYTE
+
+
+class Unsupported(FishplateError, code="not_implemented"):
+    """Answered with TraCI's "not implemented"."""
+
+
+class Reader:
+    """The content of one command, read from left to right."""
+
+    __slots__ = ("_at", "_data")
+
+    def __init__(self, data: bytes) -> None:
+        self._data, self._at = data, 0
+
+    def raw(self, layout: Struct) -> Any:
+        """A number that has no type in front of it."""
+        try:
+            (value,) = layout.unpack_from(self._data, self._at)
+        except StructError:
+            raise BadArgument("the command ends too early") from None
+        self._at += layout.size
+        return value
+
+    def text(self) -> str:
+        """A string that has no type in front of it."""
+        size = self.raw(INT)
+        start, self._at = self._at, self._at + size
+        if not start <= self._at <= len(self._data):
+            raise BadArgument("the command ends in the middle of a string")
+        return self._data[start : self._at].decode(errors="replace")
+
+    def values(self, shapes: str) -> list[Any]:
+        """A typed value, or those of a compound, which must have one of ``shapes``.
+
+        They are separated by ``|``, and have a letter for each value: s for a string, d a double,
+        i any integer and l a list of strings.
+        """
+        kind = self.raw(UBYTE)
+        if kind == _DOUBLE and shapes == "d":
+            return [self.raw(DOUBLE)]
+        if kind == _COMPOUND:
+            typed = [self._value(self.raw(UBYTE)) for _ in range(self.raw(INT))]
+        else:
+            typed = [self._value(kind)]
+        if "".join(letter for letter, _ in typed) not in shapes.split("|"):
+            raise Unsupported("this form of the command is not implemented")
+        return [value for _, value in typed]
+
+    def _value(self, kind: int) -> tuple[str, Any]:
+        if kind in _NUMBERS:
+            letter, layout = _NUMBERS[kind]
+            return letter, self.raw(layout)
+        if kind == _STRING:
+            return "s", self.text()
+        if kind == _STRINGS:
+            return "l", [self.text() for _ in range(self.raw(INT))]
+        raise Unsupported(f"values of type 0x{kind:02x} are not implemented")
+
+
+def commands(message: bytes) -> list[tuple[int, Reader]]:
+    """The number and content of each command. Raises ValueError if their lengths do not add up."""
+    found, at = [], 0
+    while at < len(message):
+        size, head = message[at], 2
+        if size == 0:
+            size, head = int.from_bytes(message[at + 1 : at + 5]), 6
+        if not head <= size <= len(message) - at:
+            raise ValueError("the lengths of a message's commands do not add up")
+        found.append((message[at + head - 1], Reader(message[at + head : at + size])))
+        at += size
+    return found
+
+
+def command(number: int, content: bytes) -> bytes:
+    """A command or a response, with its length."""
+    if len(content) < 254:
+        return bytes((len(content) + 2, number)) + content
+    return _LONG_HEAD.pack(0, len(content) + 6, number) + content
+
+
+def status(number: int, result: int = OK, description: str = "") -> bytes:
+    """How a command went. The stock client reads only a one-byte length, so long words are cut."""
+    description = description.encode()[:248].decode(errors="ignore")
+    return command(number, bytes((result,)) + text(description))
+
+
+def text(value: str) -> bytes:
+    """A string with no type in front of it."""
+    data = value.encode()
+    return INT.pack(len(data)) + data
+
+
+def double(value: float) -> bytes:
+    return _TYPED_DOUBLE.pack(_DOUBLE, value)
+
+
+def integer(value: int) -> bytes:
+    return _TYPED_INT.pack(_INT, value)
+
+
+def byte(value: int) -> bytes:
+    return bytes((_BYTE, value))
+
+
+def string(value: str) -> bytes:
+    return bytes((_STRING,)) + text(value)
+
+
+def strings(values: Collection[str]) -> bytes:
+    return _TYPED_INT.pack(_STRINGS, len(values)) + b"".join(map(text, values))
+
+
+def position(x: float, y: float) -> bytes:
+    return _TYPED_POSITION.pack(_POSITION, x, y)
+
+
+def box(x0: float, y0: float, x1: float, y1: float) -> bytes:
+    return _TYPED_BOX.pack(_POLYGON, 2, x0, y0, x1, y1)
+
+
+def records(rows: Sequence[Sequence[bytes]]) -> bytes:
+    """A compound of the number of rows, and then each row's values."""
+    values = [integer(len(rows)), *(value for row in rows for value in row)]
+    return _TYPED_INT.pack(_COMPOUND, len(values)) + b"".join(values)

@@ -1,0 +1,96 @@
+"""The same traci loops on SUMO and on the gateway, with the corridor's own SUMO files.
+
+Run: python tests/benchmarks/gateway.py [LINES ...]
+Pin it to one core with taskset, and read only the ratios. Rounds alternate, and the best counts.
+"""
+
+import json
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+
+from traci import constants as tc
+
+from benchmarks import sumo_peer
+from support.gateway import GATEWAY, connected
+
+ROUNDS = 5
+VARIABLES = [tc.VAR_SPEED, tc.VAR_DISTANCE]
+
+
+def step(sim, n):
+    sim.simulationStep()
+
+
+def usual_loop(sim, n):
+    """What nearly every script does round its own work."""
+    sim.simulationStep()
+    sim.simulation.getMinExpectedNumber()
+    sim.simulation.getTime()
+    sim.simulation.getDepartedIDList()
+
+
+def getters(sim, n):
+    sim.simulationStep()
+    for train in sim.vehicle.getIDList():
+        sim.vehicle.getSpeed(train)
+        sim.vehicle.getDistance(train)
+
+
+def subscriptions(sim, n):
+    if n == 0:
+        for train in sim.vehicle.getIDList():
+            sim.vehicle.subscribe(train, VARIABLES)
+    sim.simulationStep()
+
+
+def context(sim, n):
+    if n == 0:
+        for train in list(sim.vehicle.getAllSubscriptionResults()):
+            sim.vehicle.unsubscribe(train)
+        sim.simulation.subscribeContext("", tc.CMD_GET_VEHICLE_VARIABLE, 0, VARIABLES)
+    sim.simulationStep()
+
+
+def control(sim, n):
+    """With the context subscription still on."""
+    sim.simulationStep()
+    for j, train in enumerate(sim.simulation.getContextSubscriptionResults("")):
+        sim.vehicle.setSpeed(train, 30 + (6.18034 * j + 0.1 * n) % 10)
+
+
+def rate(sim, loop, first, steps):
+    began = time.perf_counter()
+    for n in range(first, first + steps):
+        loop(sim, n)
+    return steps / (time.perf_counter() - began)
+
+
+def compare(folder, lines):
+    arguments, steps = sumo_peer.corridor(folder, lines), max(8, 60 // lines)
+    sumo = [sumo_peer.BIN / "sumo", *arguments, "--duration-log.disable"]
+    with connected(sumo) as theirs, connected([*GATEWAY, *arguments]) as ours:
+        for sim in (theirs, ours):
+            sim.simulationStep(float(sumo_peer.WARM_S))
+        for loop in (step, usual_loop, getters, subscriptions, context, control):
+            rates = [
+                [rate(sim, loop, n * steps, steps) for sim in (theirs, ours)] for n in range(ROUNDS)
+            ]
+            sumo_rate, gateway_rate = map(max, zip(*rates, strict=True))
+            figures = {
+                "lines": lines,
+                "loop": loop.__name__,
+                "sumo_steps_per_s": round(sumo_rate),
+                "gateway_steps_per_s": round(gateway_rate),
+                "ratio": round(gateway_rate / sumo_rate, 2),
+            }
+            print(json.dumps(figures), flush=True)
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        for count in sys.argv[1:] or (1, 13, 128):
+            compare(Path(scratch), int(count))

@@ -1,0 +1,49 @@
+"""The stock ``traci`` client on a gateway, or on SUMO itself."""
+
+import socket
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+
+from support import needs
+
+GATEWAY = [sys.executable, "-m", "fishplate.cli", "traci"]
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def join(port, process):
+    """A connection, tried every 10 ms where ``traci.start`` would sleep for a second."""
+    traci = needs.module("traci")
+    while process.poll() is None:
+        try:
+            return traci.connection.Connection("127.0.0.1", port, None, None, False)
+        except ConnectionRefusedError:
+            time.sleep(0.01)
+    raise RuntimeError(f"it ended with status {process.returncode}")
+
+
+@contextmanager
+def running(command, **options):
+    """The port and the process of a TraCI server, which does not outlive the block."""
+    port = free_port()
+    with subprocess.Popen([*map(str, command), "--remote-port", str(port)], **options) as process:
+        try:
+            yield port, process
+        finally:
+            process.kill()
+
+
+@contextmanager
+def connected(command):
+    """A connection to a TraCI server, which must exit cleanly when that is closed."""
+    with running(command) as (port, process):
+        connection = join(port, process)
+        yield connection
+        connection.close()
+        assert process.wait(30) == 0
