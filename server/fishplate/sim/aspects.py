@@ -7,36 +7,42 @@ from fishplate.track import TOUCH_M, Pose
 
 
 def aspect(rail: Railway, signal: int) -> tuple[bool, Train | None]:
-    """Whether a signal shows green, and the train that has authority past it, if any."""
-    books, now = rail.books, rail.clock.now
-    poses = rail.signalling.signals[signal].poses
+    """Whether a signal shows green, and the train that has authority past it, if any.
+
+    A train can have authority past a red signal whose range is occupied: it was too near to stop,
+    or is called on to couple.
+    """
+    books, start = rail.books, rail.signalling.signals[signal].poses[0]
+    reach = books.red_ranges.get(signal)
     refused = False
-    for pose in poses:
-        approach = rail.signalling.sections_of(pose.way, pose.along - 1e-3, pose.along)
-        for train in interlocking.others_in(rail, approach, None):
-            s = train.state(now)[0]
-            for i in range(train.index_at(s), train.granted):
-                if train.path[i].signal == signal and train.ends[i] > s - TOUCH_M:
-                    if train.authority > train.ends[i] + TOUCH_M:
-                        return True, train
-                    refused = refused or train.wait is not None
+    for train, i in restrictions.approaching(rail, signal):
+        if train.authority > train.ends[i] + TOUCH_M:
+            spans = restrictions.range_ahead(rail, train, i + 1) if reach else []
+            return all(o is train for o, _, _ in restrictions.vehicles_on(rail, spans)), train
+        refused = refused or train.wait is not None
     if refused or signal in books.held:
         return False, None
-    reach = books.red_ranges.get(signal)
-    if reach and next(restrictions.in_range(rail, poses[0], reach), None):
-        return False, None
-    return _block_is_free(rail, poses[0]), None
+    if reach:
+        spans = list(interlocking.within(interlocking.spans_ahead(rail, start), reach))
+        if next(restrictions.vehicles_on(rail, spans, head_on=True), None):
+            return False, None
+    return _block_is_free(rail, start, trailing=not reach), None
 
 
-def _block_is_free(rail: Railway, start: Pose) -> bool:
-    """Whether the track is open and free as the switches lie, up to the next place to wait."""
-    signalling = rail.signalling
+def _block_is_free(rail: Railway, start: Pose, *, trailing: bool) -> bool:
+    """Whether the track is open and free as the switches lie, up to the next place to wait.
+
+    With ``trailing``, the trailing switches on the way must lie for it too.
+    """
+    signalling, before = rail.signalling, None
     for way, low, high in interlocking.spans_ahead(rail, start):
+        if trailing and before is not None and interlocking.way_after(rail, way ^ 1) != before ^ 1:
+            return False
+        before = way
         for piece in signalling.pieces(way, low, high):
             section, end = signalling.sections[way][piece], signalling.ends[way][piece]
-            if interlocking.occupants(rail, section) or restrictions.is_closed(
-                rail, (way, low, end)
-            ):
+            closed = restrictions.is_closed(rail, (way, low, end))
+            if closed or interlocking.occupants(rail, section):
                 return False
             if signalling.exits[way][piece] >= 0:
                 return True

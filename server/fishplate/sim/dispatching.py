@@ -5,7 +5,7 @@ from itertools import count
 from msgspec import structs
 
 from fishplate.scenarios.model import SignSpec
-from fishplate.sim import admission, interlocking, motion, signs
+from fishplate.sim import admission, interlocking, restrictions, signs
 from fishplate.sim.railway import Railway
 from fishplate.sim.refusal import Refused
 from fishplate.sim.train import Train
@@ -41,12 +41,7 @@ def set_manual(rail: Railway, toe: int, on: bool) -> None:
 def hold_signal(rail: Railway, signal: int, on: bool) -> None:
     """Hold a signal at red or let it go. A train that can still stop loses its authority past it."""
     _flag(rail.books.held, signal, on)
-    for pose in rail.signalling.signals[signal].poses if on else ():
-        approach = rail.signalling.sections_of(pose.way, pose.along - 1e-3, pose.along)
-        for train in interlocking.others_in(rail, approach, None):
-            for i in range(train.granted - 1):
-                if train.path[i].signal == signal and _stop_short(rail, train, train.ends[i]):
-                    break
+    restrictions.put_back(rail, [signal])
     _stir(rail)
 
 
@@ -73,7 +68,7 @@ def close(rail: Railway, spans: list[Span]) -> list[Train]:
             for span in spans
             if rail.network.overlap(own, span)
         ]
-        if starts and not _stop_short(rail, train, min(starts)):
+        if starts and not restrictions.stop_short(rail, train, min(starts)):
             keeping.append(train)
     claimants = (train for section in sections for train in rail.queues.get(section, ()))
     for train in dict.fromkeys(claimants):
@@ -118,16 +113,6 @@ def _signs_changed(rail: Railway) -> None:
         rail.wake(train)
 
 
-def _stop_short(rail: Railway, train: Train, s: float) -> bool:
-    """End a train's authority at a position, if it can stop there."""
-    if motion.stopping_point(train, *train.state(rail.clock.now)) > s + TOUCH_M:
-        return False
-    interlocking.retract(rail, train, s)
-    if train.step is None:
-        interlocking.cut(rail, train)
-    return True
-
-
 def _reopen(rail: Railway, spans: list[Span]) -> None:
     closed = rail.books.closed
     for way, start, end in spans:
@@ -146,6 +131,7 @@ def _flag(flags: dict[int, None], key: int, on: bool) -> None:
 
 
 def _stir(rail: Railway) -> None:
-    """Have every waiting train ask again."""
+    """Have every waiting train ask again, and stop those that a red range now bars."""
+    restrictions.put_back(rail, rail.books.red_ranges)
     for train in rail.waiting.values():
         rail.wake(train)

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from fishplate.scenarios.itinerary import Stance, Unworkable
 from fishplate.scenarios.model import Couple, Order, TrainSpec
 from fishplate.scenarios.program import Program
-from fishplate.sim import authority, entry, motion, orders, placing, signs, views, yard
+from fishplate.sim import authority, coupling, entry, motion, orders, placing, signs, yard
 from fishplate.sim.railway import SEVERAL, Railway, note_user
 from fishplate.sim.refusal import Refused
 from fishplate.sim.train import INF, Train
@@ -66,7 +66,7 @@ def reconsider(rail: Railway, train: Train) -> None:
 
 def set_auto_drive(rail: Railway, train: Train, on: bool) -> None:
     """Turn auto-drive on or off. Turned off, the train holds its speed."""
-    signs.set_auto_drive(train, on, train.state(rail.clock.now)[1])
+    signs.set_auto_drive(train, on, motion.rebase(train, rail.clock.now)[1])
     reconsider(rail, train)
 
 
@@ -76,11 +76,11 @@ def add_train(rail: Railway, spec: TrainSpec) -> None:
     first = spec.id if spec.every is None else f"{spec.id}.0"
     if first in rail.trains or first in rail.entering or (spec.every and spec.id in flows):
         raise Refused("bad_argument", f"there is already a train {first!r}")
-    if len(rail.by_number) >= MOST_TRAINS:
-        raise Refused("limit", f"there can be at most {MOST_TRAINS:,} trains at once")
+    _must_have_room(rail)
     if train := entry.add_source(rail, spec):
         for stance in entry.stances(rail, train):
             _note_use(rail, train, stance, SEVERAL if spec.every else spec.id)
+    yard.wake_seekers(rail)
     _services_changed(rail)
 
 
@@ -88,7 +88,10 @@ def remove_train(rail: Railway, train: Train) -> None:
     """Take a train away, whether or not it has entered."""
     if train.path:
         orders.leave(rail, train, removed=True)
+        for seeker in coupling.seekers(rail, train):
+            orders.lose_partner(rail, seeker)
     else:
+        rail.wake_waiters(~train.number)
         placing.take_off(rail, train)
         entry.next_train(rail, train.source)
         _services_changed(rail)
@@ -110,42 +113,53 @@ def set_program(rail: Railway, train: Train, given: tuple[Order, ...], repeat: b
         could_stop = " from where it can first stop" if train.moving else ""
         message = f"{train.id} cannot carry out order {fault.order[0] + 1}{could_stop}: {fault}"
         raise Refused("no_route", message) from None
+    train.shift = 0.0
     _start_program(rail, train, program)
     _note_use(rail, train, stance, train.id)
 
 
 def turn(rail: Railway, train: Train) -> None:
-    """Let the other end of a standing train lead."""
+    """Let the other end of a standing train lead. An order that has failed is tried again."""
     _must_stand(rail, train, "turn")
-    placing.turn(rail, train)
+    train.fault = ""
+    yard.turn(rail, train)
 
 
 def decouple(rail: Railway, train: Train, after: int, name: str | None) -> Train:
-    """Split a standing train, and return the rear part."""
+    """Split a standing train, and return the rear part. An order that has failed is tried again."""
     _must_stand(rail, train, "decouple")
-    if not 0 < after < len(train.carriages):
-        message = f"{train.id} has {len(train.carriages)} vehicles: none is behind vehicle {after}"
+    _must_not_shunt(rail, train)
+    if not 0 < after < (count := len(train.carriages)):
+        message = f"{train.id} has no vehicle behind vehicle {after}: it has {count} in all"
         raise Refused("bad_argument", message)
+    if name == "":
+        raise Refused("bad_argument", "the rear part's id is empty")
     if name in rail.trains or name in rail.entering:
         raise Refused("bad_argument", f"there is already a train {name!r}")
-    return yard.decouple(rail, train, after, name, Program())
+    _must_have_room(rail)
+    train.fault = ""
+    return yard.decouple(rail, train, after, name)
 
 
 def couple(rail: Railway, train: Train, other: Train | None) -> None:
     """Have a train draw up to another and join it, and then go on with its program."""
-    other = other or yard.neighbour(rail, train)
-    if other is None or other is train:
+    if other is train:
+        raise Refused("bad_argument", f"{train.id} cannot couple to itself")
+    _must_not_shunt(rail, train)
+    other = other or coupling.neighbour(rail, train)
+    if other is None:
         raise Refused("no_route", f"there is no train ahead of {train.id} to couple to")
-    if train.shunting:
-        raise Refused("bad_state", f"{train.id} is in the middle of a shunt")
-    touching = not (train.moving or other.moving) and yard.joined(rail, train, other)
-    if not touching and not train.traction.powered:
-        raise Refused("bad_state", f"{train.id} has no locomotive to draw up to {other.id} with")
-    if not (touching or other.moving or yard.can_draw_up(rail, train, other)):
-        raise Refused("no_route", f"{train.id} cannot reach {other.id} without a turn")
-    step = views.current_step(train)
-    train.target, train.throttle, train.gentle = None, None, INF
-    _start_program(rail, train, train.itinerary.program.interrupted(step, Couple(other.id)))
+    _must_not_shunt(rail, other)
+    if not yard.joined(rail, train, other):
+        if not train.traction.powered:
+            message = f"{train.id} has no locomotive to draw up to {other.id} with"
+            raise Refused("bad_state", message)
+        if not (other.moving or coupling.can_draw_up(rail, train, other)):
+            raise Refused("no_route", f"{train.id} cannot reach {other.id} without a turn")
+    yard.keep_place(rail, train)
+    resume = train.pc + coupling.commanded(train.step)
+    demand(rail, train, None)
+    _start_program(rail, train, train.itinerary.program.interrupted(resume, Couple(other.id)))
 
 
 def _must_stand(rail: Railway, train: Train, action: str) -> None:
@@ -153,16 +167,29 @@ def _must_stand(rail: Railway, train: Train, action: str) -> None:
         raise Refused("bad_state", f"{train.id} must stand still to {action}")
 
 
+def _must_not_shunt(rail: Railway, train: Train) -> None:
+    if shunter := coupling.shunter(rail, train):
+        message = f"{train.id} is in the middle of a shunt: setProgram on {shunter.id} ends that"
+        raise Refused("bad_state", message)
+
+
+def _must_have_room(rail: Railway) -> None:
+    if len(rail.by_number) >= MOST_TRAINS:
+        raise Refused("limit", f"there can be at most {MOST_TRAINS:,} trains at once")
+
+
 def _start_program(rail: Railway, train: Train, program: Program) -> None:
-    train.itinerary, train.pc, train.fault, train.shift = rail.itinerary(program), 0, "", 0.0
-    train.driving = train.underway = train.shunting = False
-    train.partner = -1
+    train.itinerary, train.pc, train.fault = rail.itinerary(program), 0, ""
+    train.driving = train.underway = False
+    if train.shunting:
+        rail.wake_waiters(~train.partner)
+    train.shunting, train.partner = False, -1
     if train.pause == "dwell":
         train.ready_at, train.pause = 0, ""
     if train.path:
         placing.give_back(rail, train, 0)
-        if train.moving and train.step is not None and train.step.do in ("via", "drive"):
-            orders.set_off(rail, train, train.step)
+        if train.moving:
+            orders.take_up(rail, train)
     reconsider(rail, train)
     _services_changed(rail)
     authority.keep_watch(rail)

@@ -1,15 +1,11 @@
 """The path of a train with no destination: as the switches lie, or as auto-switch sets them."""
 
-from collections.abc import Iterator
-
 from fishplate.sim import interlocking
 from fishplate.sim.elements import Element
 from fishplate.sim.railway import Railway
 from fishplate.sim.rehearsal import held_still
 from fishplate.sim.train import Train, Wait
 from fishplate.track import Pose
-
-MOST_WAYS_TRIED = 128
 
 
 def next_grant(rail: Railway, train: Train) -> list[Element]:
@@ -27,7 +23,7 @@ def next_grant(rail: Railway, train: Train) -> list[Element]:
 
 
 def oncoming(rail: Railway, train: Train, elements: list[Element]) -> Wait | None:
-    """A train that is on its way along a line that these elements would enter from the other end."""
+    """A train on its way along a line that these elements would enter from the other end."""
     now, signalling = rail.clock.now, rail.signalling
     for line in {rail.lines.of(e.way): None for e in elements if e.joins >= 0}:
         for way in line.ways:
@@ -36,12 +32,20 @@ def oncoming(rail: Railway, train: Train, elements: list[Element]) -> Wait | Non
                     continue
                 holders = [other for other, _ in interlocking.occupants(rail, section)]
                 for other in (*holders, *rail.queues.get(section, ())):
-                    coming = other.running or other.step is not None
-                    if coming and other is not train and not held_still(other, now):
+                    if other is not train and _is_coming(train, other, now):
                         if _runs_on(other, way ^ 1, now):
                             interlocking.await_release(rail, train, section)
+                            rail.wait_for(~other.number, train)
                             return Wait("giving_way", (other.number,), section)
     return None
+
+
+def _is_coming(train: Train, other: Train, now: int) -> bool:
+    """Whether ``other`` will want to move. A driver, unlike auto-drive, may go up to a held one."""
+    driven = other.step is not None or other.auto_drive or other.target is not None
+    if not driven or other.fault or not other.traction.powered:
+        return False
+    return not held_still(other, now) or (train.auto_drive and other.target != 0)
 
 
 def _runs_on(train: Train, way: int, now: int) -> bool:
@@ -53,46 +57,4 @@ def search_reach(rail: Railway, train: Train) -> float:
     """How far beyond its authority auto-switch looks: the signal's red range, or its look-ahead."""
     look_ahead = rail.scenario.auto_drive.look_ahead * rail.network.layout.cell
     red_range = rail.books.red_ranges.get(train.path[train.granted - 1].signal, 0.0)
-    return max(red_range, look_ahead, train.length)
-
-
-def other_ways(rail: Railway, train: Train) -> Iterator[list[int]]:
-    """The ways ahead that setting switches could give, leaving manual and locked ones alone."""
-    network, last = rail.network, train.path[-1]
-    left = search_reach(rail, train) - (network.lengths[last.way] - last.end)
-    trail: list[tuple[list[int], float, bool]] = [([last.way], left, False)]
-    for _ in range(MOST_WAYS_TRIED * 16):
-        if not trail:
-            return
-        ways, left, changed = trail.pop()
-        lying = interlocking.way_after(rail, ways[-1])
-        onward = [way for way in network.onward[ways[-1]] if way not in ways]
-        if left < 0 or not onward:
-            if changed:
-                yield ways[1:]
-            continue
-        for way in sorted(onward, key=lambda way: way != lying, reverse=True):
-            if way == lying or _may_throw(rail, train, ways[-1] ^ 1):
-                trail.append(([*ways, way], left - network.lengths[way], changed or way != lying))
-
-
-def _may_throw(rail: Railway, train: Train, toe: int) -> bool:
-    if toe in rail.books.manual:
-        return False
-    section = interlocking.switch_section(rail, toe)
-    if interlocking.others_in(rail, [section], train):
-        interlocking.await_release(rail, train, section)
-        return False
-    return True
-
-
-def set_chosen_way(rail: Railway, train: Train) -> None:
-    """Throw the facing switches along the chosen ways that lie beyond a train's authority."""
-    way = train.path[-1].way
-    for after in train.chosen:
-        legs = rail.network.joined[way]
-        if len(legs) > 1 and after in legs:
-            section = interlocking.switch_section(rail, way ^ 1)
-            if way ^ 1 not in rail.books.manual and not interlocking.occupants(rail, section):
-                interlocking.throw(rail, way ^ 1, legs.index(after), train)
-        way = after
+    return max(red_range, look_ahead)

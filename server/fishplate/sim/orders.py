@@ -2,7 +2,7 @@
 
 from fishplate.scenarios.model import Couple, Decouple, Drive, Spread, Wait
 from fishplate.scenarios.program import Program, Step, locomotives
-from fishplate.sim import authority, chance, motion, placing, yard
+from fishplate.sim import authority, chance, coupling, motion, placing, yard
 from fishplate.sim import train as trains
 from fishplate.sim.clock import NS, nanoseconds
 from fishplate.sim.railway import Railway
@@ -25,6 +25,7 @@ def decide(train: Train, now: int) -> None:
 def proceed(rail: Railway, train: Train) -> None:
     """Take a standing train through its steps until one needs time to pass."""
     now, steps = rail.clock.now, train.itinerary.program.steps
+    train.order_rate = None
     while train.pc < len(steps) and now >= train.ready_at and train.path:
         if train.driving or train.fault:
             return
@@ -67,7 +68,7 @@ def arrive(rail: Railway, train: Train) -> None:
     """End a drive: the train stands at its stop."""
     train.pc = train.path[train.granted - 1].step
     step = train.itinerary.program.steps[train.pc]
-    train.driving, train.underway, train.order_rate = False, False, None
+    train.driving = train.underway = False
     if step.place is not None:
         x, y = rail.point(train, train.segment[1])
         event = {"time": rail.clock.now / NS, "kind": "arrive", "train": train.id}
@@ -84,21 +85,49 @@ def arrive(rail: Railway, train: Train) -> None:
         if rail.people is not None and "station" in event and train.station is not None:
             rail.people.train_called(train.id, train.station)
         return
-    other = rail.by_number.get(train.partner)
-    if other is not None and not other.moving and yard.joined(rail, train, other):
-        _join(rail, train, other)
-    elif step.do == "recouple":
-        fail(rail, train, "its wagons are no longer where it left them")
-    else:  # the other train has moved meanwhile, so this one starts again
-        train.partner = -1
-        placing.give_back(rail, train, train.pc)
+    _meet(rail, train, step)
+
+
+def take_up(rail: Railway, train: Train) -> None:
+    """Begin a moving train's first step without stopping, if that takes it somewhere."""
+    step = train.step
+    if step is not None and step.do in ("via", "drive"):
+        set_off(rail, train, step)
+    elif step is not None and step.do == "couple":
+        other = _sought(rail, train, step)
+        if other is not None and coupling.ready(rail, train, other):
+            _draw_up(rail, train, step, other)
 
 
 def fail(rail: Railway, train: Train, why: str) -> None:
-    """Stop a program that cannot go on, and say so."""
-    placing.give_back(rail, train, train.pc)
+    """Stop a program that cannot go on, and say so. A ``couple`` only starts again."""
+    if train.driving and train.partner >= 0 and not train.shunting:
+        lose_partner(rail, train)
+        return
+    yard.replan(rail, train)
     train.fault, train.driving, train.running = why, False, False
     rail.emit("order_failed", train=train.id, reason=why)
+
+
+def follow(rail: Railway, moved: Train) -> None:
+    """Have the trains that were making for one that has been moved look for it where it is now."""
+    for train in coupling.seekers(rail, moved):
+        if train.shunting:
+            train.fault = ""
+            yard.replan(rail, train)
+        else:
+            lose_partner(rail, train)
+            if train.moving:
+                take_up(rail, train)
+        decide(train, rail.clock.now)
+
+
+def lose_partner(rail: Railway, train: Train) -> None:
+    """Have a train stop making for one that is no longer there. A shunt's moves go on."""
+    yard.replan(rail, train)
+    train.partner = -1
+    train.driving = train.driving and train.shunting
+    decide(train, rail.clock.now)
 
 
 def leave(rail: Railway, train: Train, *, removed: bool = False) -> None:
@@ -157,10 +186,10 @@ def _decouple(rail: Railway, train: Train, step: Step) -> None:
         return
     _next_step(train)
     if isinstance(order, Decouple):
-        yard.decouple(rail, train, after, order.id, Program.of(order.program))
-        return
-    train.shunting, train.partner = True, rail.books.serial
-    yard.decouple(rail, train, after, f"{train.id}/wagons", Program())
+        name = order.id and order.id + train.member
+        yard.decouple(rail, train, after, name, Program.of(order.program))
+    else:
+        yard.leave_wagons(rail, train)
 
 
 def _boarding(rail: Railway, train: Train) -> bool:
@@ -173,47 +202,71 @@ def _boarding(rail: Railway, train: Train) -> bool:
 
 
 def _approach(rail: Railway, train: Train, step: Step) -> bool:
-    """Couple to the train that a step names, or set off for it. False if it has to be waited for."""
-    assert isinstance(step.order, Couple)
-    name = step.order.train
-    other = yard.neighbour(rail, train) if name is None else rail.trains.get(name)
-    if other is not None and other is not train and _will_stand(other):
+    """Couple to the train that a step means, or set off for it. False if it must wait."""
+    other = _sought(rail, train, step)
+    if other is None and coupling.commanded(step):
+        _skip(rail, train, "the train to couple to has gone")
+        return True
+    if other is not None and coupling.ready(rail, train, other):
         if yard.joined(rail, train, other):
             _join(rail, train, other)
             return True
-        train.partner = other.number
-        if train.traction.powered and authority.can_reach_partner(rail, train):
-            authority.stop_waiting(rail, train)
-            placing.give_back(rail, other, other.pc)
-            set_off(rail, train, step)
+        if _draw_up(rail, train, step, other):
             return True
-        train.partner = -1
-    blockers = () if other is None or other is train else (other.number,)
-    for number in blockers:
-        rail.wait_for(~number, train)
-    authority.refuse(rail, train, trains.Wait("couple", blockers))
+    wait = trains.Wait("couple", () if other is None else (other.number,))
+    if wait != train.wait:  # the other may have waited for this one to get so far
+        rail.wake_waiters(~train.number)
+    if other is not None:
+        rail.wait_for(~other.number, train)
+    authority.refuse(rail, train, wait)
     return False
 
 
-def _will_stand(train: Train) -> bool:
-    return not (train.moving or train.driving or (train.running and train.target != 0))
+def _sought(rail: Railway, train: Train, step: Step) -> Train | None:
+    assert isinstance(step.order, Couple)
+    name = step.order.train
+    return coupling.neighbour(rail, train) if name is None else coupling.named(rail, train, name)
+
+
+def _draw_up(rail: Railway, train: Train, step: Step, other: Train) -> bool:
+    """Set off for another train, if it can be reached."""
+    train.partner = other.number
+    if not (train.traction.powered and authority.can_reach_partner(rail, train)):
+        train.partner = -1
+        return False
+    authority.stop_waiting(rail, train)
+    yard.replan(rail, other)
+    set_off(rail, train, step)
+    return True
+
+
+def _meet(rail: Railway, train: Train, step: Step) -> None:
+    """End a drive up to another train."""
+    other = rail.by_number.get(train.partner)
+    if other is not None and yard.joined(rail, train, other):
+        _join(rail, train, other)
+    elif step.do == "couple":
+        lose_partner(rail, train)
+    elif other is None:
+        train.shunting, train.partner = False, -1
+        _skip(rail, train, "its wagons have gone")
+    else:
+        fail(rail, train, "its wagons are no longer where it left them")
+
+
+def _skip(rail: Railway, train: Train, why: str) -> None:
+    """Go on with the program without a coupling that can never be made."""
+    rail.emit("order_failed", train=train.id, reason=why)
+    _next_step(train)
+    placing.give_back(rail, train, train.pc)
 
 
 def _join(rail: Railway, train: Train, other: Train) -> None:
-    """Couple two trains that touch. The one with orders left goes on; if both or neither, the older.
-
-    Wagons never go on in place of a locomotive.
-    """
-    train.shunting = False
-    both = other.step is not None and other.step.do == "couple"
-    for party in (train, other) if both else (train,):
+    """Couple two trains that touch. That fulfils the other's ``couple`` too, if it is at one."""
+    mutual = coupling.awaits(rail, other, train)
+    for party in (train, other) if mutual else (train,):
         _next_step(party)
-
-    def rank(party: Train) -> tuple[bool, bool, int]:
-        elder = -party.number if both or train.step is None else party is train
-        return party.step is not None, party.traction.powered, elder
-
-    keeper, absorbed = sorted((train, other), key=rank, reverse=True)
-    yard.couple(rail, keeper, absorbed)
-    keeper.zone_end = -INF
-    rail.wake(keeper)
+        party.driving = party.underway = False
+    keeper = train if train.shunting else coupling.keeper(train, other, mutual=mutual)
+    train.shunting = False
+    yard.couple(rail, keeper, other if keeper is train else train)

@@ -3,7 +3,7 @@
 from msgspec import structs
 
 from fishplate.scenarios.model import Vehicle
-from fishplate.sim import authority, crossings, interlocking, motion
+from fishplate.sim import authority, crossings, interlocking, motion, restrictions
 from fishplate.sim.clock import NEVER
 from fishplate.sim.railway import Railway
 from fishplate.sim.traction import Rates, traction_of
@@ -56,6 +56,7 @@ def settle(rail: Railway, train: Train) -> None:
     """Set the switches under a train that ``hold`` has placed, and let it find its bearings."""
     under, train.granted, train.profile = train.granted, 0, []
     interlocking.take(rail, train, under)
+    restrictions.put_back(rail, rail.books.red_ranges)
     _stand_anew(rail, train)
 
 
@@ -119,7 +120,7 @@ def _jump(rail: Railway, train: Train, s: float, to: float) -> None:
 
 
 def _stand_anew(rail: Railway, train: Train) -> None:
-    train.sign_stop, train.signs_passed, train.chosen = INF, train.segment[1], []
+    train.sign_stop, train.chosen = INF, []
     train.marks = [mark for mark in train.marks if mark[1] != "sign"]
     train.signs_due, train.stalled = [], False
     if train.wait is not None:

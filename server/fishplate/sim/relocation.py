@@ -58,6 +58,7 @@ def move(rail: Railway, train: Train, fronts: Iterable[Pose], speed: float) -> N
         elif train.step is not None and train.step.do in ("via", "drive") and not train.driving:
             orders.set_off(rail, train, train.step)
     orders.decide(train, rail.clock.now)
+    orders.follow(rail, train)
 
 
 def _step_from(train: Train, stance: Stance) -> int:

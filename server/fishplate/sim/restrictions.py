@@ -1,8 +1,8 @@
 """Reasons to refuse track that is free: held signals, red ranges, closures, switches and slopes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
-from fishplate.sim import interlocking
+from fishplate.sim import interlocking, motion
 from fishplate.sim.elements import Element
 from fishplate.sim.railway import Railway
 from fishplate.sim.train import Train, Wait
@@ -14,38 +14,94 @@ LEAST_BRAKING_MPS2 = 0.01
 
 def signal_against(rail: Railway, train: Train, index: int) -> Wait | None:
     """Why the signal before an element of a train's path may not clear, if there is a reason."""
-    books, before = rail.books, train.path[index - 1]
-    if before.signal in books.held:
-        return Wait("signal_held", (), before.signal)
-    if reach := books.red_ranges.get(before.signal):
-        chosen = train.chosen or interlocking.ways_entered(train.path[index:])
-        for other, section, gone_at in in_range(rail, Pose(before.way, before.end), reach, chosen):
-            if other is not train:
-                rail.wait_for(section, train)
-                rail.mark(other, gone_at, "release", section)
-                return Wait("red_range", (other.number,), before.signal)
+    signal = train.path[index - 1].signal
+    if signal in rail.books.held:
+        return Wait("signal_held", (), signal)
+    if signal not in rail.books.red_ranges:
+        return None
+    spans = range_ahead(rail, train, index)
+    wait = range_against(rail, train, signal, spans)
+    for way, _, _ in spans[:-1] if wait else ():
+        if way ^ 1 in rail.network.switches:  # another train may leave it lying the other way
+            interlocking.await_release(rail, train, interlocking.switch_section(rail, way ^ 1))
+    return wait
+
+
+def range_ahead(rail: Railway, train: Train, index: int) -> list[Span]:
+    """The red range of the signal before an element of a train's path, the way that it will go."""
+    before, ways = train.path[index - 1], interlocking.ways_entered
+    chosen = ways(train.path[index:]) + train.chosen[len(ways(train.path[train.granted :])) :]
+    spans = interlocking.spans_ahead(rail, Pose(before.way, before.end), chosen)
+    return list(interlocking.within(spans, rail.books.red_ranges[before.signal]))
+
+
+def range_against(rail: Railway, train: Train, signal: int, spans: Iterable[Span]) -> Wait | None:
+    """Whom a train must wait for in some of a signal's red range. It is woken when they have gone.
+
+    The train that it is to couple to does not count: it is called on past the signal.
+    """
+    for other, section, gone_at in vehicles_on(rail, spans, head_on=True):
+        if other is not train and other.number != train.partner:
+            rail.wait_for(section, train)
+            rail.mark(other, gone_at, "release", section)
+            return Wait("red_range", (other.number,), signal)
     return None
 
 
-def in_range(
-    rail: Railway, start: Pose, metres: float, chosen: Sequence[int] = ()
+def vehicles_on(
+    rail: Railway, spans: Iterable[Span], *, head_on: bool = False
 ) -> Iterator[tuple[Train, int, float]]:
-    """The trains within some distance beyond a pose, or with authority to come there head on.
+    """The trains on some spans, nearest first; with ``head_on``, also those cleared to come there.
 
-    With each: a section that it is found in, and the position at which it will have left that.
+    With each: a section that it holds, and a position before which it will not have left the span.
     """
     network, now = rail.network, rail.clock.now
-    for span in interlocking.within(interlocking.spans_ahead(rail, start, chosen), metres):
+    for span in spans:
         for section in rail.signalling.sections_of(*span):
+            found = []
             for train, _ in interlocking.occupants(rail, section):
                 s = train.state(now)[0]
-                reach = train.authority if span[0] ^ 1 in train.ways else s
-                for own, own_end in train.spans(s - train.length, reach):
-                    under = own_end - (own[2] - own[1]) < s - TOUCH_M
-                    if network.overlap(own, span) and (under or own[0] != span[0]):
-                        past = max(own[2] - network.as_way(span, own[0])[2], 0.0)
-                        yield train, section, own_end - past + train.length
-                        break
+                covered = list(train.spans(s - train.length, s))
+                if head_on and span[0] ^ 1 in train.ways:
+                    covered += (c for c in train.spans(s, train.authority) if c[0][0] != span[0])
+                if parts := [part for part in covered if network.overlap(part[0], span)]:
+                    nearest = min(network.as_way(own, span[0])[1] for own, _ in parts)
+                    own, own_end = parts[-1]
+                    past = max(own[2] - network.as_way(span, own[0])[2], 0.0)
+                    found.append((nearest, train.number, own_end - past + train.length))
+            for _, number, gone_at in sorted(found):
+                yield rail.by_number[number], section, gone_at
+
+
+def approaching(rail: Railway, signal: int) -> Iterator[tuple[Train, int]]:
+    """The trains with authority to a signal or past it, each with its element that ends there."""
+    for pose in rail.signalling.signals[signal].poses:
+        approach = rail.signalling.sections_of(pose.way, pose.along - 1e-3, pose.along)
+        for train in interlocking.others_in(rail, approach, None):
+            s = train.state(rail.clock.now)[0]
+            for i in range(train.index_at(s), train.granted):
+                if train.path[i].signal == signal and train.ends[i] > s - TOUCH_M:
+                    yield train, i
+
+
+def put_back(rail: Railway, signals: Iterable[int]) -> None:
+    """Take back authority past those of some signals that are at red, from trains that can stop."""
+    for signal in signals:
+        for train, i in list(approaching(rail, signal)):
+            if i + 1 < train.granted and signal_against(rail, train, i + 1):
+                stop_short(rail, train, train.ends[i])
+
+
+def stop_short(rail: Railway, train: Train, s: float) -> bool:
+    """End a train's authority at a position, if it can stop there."""
+    if motion.stopping_point(train, *train.state(rail.clock.now)) > s + TOUCH_M:
+        return False
+    if s < train.authority - TOUCH_M:
+        train.chosen = []
+    interlocking.retract(rail, train, s)
+    if train.step is None:
+        interlocking.cut(rail, train)
+    return True
 
 
 def is_closed(rail: Railway, span: Span) -> bool:

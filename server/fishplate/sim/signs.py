@@ -1,18 +1,23 @@
-"""Trigger signs. Each acts once as a train's front reaches it."""
+"""Trigger signs. Each acts once as a train's front reaches it.
 
-from collections.abc import Iterator
+A train brakes in time to stop at a sign that needs it to stand. If it learns of the sign too late
+for that, it stops as soon as it can, and the sign acts there.
+"""
 
-from fishplate.scenarios.model import SignSpec
-from fishplate.scenarios.program import Program
-from fishplate.sim import motion, orders, placing, yard
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator
+from functools import partial
+from itertools import groupby
+from operator import itemgetter
+
+from fishplate.sim import motion, orders, yard
 from fishplate.sim.clock import nanoseconds
 from fishplate.sim.railway import Railway
 from fishplate.sim.train import INF, Train, reached
 from fishplate.track import TOUCH_M
 
-STOPPING = ("stop", "decouple", "reverse")
-"""The signs that a train stops at, in the order in which they act."""
-_AT_STAND_M = 1e-4
+STOPPING = frozenset({"stop", "decouple", "reverse"})
+_STANDING_MPS = 0.01
 
 
 def index(rail: Railway) -> None:
@@ -21,93 +26,120 @@ def index(rail: Railway) -> None:
     for number, sign in rail.books.signs.items():
         for pose in sign.at:
             rail.signs_on.setdefault(pose.way, []).append((pose.along, number))
+    for signs in rail.signs_on.values():
+        signs.sort()
+    rail.clock.handlers["heed_signs"] = partial(_heed_again, rail)
 
 
 def scan(rail: Railway, train: Train, s: float, v: float) -> None:
-    """Note the signs within a train's authority. It passes those that it could not stop for."""
+    """Mark the signs within a train's authority, and find the first that it must stop for."""
+    signs, automatic = rail.books.signs, train.auto_drive
     train.marks = [mark for mark in train.marks if mark[1] != "sign"]
-    train.sign_stop = INF
-    for at, number in _between(rail, train, s - 2 * _AT_STAND_M, train.authority):
-        if rail.books.signs[number].kind not in STOPPING:
-            if at > reached(s):
-                rail.mark(train, at, "sign", number)
-        elif (
-            _stops(rail, train, number) and train.signs_passed + _AT_STAND_M < at < train.sign_stop
-        ):
-            if at >= motion.stopping_point(train, s, v) - _AT_STAND_M:
-                train.sign_stop = at
+    train.signs_due = [number for number in train.signs_due if number in signs]
+    stop = s if train.signs_due else INF
+    for at, together in groupby(_ahead(rail, train, s), key=itemgetter(0)):
+        numbers = [number for _, number in together]
+        for number in numbers:
+            rail.mark(train, at, "sign", number)
+        binding, automatic = _binding(rail, train, numbers, automatic)
+        if any(signs[number].kind in STOPPING for number in binding):
+            stop = min(stop, at)
+            break
+    if stop < INF and (earliest := motion.stopping_point(train, s, v)) > stop + 100 * TOUCH_M:
+        stop = min(earliest, train.authority)
+    train.sign_stop = stop
 
 
 def passed(rail: Railway, train: Train, numbers: list[int], v: float) -> None:
-    """Act on the signs that a train has just reached and does not stop at."""
-    signs = [rail.books.signs[number] for number in numbers if number in rail.books.signs]
-    for sign in [sign for sign in signs if _binds(sign, train)]:
+    """Act on the signs that a train has just reached, or note those that it must first stop for."""
+    binding, automatic = _binding(rail, train, numbers, train.auto_drive)
+    limits = []
+    for number in binding:
+        sign = rail.books.signs[number]
+        if sign.kind in STOPPING:
+            train.signs_due.append(number)
+            train.sign_stop = min(train.sign_stop, train.authority) if v else train.segment[1]
+            continue
         rail.emit("sign", train=train.id, sign=sign.id, effect=sign.kind)
         if sign.kind == "horn":
             rail.emit("horn", train=train.id)
         elif sign.kind == "speed_limit":
-            train.sign_speed = sign.value or INF
+            limits.append(sign.value or INF)
         else:
-            set_auto_drive(train, sign.kind == "auto_on", v)
+            set_auto_drive(train, automatic, v)
+    train.sign_speed = min(limits, default=train.sign_speed)
     orders.decide(train, rail.clock.now)
     train.zone_end = -INF
 
 
-def set_auto_drive(train: Train, on: bool, v: float) -> None:
-    """Hand a train to auto-drive, or take it back at the speed that it has."""
-    if train.step is None and (on or train.auto_drive):
-        keep = None if on or v == 0 else v
-        train.target = keep if on or train.target is None else train.target
-        if on:
-            train.throttle, train.gentle = None, INF
-    train.auto_drive = on
-
-
 def stopped(rail: Railway, train: Train) -> None:
-    """Act on the signs that a train has stopped at."""
-    now, s = rail.clock.now, train.segment[1]
-    here = {n for _, n in _between(rail, train, s - 2 * _AT_STAND_M, s) if _stops(rail, train, n)}
-    train.sign_stop, train.signs_passed, train.zone_end = INF, s, -INF
-    signs = rail.books.signs
-    for number in sorted(here, key=lambda n: (STOPPING.index(signs[n].kind), n)):
-        sign = signs[number]
+    """Act on the signs that a train has stopped for: it decouples, turns and waits."""
+    now, front = rail.clock.now, reached(train.segment[1])
+    here = [mark for mark in train.marks if mark[1] == "sign" and mark[0] <= front]
+    train.marks = [mark for mark in train.marks if mark not in here]
+    passed(rail, train, [number for _, _, number in here], 0.0)
+    due = {n: rail.books.signs[n] for n in train.signs_due if n in rail.books.signs}
+    train.signs_due, train.sign_stop = [], INF
+    for sign in due.values():
         rail.emit("sign", train=train.id, sign=sign.id, effect=sign.kind)
         if sign.kind == "stop":
             train.ready_at = max(train.ready_at, now + nanoseconds(sign.value or 0.0))
             train.pause = "sign"
-        elif sign.kind == "reverse":
-            ignore = nanoseconds(rail.scenario.auto_drive.reverse_ignore)
-            train.ignored_sign = number, max(now, train.ready_at) + ignore
-            placing.turn(rail, train)
-        elif len(train.carriages) > 1:
-            yard.decouple(rail, train, _behind_locomotive(train), None, Program())
+    if any(sign.kind == "decouple" for sign in due.values()):
+        yard.drop_wagons(rail, train)
+    if reversing := [number for number, sign in due.items() if sign.kind == "reverse"]:
+        until = max(now, train.ready_at) + nanoseconds(rail.scenario.auto_drive.reverse_ignore)
+        train.ignored_signs.update(dict.fromkeys(reversing, until))
+        rail.clock.alarm(until, "heed_signs", train.number)
+        yard.turn(rail, train)
 
 
-def _behind_locomotive(train: Train) -> int:
-    vehicles = train.traction.vehicles
-    first = next((i for i, vehicle in enumerate(vehicles) if vehicle.powered), 0)
-    return next((i for i in range(first, len(vehicles)) if not vehicles[i].powered), 1)
+def set_auto_drive(train: Train, on: bool, v: float) -> None:
+    """Hand a train to auto-drive, or take it back at the speed that it has.
+
+    A program goes before either.
+    """
+    if train.step is None:
+        if on:
+            train.target, train.throttle, train.gentle = None, None, INF
+        elif train.auto_drive and train.target is None and v > _STANDING_MPS:
+            train.target = v
+    train.auto_drive = on
 
 
-def _binds(sign: SignSpec, train: Train) -> bool:
-    return train.auto_drive or not sign.auto_only
+def _binding(
+    rail: Railway, train: Train, numbers: Iterable[int], automatic: bool
+) -> tuple[list[int], bool]:
+    """Which of the signs at one place act on a train, and whether it is automatic after them.
+
+    They act together, so those for automatic trains bind one that is so either before or after.
+    """
+    signs = rail.books.signs
+    numbers = [n for n in numbers if n in signs and n not in train.ignored_signs]
+    kinds = {signs[n].kind for n in numbers if automatic or not signs[n].auto_only}
+    after = "auto_off" not in kinds if automatic else "auto_on" in kinds
+    binding = [
+        number
+        for number in numbers
+        if automatic or after or not signs[number].auto_only
+        if signs[number].kind != "decouple" or yard.parting(train)
+    ]
+    return binding, after
 
 
-def _stops(rail: Railway, train: Train, number: int) -> bool:
-    sign = rail.books.signs[number]
-    if sign.kind == "decouple":
-        vehicles = train.traction.vehicles
-        after = _behind_locomotive(train)
-        if after >= len(vehicles) or not any(vehicle.powered for vehicle in vehicles[:after]):
-            return False
-    ignored, until = train.ignored_sign
-    if number == ignored and rail.clock.now < until:
-        return False
-    return sign.kind in STOPPING and _binds(sign, train)
+def _heed_again(rail: Railway, number: int) -> None:
+    if train := rail.by_number.get(number):
+        ignored = train.ignored_signs.items()
+        train.ignored_signs = {sign: until for sign, until in ignored if until > rail.clock.now}
+        rail.wake(train)
 
 
-def _between(rail: Railway, train: Train, start: float, end: float) -> Iterator[tuple[float, int]]:
-    for (way, low, high), span_end in train.spans(start, end):
-        for along, number in rail.signs_on.get(way, ()):
-            if low + TOUCH_M < along <= high + TOUCH_M or max(low, along) <= TOUCH_M:
-                yield min(span_end - (high - along), span_end), number
+def _ahead(rail: Railway, train: Train, s: float) -> Iterator[tuple[float, int]]:
+    """The position and number of each sign from a train's front to the end of its authority."""
+    front = reached(s)
+    for (way, low, high), end in train.spans(s, train.authority):
+        if signs := rail.signs_on.get(way):
+            first, last = (bisect_right(signs, (along + TOUCH_M, INF)) for along in (low, high))
+            for along, number in signs[first:last]:
+                if (at := end - max(high - along, 0.0)) > front:
+                    yield at, number

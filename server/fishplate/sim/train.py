@@ -132,9 +132,6 @@ class Train(Struct, eq=False, gc=False):
     """The signs that it has reached, and will act on when it stands."""
     ignored_signs: dict[int, int] = {}
     """The reverse signs that it has obeyed, and until when to ignore each."""
-    signs_passed: float = -INF
-    ignored_sign: tuple[int, int] = (-1, 0)
-    """A reverse sign, and until when to ignore it."""
 
     # The program.
     pc: int = 0

@@ -1,62 +1,90 @@
-"""Splitting and joining trains."""
+"""Turning, splitting and joining trains that stand still."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable
 from itertools import count
 
-from fishplate.scenarios.itinerary import Stance, path_to_couple
-from fishplate.scenarios.program import Program
-from fishplate.sim import interlocking, placing
-from fishplate.sim.railway import Railway
+from fishplate.scenarios.itinerary import Stance
+from fishplate.scenarios.program import Program, locomotives
+from fishplate.sim import crossings, interlocking, motion, placing
+from fishplate.sim.railway import Railway, note_user
 from fishplate.sim.traction import Rates
-from fishplate.sim.train import Train
-from fishplate.track import Body
+from fishplate.sim.train import Train, reached
+from fishplate.track import TOUCH_M
 
 
 def standing(rail: Railway, train: Train) -> Stance:
-    """How a train that is at rest stands."""
+    """How a train stands now."""
     return rail.stance(train, train.state(rail.clock.now)[0])
 
 
-def decouple(rail: Railway, train: Train, after: int, name: str | None, program: Program) -> Train:
-    """Split a standing train behind its first vehicles, and return the rear part.
+def keep_place(rail: Railway, train: Train) -> None:
+    """Make a train's step the one that it will be at when it stops, before its path is cut back.
+
+    That keeps it from going back to the ``via`` places that it has passed.
+    """
+    if train.underway:
+        s = motion.stopping_point(train, *train.state(rail.clock.now))
+        index = min(train.index_at(reached(s) + 2 * TOUCH_M), train.granted - 1)
+        element = train.path[index]
+        finished = element.done and not element.halt and reached(s) >= train.ends[index]
+        train.pc, train.underway = element.step + finished, False
+
+
+def replan(rail: Railway, train: Train) -> None:
+    """Have a train give up the track that it does not need to stop, and plan on from there."""
+    keep_place(rail, train)
+    placing.give_back(rail, train, train.pc)
+
+
+def turn(rail: Railway, train: Train) -> None:
+    """Let the other end of a train lead, where its program does not say so."""
+    keep_place(rail, train)
+    placing.turn(rail, train)
+
+
+def decouple(
+    rail: Railway, train: Train, after: int, name: str | None = None, program: Program | None = None
+) -> Train:
+    """Split a train behind its first vehicles, and return the rear part.
 
     Unless it is given a name, the n-th part to come off train ID is ``ID/n``.
     """
-    front, rear = standing(rail, train).split(rail.network, after)
-    rates = train.traction.rates
-    if name is None:
-        train.parts += 1
-    wanted = name or f"{train.id}/{train.parts}"
-    names = (wanted if n == 1 else f"{wanted}/{n}" for n in count(1))
-    part = Train(
-        rail.books.take_numbers(),
-        next(name for name in names if name not in rail.trains and name not in rail.entering),
-        train.traction,
-        train.length,
-        train.carriages[after:],
-        train.seats[after:],
-        rail.itinerary(program),
-        train.priority,
-        shift=train.shift,
-        station=train.station,
-    )
-    placing.vacate(rail, train)
-    del train.carriages[after:], train.seats[after:]
-    rail.by_number[part.number] = rail.trains[part.id] = part
-    rail.roster += 1
-    for piece, stance in ((train, front), (part, rear)):
-        placing.form(piece, stance.vehicles, rates)
-        _stand(rail, piece, stance.body)
-    rail.emit("decouple", train=train.id, other=part.id)
+    part = _split(rail, train, after, name, program or Program())
     _regroup(rail, train, part)
     return part
 
 
+def leave_wagons(rail: Railway, train: Train) -> None:
+    """Begin a shunt. Until it ends, the wagons of train ID are a train named ``ID/wagons``."""
+    after = locomotives(train.traction.vehicles)
+    wagons = _split(rail, train, after, f"{train.id}/wagons", Program())
+    train.shunting, train.partner = True, wagons.number
+    _regroup(rail, train, wagons)
+
+
+def parting(train: Train) -> int:
+    """Behind which vehicle the locomotive would part from its wagons. 0 if there is nowhere."""
+    powered = [vehicle.powered for vehicle in train.traction.vehicles]
+    if train.shunting or len(powered) < 2 or not any(powered):
+        return 0
+    first = powered.index(True)
+    return next((i for i in range(first, len(powered)) if not powered[i]), first or 1)
+
+
+def drop_wagons(rail: Railway, train: Train) -> None:
+    """Part the locomotive from the wagons that it pulls, or else from those that it propels."""
+    if after := parting(train):
+        propelling = not train.traction.vehicles[after - 1].powered
+        _regroup(rail, train, _split(rail, train, after, None, Program(), keep_rear=propelling))
+
+
 def joined(rail: Railway, train: Train, other: Train) -> tuple[Stance, bool, bool] | None:
-    """One train of two that touch, facing as the first does, or None if they do not touch.
+    """One train of two that stand and touch, facing as the first does. None if they do not.
 
     With it: whether the other is in front, and whether it has to be turned.
     """
+    if train.state(rail.clock.now)[1] or other.state(rail.clock.now)[1]:
+        return None
     network, own, theirs = rail.network, standing(rail, train), standing(rail, other)
     for turned, stance in ((False, theirs), (True, theirs.turned(network))):
         if own.touches_rear_of(network, stance):
@@ -67,79 +95,107 @@ def joined(rail: Railway, train: Train, other: Train) -> tuple[Stance, bool, boo
 
 
 def couple(rail: Railway, train: Train, other: Train) -> None:
-    """Make a standing train that touches another part of it. The other's id is then gone."""
+    """Make a train that touches another part of it. The other's id is then gone."""
     joint = joined(rail, train, other)
     assert joint is not None
     stance, in_front, turned = joint
+    keep_place(rail, train)
+    train.own_rates = {
+        number: party.own_rates.get(number, party.traction.rates)
+        for party in (train, other)
+        for number in party.carriages
+    }
     order = -1 if turned else 1
     at = 0 if in_front else len(train.carriages)
     train.carriages[at:at], train.seats[at:at] = other.carriages[::order], other.seats[::order]
     train.station = train.station or other.station
-    train.partner = -1
-    rates = _joint_rates(train, other)
-    placing.take_off(rail, other)
+    train.partner, train.fault = -1, ""
+    placing.vacate(rail, other)
     placing.vacate(rail, train)
-    placing.form(train, stance.vehicles, rates)
-    _stand(rail, train, stance.body)
+    _stand(rail, train, stance)
+    placing.take_off(rail, other)
     rail.emit("couple", train=train.id, other=other.id)
     _regroup(rail, train)
 
 
-def neighbour(rail: Railway, train: Train) -> Train | None:
-    """The train to couple to when none is named: the next ahead, or else one that touches behind."""
-    front = train.pose(train.state(rail.clock.now)[0])
-    for span in interlocking.spans_ahead(rail, front):
-        for other in _on(rail, train, span[0], span[1], span[2]):
-            return other
-    near = interlocking.others_in(rail, _around(rail, train), train)
-    return next((o for o in near if not o.moving and joined(rail, train, o)), None)
+def wake_seekers(rail: Railway) -> None:
+    """Wake the trains that wait to couple, because there is a new train."""
+    for train in rail.waiting.values():
+        if train.wait is not None and train.wait.reason == "couple":
+            rail.wake(train)
 
 
-def can_draw_up(rail: Railway, train: Train, other: Train) -> bool:
-    """Whether a train could reach another without turning."""
-    own, theirs = standing(rail, train).body, standing(rail, other).body
-    return path_to_couple(rail.network, own, theirs, rail.scenario.router.toll) is not None
+def _split(
+    rail: Railway,
+    train: Train,
+    after: int,
+    name: str | None,
+    program: Program,
+    *,
+    keep_rear: bool = False,
+) -> Train:
+    """Make a new train of the vehicles behind the first ones, or with ``keep_rear`` of those."""
+    front, rear = standing(rail, train).split(rail.network, after)
+    kept, given = (rear, front) if keep_rear else (front, rear)
+    taken = slice(after) if keep_rear else slice(after, None)
+    if name is None:
+        train.parts += 1
+    wanted = name or f"{train.id}/{train.parts}"
+    names = (wanted if n == 1 else f"{wanted}/{n}" for n in count(1))
+    part = Train(
+        rail.books.take_numbers(),
+        next(name for name in names if name not in rail.trains and name not in rail.entering),
+        train.traction,
+        train.length,
+        train.carriages[taken],
+        train.seats[taken],
+        rail.itinerary(program),
+        priority=train.priority,
+        member=train.member,
+        own_rates=train.own_rates,
+        shift=train.shift,
+        sign_speed=train.sign_speed,
+        station=train.station,
+    )
+    keep_place(rail, train)
+    placing.vacate(rail, train)
+    del train.carriages[taken], train.seats[taken]
+    rail.by_number[part.number] = rail.trains[part.id] = part
+    rail.roster += 1
+    _stand(rail, part, given)
+    _stand(rail, train, kept)
+    rail.emit("decouple", train=train.id, other=part.id)
+    wake_seekers(rail)
+    return part
 
 
-def _on(rail: Railway, train: Train, way: int, start: float, end: float) -> Iterator[Train]:
-    """The other trains on a span, nearest first."""
-    network, now = rail.network, rail.clock.now
-    found = []
-    for other in interlocking.others_in(rail, rail.signalling.sections_of(way, start, end), train):
-        s = other.state(now)[0]
-        for span, _ in other.spans(s - other.length, s):
-            if network.overlap(span, (way, start, end)):
-                found.append((network.as_way(span, way)[1], other.number))
-    return (rail.by_number[number] for _, number in sorted(found))
-
-
-def _around(rail: Railway, train: Train) -> list[int]:
-    """The sections just behind a train."""
-    behind = interlocking.spans_ahead(rail, standing(rail, train).turned(rail.network).body.front)
-    return [
-        s for span in interlocking.within(behind, 1.0) for s in rail.signalling.sections_of(*span)
-    ]
-
-
-def _stand(rail: Railway, train: Train, body: Body) -> None:
-    placing.hold(rail, train, body)
+def _stand(rail: Railway, train: Train, stance: Stance) -> None:
+    """Make a train that holds nothing consist of some vehicles, and stand where they do."""
+    rates = train.traction.rates
+    if train.own_rates:
+        pairs = zip(train.carriages, stance.vehicles, strict=True)
+        engines = [train.own_rates[number] for number, vehicle in pairs if vehicle.powered]
+        rates = _lowest(engines) if engines else rates
+    placing.form(train, stance.vehicles, rates)
+    placing.hold(rail, train, stance.body)
     placing.settle(rail, train)
     interlocking.cut(rail, train)
+    if rail.crossings_on:  # at once, so that no barrier opens while the train changes hands
+        crossings.review(rail, train)
+    if train.step is not None and not train.shunting:
+        note_user(rail.books.added_users, train.itinerary.ways(stance, train.pc), train.id)
 
 
-def _joint_rates(train: Train, other: Train) -> Rates:
-    """The lower of two trains' stated rates. Wagons' rates were their last locomotive's."""
-    parts = [t.traction.rates for t in (train, other) if t.traction.powered] or [
-        train.traction.rates
-    ]
+def _lowest(rates: list[Rates]) -> Rates:
+    """The lowest of each rate that the trains of some locomotives stated."""
 
-    def lowest(values: list[float | None]) -> float | None:
+    def lowest(values: Iterable[float | None]) -> float | None:
         return min((value for value in values if value is not None), default=None)
 
     return Rates(
-        lowest([rates.accel for rates in parts]),
-        lowest([rates.decel for rates in parts]),
-        lowest([rates.max_speed for rates in parts]),
+        lowest(own.accel for own in rates),
+        lowest(own.decel or own.accel for own in rates),
+        lowest(own.max_speed for own in rates),
     )
 
 
