@@ -76,13 +76,18 @@ class Platforms:
         clock.handlers["people.door"] = self._door
 
     def wait(self, person: Person, station: str, destination: str) -> bool:
-        """Have someone take the next train. Return True if one that is here has room for them."""
-        now = self._clock.now
+        """Have someone take the next train.
+
+        Return True if their prospects are known to be good: a train that is here has room for them,
+        or they queue behind someone who is not stranded.
+        """
         for call in self._calls_at.get(station, ()):
-            if call.closing_ns in (None, now) and self._seat(call, person.number, destination):
+            doors_open = call.closing_ns is None or call.closing_ns == self._clock.now
+            if doors_open and self._seat(call, person.number, destination):
                 return True
-        self.state.waiting.setdefault(station, {}).setdefault(destination, []).append(person.number)
-        return False
+        queue = self.state.waiting.setdefault(station, {}).setdefault(destination, [])
+        queue.append(person.number)
+        return len(queue) > 1 and self._persons[queue[-2]].stranded is None
 
     def open_doors(self, train: str, station: str) -> None:
         """Begin a call, or begin it afresh with the train as it is now."""
