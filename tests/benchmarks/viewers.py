@@ -71,12 +71,22 @@ def serving(path):
             server.terminate()
 
 
-def step_rate(sim, start, steps):
+def step_rates(sim, pid, start, steps):
+    """Steps to a second of wall time, and of the server's CPU time, which load disturbs less."""
     sim.load_state(start)
-    began = time.perf_counter()
+    wall, cpu = time.perf_counter(), cpu_seconds(pid)
     for _ in range(steps):
         sim.step(1, fields=["speed", "odometer"])
-    return steps / (time.perf_counter() - began)
+    return steps / (time.perf_counter() - wall), steps / (cpu_seconds(pid) - cpu)
+
+
+def cpu_seconds(pid):
+    return int(Path(f"/proc/{pid}/schedstat").read_text().split()[0]) / 1e9
+
+
+def share_kept(watched, alone, clock):
+    pairs = zip(watched, alone, strict=True)
+    return round(statistics.median(w[clock] / a[clock] for w, a in pairs), 3)
 
 
 def resident_mb(pid):
@@ -99,9 +109,9 @@ def main():
             start, trains = sim.save_state(), len(sim.get_trains())
             alone, watched = [], []
             for _ in range(args.rounds):
-                alone.append(step_rate(sim, start, args.steps))
+                alone.append(step_rates(sim, server.pid, start, args.steps))
                 with viewers(address):
-                    watched.append(step_rate(sim, start, args.steps))
+                    watched.append(step_rates(sim, server.pid, start, args.steps))
             memory = []
             with viewers(address) as received:
                 for _ in range(args.days):
@@ -109,11 +119,9 @@ def main():
                     memory.append(resident_mb(server.pid))
             figures = {
                 "trains": trains,
-                "steps_per_s_alone": round(statistics.median(alone)),
-                "steps_per_s_watched": round(statistics.median(watched)),
-                "share_kept": round(
-                    statistics.median(w / a for w, a in zip(watched, alone, strict=True)), 3
-                ),
+                "steps_per_s_alone": round(statistics.median(wall for wall, _ in alone)),
+                "share_kept": share_kept(watched, alone, 0),
+                "share_kept_by_cpu": share_kept(watched, alone, 1),
                 "resident_mb_by_day": memory,
                 "trains_at_the_end": len(sim.get_trains()),
                 "mb_sent_to_viewers": round(received.value / 1e6),

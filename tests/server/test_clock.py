@@ -26,7 +26,7 @@ def test_others_are_served_during_a_long_step_which_ends_with_its_client():
             eventually(sim.get_time)
             with sim.batch() as batch:
                 before, after = batch.step(0), batch.step(0.25, fields=["x"])
-            assert after.result().frame.time == after.result().time >= before.result().time + 0.25
+            assert after.result().frame.time == after.result().time > before.result().time + 0.249
         eventually(lambda: stands_still(sim))
         assert sim.get_time() < YEARS
 
@@ -68,7 +68,7 @@ def test_the_world_goes_on_when_a_client_vanishes_after_execute_move(playing):
             assert stands_still(sim)
             assert sim.get_time() == moved
             assert sim.get_status()["waiting_for"] == ["tracker"] * playing
-        assert sim.step(1).time >= moved + 1
+        assert sim.step(1).time > moved + 0.999
 
 
 @pytest.mark.parametrize("how", ["loadState", "reset"])

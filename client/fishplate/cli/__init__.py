@@ -35,7 +35,8 @@ COMMANDS = {
 def main(args: list[str] | None = None) -> None:
     """Run the command that ``args`` (by default the program's own) name, and exit."""
     args = sys.argv[1:] if args is None else args
-    gc.set_threshold(100_000, 10, 10)  # imports and worlds make many objects, and few cycles
+    # Imports and worlds make many objects and few cycles, but a replaced world is one big cycle.
+    gc.set_threshold(100_000, 1, 1)
     with reporting_errors():
         if args and args[0] in COMMANDS:
             app = _app()

@@ -15,7 +15,7 @@ from fishplate.protocol.status import Status
 from fishplate.server.link import Link
 from fishplate.server.waking import Bell
 
-_BUSY_SHARE = 0.08
+_BUSY_SHARE = 0.05
 """The share of the server's time that viewers get while the clock has work for it."""
 _IDLE_SHARE = 0.6
 _LEAST_REST_S = 0.002
