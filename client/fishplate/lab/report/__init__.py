@@ -10,7 +10,9 @@ from fishplate.lab.results import Results, observe
 from fishplate.lab.setups import Controller, Source, loaded
 from fishplate.scenarios import Scenario
 
-MOST_TIMES = 2500
+TIMES, MOST_TIMES = 2500, 50_000
+"""How many times a run is sampled. More are taken if they would be over ``FINE_S`` apart."""
+FINE_S = 5
 MOST_SAMPLES = 150_000
 _INTERVALS_S = (0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60)
 
@@ -51,7 +53,7 @@ def draw(
     sections = [
         diagram.section(lines, missing, scenario, every),
         charts.speeds(traces, scenario),
-        charts.delays(results, traces),
+        charts.delays(traces),
         charts.waits(results),
     ]
     return page.page(title, scenario, results, sections)
@@ -64,5 +66,6 @@ def _interval(results: Results, start: float) -> float:
         (row["entered"], row["left"] or end) for row in results.trains if row["entered"] is not None
     ]
     on_network = sum(left - entered for entered, left in spans)
-    least = max(min(end - start, on_network) / MOST_TIMES, on_network / MOST_SAMPLES)
+    busy = min(end - start, on_network)
+    least = max(min(busy / TIMES, FINE_S), busy / MOST_TIMES, on_network / MOST_SAMPLES)
     return float(next((step for step in _INTERVALS_S if step >= least), -(-least // 60) * 60))

@@ -46,7 +46,7 @@ def speeds(traces: list[Trace], scenario: Scenario) -> Section:
         return Section("Speed", text, [sheet.svg("Speed profiles")])
 
 
-def delays(results: Results, traces: list[Trace]) -> Section:
+def delays(traces: list[Trace]) -> Section:
     """How late each train was at each stop where it was due."""
     series = [(trace, points) for trace in traces if len(points := _lateness(trace))]
     if not series:
@@ -64,8 +64,10 @@ def delays(results: Results, traces: list[Trace]) -> Section:
             axes.add_collection(LineCollection(paths, colors=colours, lw=0.5, rasterized=True))
             axes.plot(every[:, 0], every[:, 1] / unit, ",", color=drawing.INK, rasterized=True)
         for trace, points in series if len(series) <= MOST_NOTED else ():
-            marker = "o" if len(every) < 2000 else ""
-            (drawn,) = axes.plot(*(points / (1, unit)).T, marker=marker, c=trace.colour, ms=4, lw=1)
+            size = 4 if len(every) < 300 else 1.5
+            (drawn,) = axes.plot(
+                *(points / (1, unit)).T, "o-", c=trace.colour, ms=size, lw=size / 4
+            )
             sheet.note(drawn, trace.train)
         spread.hist(every[:, 1] / unit, 20, orientation="horizontal", color="#9aa5b1")
         spread.set_xlabel("arrivals")
@@ -73,7 +75,7 @@ def delays(results: Results, traces: list[Trace]) -> Section:
         for each in (axes, spread):
             each.axhline(0, color=drawing.INK, linewidth=0.8)
         axes.set_ylabel(f"delay on arrival ({name})")
-        drawing.clock_axis(axes, min(t.time[0] for t, _ in series), results.summary["time"])
+        drawing.clock_axis(axes, min(trace.time[0] for trace, _ in series), every[:, 0].max())
         return Section("Delays", text, [sheet.svg("Delays at stops")])
 
 

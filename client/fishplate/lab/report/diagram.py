@@ -8,11 +8,15 @@ from matplotlib.lines import Line2D
 from fishplate.lab.report import drawing
 from fishplate.lab.report.lines import Line, Passage
 from fishplate.lab.report.page import Section, listed
-from fishplate.lab.report.traces import Floats
+from fishplate.lab.report.traces import Floats, Trace
 from fishplate.scenarios import Scenario
 
 MOST_NOTED = 600
-MOST_IN_LEGEND = 16
+MOST_CORNERS = 12_000
+"""With more lines or corners than these, they become a picture inside the figure."""
+MOST_RINGS = 300
+FEW = 60
+"""Fewer passages than this leave room for thick lines, rims and names."""
 
 
 def section(lines: list[Line], missing: list[str], scenario: Scenario, every: float) -> Section:
@@ -39,49 +43,80 @@ def _diagram(line: Line, scenario: Scenario) -> str:
         return np.column_stack([time, (metres - origin) / unit])
 
     paths = [scaled(p.trace.time[p.samples], p.metres) for p in passages]
-    shapes = [scaled(*_blocking(passage)) for passage in passages]
-    colours = [passage.trace.colour for passage in passages]
-    dense = len(passages) > MOST_NOTED or sum(map(len, paths)) > drawing.MOST_VECTOR_POINTS
+    traces = [passage.trace for passage in passages]
     title = f"Along the way that {drawing.short(line.train, 60)} took"
     with drawing.sheet(6.2 if len(passages) > 2 else 4.0) as sheet:
         axes = sheet.figure.subplots()
-        fills, rims = ([(colour, alpha) for colour in colours] for alpha in (0.16, 0.55))
-        held = PolyCollection(shapes, facecolors=fills, edgecolors=rims, lw=0 if dense else 0.4)
-        held.set_rasterized(dense or sum(map(len, shapes)) > drawing.MOST_VECTOR_POINTS)
-        axes.add_collection(held)
-        if dense:
-            axes.add_collection(LineCollection(paths, colors=colours, lw=0.6, rasterized=True))
-        for passage, path in () if dense else zip(passages, paths, strict=True):
-            width = 1.5 if len(passages) < 60 else 0.9
-            drawn = Line2D(*path.T, color=passage.trace.colour, linewidth=width)
-            sheet.note(axes.add_line(drawn), passage.trace.train)
-        due = [(scaled(*_due(passage)), passage.trace.colour) for passage in passages]
-        rings = np.concatenate([points for points, _ in due])
-        if 0 < len(rings) <= MOST_NOTED:
-            edges = [colour for points, colour in due for _ in points]
-            axes.scatter(
-                rings[:, 0], rings[:, 1], 22, facecolors="white", edgecolors=edges, zorder=3
-            )
-
-        start, end = min(path[0, 0] for path in paths), max(path[-1, 0] for path in paths)
-        drawing.clock_axis(axes, start, end + (end - start) / 200)
-        margin = max(length, 1.0) / unit / 20
+        _shade(axes, traces, [scaled(*blocking_outline(passage)) for passage in passages])
+        _draw_paths(sheet, axes, traces, paths)
+        _ring(axes, traces, [scaled(*_due(passage)) for passage in passages])
+        drawing.clock_axis(axes, min(p[0, 0] for p in paths), max(p[-1, 0] for p in paths))
+        margin = max(length, 1.0) / unit / 16
         axes.set(ylim=(-margin, length / unit + margin), ylabel=f"distance ({name})", title=title)
         _mark_stations(axes, {n: (m - origin) / unit for n, m in _stations(line, scenario).items()})
-        flows = {passage.trace.legend: passage.trace.colour for passage in passages}
-        if len(flows) <= MOST_IN_LEGEND:
-            keys = [Line2D([], [], color=colour, linewidth=2) for colour in flows.values()]
-            sheet.figure.legend(
-                keys, map(drawing.short, flows), loc="outside lower center", ncols=6
-            )
+        _name_trains(sheet, axes, traces, paths)
         return sheet.svg(f"Time–distance diagram. {title}")
 
 
-def _blocking(passage: Passage) -> tuple[Floats, Floats]:
+def _shade(axes: Axes, traces: list[Trace], shapes: list[Floats]) -> None:
+    fills, rims = ([(trace.colour, alpha) for trace in traces] for alpha in (0.16, 0.55))
+    dense = sum(map(len, shapes)) > MOST_CORNERS
+    rim = 0.4 if len(shapes) < FEW else 0.0
+    axes.add_collection(
+        PolyCollection(shapes, facecolors=fills, edgecolors=rims, lw=rim, rasterized=dense)
+    )
+
+
+def _draw_paths(sheet: drawing.Sheet, axes: Axes, traces: list[Trace], paths: list[Floats]) -> None:
+    if len(paths) > MOST_NOTED:
+        colours = [trace.colour for trace in traces]
+        axes.add_collection(LineCollection(paths, colors=colours, lw=0.6, rasterized=True))
+        return
+    for trace, path in zip(traces, paths, strict=True):
+        drawn = Line2D(*path.T, color=trace.colour, linewidth=1.5 if len(paths) < FEW else 0.9)
+        sheet.note(axes.add_line(drawn), trace.train)
+
+
+def _ring(axes: Axes, traces: list[Trace], due: list[Floats]) -> None:
+    colours = [trace.colour for trace, points in zip(traces, due, strict=True) for _ in points]
+    if 0 < len(colours) <= MOST_RINGS:
+        times, places = np.concatenate(due).T
+        axes.scatter(times, places, 22, facecolors="white", edgecolors=colours, zorder=3)
+
+
+def _name_trains(
+    sheet: drawing.Sheet, axes: Axes, traces: list[Trace], paths: list[Floats]
+) -> None:
+    """In a legend if no colour has two meanings; else, if there is room, where each line starts."""
+    legend = {trace.legend: trace.colour for trace in traces}
+    if len(set(legend.values())) == len(legend):
+        keys = [Line2D([], [], color=colour, linewidth=2) for colour in legend.values()]
+        sheet.figure.legend(keys, map(drawing.short, legend), loc="outside lower center", ncols=5)
+    elif len(paths) < FEW:
+        for trace, path in zip(traces, paths, strict=True):
+            rising = path[-1, 1] >= path[0, 1]
+            axes.annotate(
+                drawing.short(trace.train, 10),
+                (path[0, 0], path[0, 1]),
+                (0, -4 if rising else 4),
+                textcoords="offset points",
+                va="top" if rising else "bottom",
+                color=trace.colour,
+                fontsize=8.5,
+            )
+
+
+def blocking_outline(passage: Passage) -> tuple[Floats, Floats]:
     """What a train holds, in outline: up the stairs of its grants, down those of its releases."""
     trace, samples = passage.trace, passage.samples
     time = trace.time[samples]
-    grants, releases = (_stairs(time, edge[samples]) for edge in (trace.held_to, trace.held_from))
+    held_to, held_from = trace.held_to[samples], trace.held_from[samples]
+    # Authority ends at a stop, but the train holds the rest of that section too.
+    stops = np.round([stop["distance"] or 0.0 for stop in trace.stops], 3)
+    bounds = np.unique(held_from)
+    beyond = np.append(bounds, -np.inf)[np.searchsorted(bounds, held_to - 1e-3)]
+    held_to = np.where(np.isin(held_to.round(3), stops), np.maximum(held_to, beyond), held_to)
+    grants, releases = _stairs(time, held_to), _stairs(time, held_from)
     outline = np.concatenate([grants, releases[::-1]])
     return outline[:, 0], passage.place(outline[:, 1])
 

@@ -18,8 +18,6 @@ from fishplate.protocol.text import printable
 
 WIDTH_IN = 12.0
 FAINT, INK = "#e3e7eb", "#39424c"
-MOST_VECTOR_POINTS = 60_000
-"""Lines with more than this in one figure become a picture inside it."""
 
 _SVG = "http://www.w3.org/2000/svg"
 _TICKS_S = (1, 5, 10, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10800, 21600, 43200, 86400)
@@ -84,7 +82,7 @@ def clock_axis(axes: Axes, start: float, end: float) -> None:
     """Make the horizontal axis a clock."""
     end = max(end, start + 1)
     step = next((s for s in _TICKS_S if (end - start) / s <= 14), (end - start) // 864_000 * 86_400)
-    axes.set_xlim(start, end)
+    axes.set_xlim(start - (end - start) / 100, end + (end - start) / 100)
     axes.xaxis.set_major_locator(MultipleLocator(step))
     axes.xaxis.set_major_formatter(
         FuncFormatter(lambda time, _: clock_text(max(time, 0))[: -3 if step >= 60 else None])

@@ -54,7 +54,7 @@ class Line:
     passages: list[Passage] = field(default_factory=list)
 
     def project(self, points: Floats, headings: Floats | None = None) -> tuple[Floats, ...]:
-        """For each point: how far along, which way (0 if not beside it), and whether right on it."""
+        """For each point: how far along, which way (0 if not beside it), and whether on it."""
         axis = int(np.ptp(self.points, axis=0).argmax())
         order = np.argsort(points[:, axis])
         keys, across = points[order, axis], points[order, 1 - axis]
@@ -117,7 +117,9 @@ def _line_of(trace: Trace, beside: float) -> Line | None:
     count = _until_it_returns(points, metres, beside)
     if count < 2:
         return None
-    beside = max(beside, float(np.median(np.diff(metres))) / 4)  # few samples cut the corners
+    chords = np.diff(points, axis=0)
+    bends = np.hypot(*np.diff(_unit(chords), axis=0).T) * np.hypot(*chords[1:].T)
+    beside = max(beside, float(np.max(bends, initial=0.0)) / 4)  # samples far apart cut corners
     if count < len(points):
         return Line(trace.train, points[: count + 1], metres[: count + 1], beside)
     more = OVERRUN * metres[-1]

@@ -1,6 +1,8 @@
 """Each train's samples, as arrays to draw from."""
 
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -48,36 +50,49 @@ class Trace:
 
 def traces_of(results: Results, scenario: Scenario) -> list[Trace]:
     """Those of the trains that were sampled, in the order in which they entered."""
+    scale = np.array(scenario.network.geometry.scale)
+    few = len(set(results.trajectories["train"])) <= len(COLOURS)
+    colours: dict[str, str] = {}
+    traces = []
+    for row, stops, samples in _by_train(results):
+        name, flow = row["train"], row["flow"] or row["train"].partition("/")[0]
+        legend, data = name if few else flow, _with_stops(samples, stops, row)
+        angles = np.radians(data["heading"])
+        trace = Trace(
+            train=name,
+            flow=flow,
+            legend=legend,
+            colour=colours.setdefault(legend, COLOURS[len(colours) % len(COLOURS)]),
+            stops=stops,
+            time=data["time"],
+            odometer=data["odometer"],
+            speed=data["speed"],
+            points=np.column_stack([data["x"], data["y"]]) * scale,
+            headings=np.column_stack([np.sin(angles), np.cos(angles)]),
+            held_to=np.maximum(data["held_to"], data["odometer"]),
+            held_from=data["held_from"],
+        )
+        traces.append(trace)
+    return traces
+
+
+def _by_train(results: Results) -> Iterator[tuple[Row, list[Row], dict[str, Floats]]]:
+    """Each train's row, stops and samples. Wagons that are left twice have one id for two rows."""
     samples = results.trajectories
+    columns = {name: np.array(samples[name], float) for name in samples.columns if name != "train"}
     indexes: dict[str, list[int]] = defaultdict(list)
     for index, train in enumerate(samples["train"]):
         indexes[train].append(index)
-    stops: dict[str, list[Row]] = defaultdict(list)
+    stops: list[list[Row]] = []
     for stop in results.stops:
-        stops[stop["train"]].append(stop)
-    columns = {name: np.array(samples[name], float) for name in samples.columns if name != "train"}
-    scale = np.array(scenario.network.geometry.scale)
-    colours: dict[str, str] = {}
-    few = len(indexes) <= len(COLOURS)
-    traces = []
-    for row in results.trains:
-        name, flow = row["train"], row["flow"] or row["train"].partition("/")[0]
-        if own := indexes.pop(name, None):
-            legend = name if few else flow
-            colour = colours.setdefault(legend, COLOURS[len(colours) % len(COLOURS)])
-            data = _with_stops({key: c[own] for key, c in columns.items()}, stops[name], row)
-            angles = np.radians(data["heading"])
-            traces.append(
-                Trace(
-                    *(name, flow, legend, colour, stops[name]),
-                    *(data["time"], data["odometer"], data["speed"]),
-                    points=np.column_stack([data["x"], data["y"]]) * scale,
-                    headings=np.column_stack([np.sin(angles), np.cos(angles)]),
-                    held_to=np.maximum(data["held_to"], data["odometer"]),
-                    held_from=data["held_from"],
-                )
-            )
-    return traces
+        if stop["stop"] == 0:
+            stops.append([])
+        stops[-1].append(stop)
+    for row, own_stops in zip(results.trains, stops, strict=False):
+        ever, left = indexes[row["train"]], np.inf if row["left"] is None else row["left"]
+        first = bisect_left(ever, row["entered"], key=samples["time"].__getitem__)
+        if own := ever[first : bisect_right(ever, left, key=samples["time"].__getitem__)]:
+            yield row, own_stops, {name: column[own] for name, column in columns.items()}
 
 
 def _with_stops(data: dict[str, Floats], stops: list[Row], train: Row) -> dict[str, Floats]:

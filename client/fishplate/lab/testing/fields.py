@@ -88,9 +88,6 @@ IDS = {
     "locked_by": "train",
     "cleared_for": "train",
     "next_stop": "station",
-} | {
-    kind: kind
-    for kind in (["train", "person", "station", "switch", "signal", "sign", "crossing", "track"])
 }
 """The fields that are ids of something that they are not named after."""
 

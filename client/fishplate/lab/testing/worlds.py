@@ -81,7 +81,7 @@ class Worlds:
     def close(self) -> None:
         """End every world, and unless the test has failed, delete the recordings."""
         self._open.close()
-        if not (self._failed and self._recordings):
+        if not (self._failed and any(map(Path.exists, self._recordings))):
             shutil.rmtree(self._folder)
 
     def _new_recording(self) -> Path:

@@ -1,0 +1,139 @@
+"""Sweeps on real Dask processes, all on loopback, and what happens when those are killed."""
+
+import os
+import shlex
+import signal
+import socket
+import sys
+from contextlib import ExitStack
+from pathlib import Path
+from subprocess import DEVNULL, PIPE
+
+import psutil
+import pytest
+
+from fishplate.lab import sweep
+from fishplate.lab.sweeps import cluster
+from support.lab import rows, running, succeed, wait_for, write_named_blocks
+from support.manual import blocks
+
+PAGE = "docs/experiments.md"
+SWEEP = "fishplate sweep line.toml --seeds 40 --controller control.py:drive"
+
+# Runs past the eleventh wait at a gate, so that the test can strike in the middle of a sweep.
+CONTROLLER = """
+import gate
+
+def drive(sim):
+    gate.pass_through(sim.engine.world.seed)
+    sim.step(600)
+    return {"speed": sum(sim.get_frame(["speed"])["speed"])}
+"""
+GATE = """
+import os, pathlib, time
+
+def pass_through(seed):
+    folder = pathlib.Path({folder!r})
+    while seed > 10 and not (folder / "open").exists():
+        (folder / f"{{os.getpid()}}.waits").touch()
+        time.sleep(0.02)
+    with open(folder / "passed", "a") as log:
+        print(seed, file=log)
+"""
+
+
+@pytest.fixture
+def project(tmp_path):
+    folder = tmp_path / "project"
+    folder.mkdir()
+    write_named_blocks(PAGE, folder)
+    (folder / "control.py").write_text(CONTROLLER)
+    (folder / "gate.py").write_text(GATE.format(folder=str(tmp_path)))
+    return folder
+
+
+def waiting_workers(project, count):
+    def pids():
+        found = [int(file.stem) for file in project.parent.glob("*.waits")]
+        return len(found) >= count and found
+
+    return wait_for(pids)
+
+
+def serial_table(project):
+    succeed([*SWEEP.split(), "--workers=0", "--out=serial.csv"], project)
+    return (project / "serial.csv").read_bytes()
+
+
+def test_a_cluster_that_loses_a_worker_gives_the_rows_of_a_serial_run(project, tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = str(probe.getsockname()[1])
+    lines = blocks(PAGE, "bash")[0].replace("8786", port).splitlines()
+    scheduler, worker, command = map(shlex.split, lines)
+    elsewhere = tmp_path / "elsewhere"
+    elsewhere.mkdir()
+    with ExitStack() as stack:
+        started = [
+            stack.enter_context(running(args, elsewhere, stderr=DEVNULL))
+            for args in (scheduler, worker, worker)
+        ]
+        sweeping = stack.enter_context(
+            running([*command, "--controller=control.py:drive"], project)
+        )
+        victim = os.getpgid(waiting_workers(project, 2)[0])
+        assert victim in (started[1].pid, started[2].pid)
+        os.killpg(victim, signal.SIGKILL)
+        (tmp_path / "open").touch()
+        assert sweeping.wait(120) == 0
+    assert (project / "cluster.csv").read_bytes() == serial_table(project)
+
+
+@pytest.mark.parametrize(("blow", "status"), [(signal.SIGINT, 130), (signal.SIGKILL, -9)])
+def test_a_local_sweep_stays_on_loopback_and_resumes(project, tmp_path, blow, status):
+    args = [*SWEEP.split(), "--out=out.csv"]
+    with running([*args, "--workers=2"], project, stderr=PIPE) as sweeping:
+        waiting_workers(project, 2)
+        journal = project / "out.csv.journal"
+        wait_for(lambda: journal.read_text().count('"run"') >= 2)
+        family = [me := psutil.Process(sweeping.pid), *me.children(recursive=True)]
+        assert {c.laddr.ip for each in family for c in each.net_connections()} == {"127.0.0.1"}
+        (os.killpg if blow == signal.SIGINT else os.kill)(sweeping.pid, blow)
+        assert sweeping.wait(120) == status
+        assert "Traceback" not in sweeping.stderr.read()  # which ends when its workers have
+    kept = journal.read_text().count('"run"')
+    assert len(rows(project / "out.csv")) == kept or blow == signal.SIGKILL
+    (tmp_path / "open").touch()
+    (tmp_path / "passed").unlink()
+    succeed([*args, "--workers=0"], project)
+    assert len((tmp_path / "passed").read_text().split()) == 40 - kept
+    assert (project / "out.csv").read_bytes() == serial_table(project)
+
+
+def test_a_run_that_kills_its_worker_fails_alone(tmp_path):
+    """The scenario is too large to go with each batch, and the script has no main guard."""
+    (tmp_path / "script.py").write_text("""
+import os, random
+from fishplate.lab import sweep
+from fishplate.scenarios import load
+
+def crash(sim):
+    if sim.engine.world.seed == 2:
+        os._exit(1)
+
+wiggly = [[x, random.random() / 100] for x in range(12001)]
+scenario = load("late_running", {"track.line.points": wiggly})
+table = sweep(scenario, 5, controller=crash, workers=1)
+print(table["left"], table["error"][2])
+""")
+    out = succeed([sys.executable, "script.py"], tmp_path)
+    assert out == "[8, 8, None, 8, 8] the worker's process died during this run\n"
+
+
+def test_a_scheduler_that_is_not_there_is_named(cli, monkeypatch):
+    monkeypatch.setattr(cluster, "CONNECT_S", 0.2)
+    with socket.socket() as unheard:
+        unheard.bind(("127.0.0.1", 0))
+        address = f"127.0.0.1:{unheard.getsockname()[1]}"
+        status, _, err = cli("sweep", "goods", "--scheduler", address, "--out", "out.csv")
+    assert (status, f"cannot connect to a Dask scheduler at {address}" in err) == (2, True)
+    assert len(sweep("goods", 2, out=Path("out.csv"), workers=0)) == 2

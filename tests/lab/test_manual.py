@@ -1,0 +1,45 @@
+"""A fresh project outside the checkout follows the pages on testing and on experiments."""
+
+import shlex
+import sys
+
+import pytest
+
+from support.lab import rows, succeed, write_named_blocks
+from support.manual import blocks
+
+
+def test_testing(tmp_path, cli):
+    page = "docs/testing.md"
+    write_named_blocks(page, tmp_path)
+    said = [succeed(shlex.split(line), tmp_path) for line in blocks(page, "sh")]
+    assert "4 met" in said[0]
+    assert "4 passed" in said[1]
+
+    file = tmp_path / "failed_signal.toml"
+    file.write_text(file.read_text().replace('min = "3 min", max = "4 min"', 'max = "3 min"'))
+    assert cli("test", file.name) == (1, blocks(page, "text")[0], "")
+
+
+def test_experiments(tmp_path):
+    page = "docs/experiments.md"
+    scripts = write_named_blocks(page, tmp_path)
+    for line in blocks(page, "sh")[:-1]:
+        succeed(shlex.split(line), tmp_path)
+    succeed([sys.executable, "-c", "\n".join(scripts)], tmp_path)
+    assert [row["left"] for row in rows(tmp_path / "runs.csv")] == ["6"] * 20
+    assert len(rows(tmp_path / "stops.csv")) == 3 * len(rows(tmp_path / "seed3.csv")) == 18
+    assert (tmp_path / "line.html").read_text(encoding="utf-8").count("<svg") == 4
+
+
+def test_the_study_gives_the_pages_figures_and_answer(tmp_path):
+    page = "docs/experiments.md"
+    write_named_blocks(page, tmp_path)
+    printed = succeed(shlex.split(blocks(page, "sh")[-1]), tmp_path)
+
+    def means(table):
+        return [float(line.split()[1]) for line in table.splitlines()[1:-1]]
+
+    stated = blocks(page, "text")[0]
+    assert means(printed) == pytest.approx(means(stated), rel=0.15)
+    assert printed.splitlines()[-1] == stated.splitlines()[-1]
