@@ -9,7 +9,7 @@ from fishplate.scenarios.program import Step
 from fishplate.sim import interlocking, restrictions, tolls, yard
 from fishplate.sim.railway import Railway
 from fishplate.sim.train import Train
-from fishplate.track import Pose
+from fishplate.track import TOUCH_M, Path, Pose
 
 
 def commanded(step: Step | None) -> bool:
@@ -21,6 +21,25 @@ def named(rail: Railway, train: Train, name: str) -> Train | None:
     """The train that an order means by a name. One of a flow means its own fellow, if any."""
     found = (rail.trains.get(id_) or rail.entering.get(id_) for id_ in (name + train.member, name))
     return next((other for other in found if other is not None and other is not train), None)
+
+
+def in_destination(rail: Railway, train: Train, drive: Step, order: Couple) -> Train | None:
+    """The train that a ``couple`` means, if it waits in a section that the drive before ends in.
+
+    One that this train shares a section with already does not count.
+    """
+    assert drive.place is not None
+    own = train.path[train.index_at(train.state(rail.clock.now)[0])].section
+    spans = (
+        (end.way, end.along - 1e-3, end.along) for end in rail.network.fronts(drive.place.spots)
+    )
+    sections = [s for span in spans for s in rail.signalling.sections_of(*span) if s != own]
+    for other in interlocking.others_in(rail, sections, train):
+        if order.train is None or named(rail, train, order.train) is other:
+            if (other.step is None or awaits(rail, other, train)) and ready(rail, train, other):
+                return other
+            rail.wait_for(~other.number, train)
+    return None
 
 
 def neighbour(rail: Railway, train: Train) -> Train | None:
@@ -47,7 +66,8 @@ def neighbour(rail: Railway, train: Train) -> Train | None:
 
 def seekers(rail: Railway, train: Train) -> list[Train]:
     """The trains that are drawing up to a train, or have left it standing for a shunt."""
-    return [other for other in rail.trains.values() if other.partner == train.number]
+    others = rail.trains.values() if train.sought else ()
+    return [other for other in others if other.partner == train.number]
 
 
 def shunter(rail: Railway, train: Train) -> Train | None:
@@ -87,8 +107,18 @@ def awaits(rail: Railway, train: Train, other: Train) -> bool:
 
 def can_draw_up(rail: Railway, train: Train, other: Train) -> bool:
     """Whether a train could reach another without turning."""
-    own, theirs = yard.standing(rail, train).body, yard.standing(rail, other).body
-    return path_to_couple(rail.network, own, theirs, rail.scenario.router.toll) is not None
+    return _path_to(rail, train, other) is not None
+
+
+def stops_short_of(rail: Railway, train: Train, drive: Step, other: Train) -> bool:
+    """Whether a drive's place lies on the way by which a train would draw up to another."""
+    assert drive.place is not None
+    path = _path_to(rail, train, other)
+    return path is not None and any(
+        way == end.way and start - TOUCH_M <= end.along <= stop + TOUCH_M
+        for way, start, stop in path.spans(rail.network)
+        for end in rail.network.fronts(drive.place.spots)
+    )
 
 
 def keeper(train: Train, other: Train, *, mutual: bool) -> Train:
@@ -103,6 +133,11 @@ def keeper(train: Train, other: Train, *, mutual: bool) -> Train:
         return party.step is not None, party.traction.powered, party.source >= 0, first
 
     return max(train, other, key=rank)
+
+
+def _path_to(rail: Railway, train: Train, other: Train) -> Path | None:
+    own, theirs = yard.standing(rail, train).body, yard.standing(rail, other).body
+    return path_to_couple(rail.network, own, theirs, rail.scenario.router.toll)
 
 
 def _by_any_way(rail: Railway, train: Train, front: Pose) -> Iterator[Train]:

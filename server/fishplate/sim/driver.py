@@ -123,6 +123,8 @@ def _ask(rail: Railway, train: Train, v: float) -> None:
             rail.emit("horn", train=train.id)
             train.ready_at = rail.clock.now + nanoseconds(rail.scenario.auto_drive.start_delay)
             train.pause, train.running = "starting", False
+    elif train.driving:
+        orders.call_on(rail, train)
 
 
 def _start_or_stand(rail: Railway, train: Train, due: int, stopped: bool) -> int:

@@ -49,6 +49,8 @@ def proceed(rail: Railway, train: Train) -> None:
                 return
         else:
             set_off(rail, train, step)
+            if train.driving:
+                call_on(rail, train)
 
 
 def set_off(rail: Railway, train: Train, step: Step) -> None:
@@ -81,11 +83,42 @@ def arrive(rail: Railway, train: Train) -> None:
             rail.books.max_delay = max(rail.books.max_delay, train.delay)
         rail.log.append(event)
     if step.do == "drive":
+        train.partner = train.partner if train.shunting else -1
         _next_step(train)
         if rail.people is not None and "station" in event and train.station is not None:
             rail.people.train_called(train.id, train.station)
         return
     _meet(rail, train, step)
+
+
+def call_on(rail: Railway, train: Train) -> None:
+    """Let a drive that a ``couple`` follows end in the section where the other train stands.
+
+    If that train is on the very place, or bars the way to it, the drive is left out.
+    """
+    program, index = train.itinerary.program, train.pc
+    while program.steps[index].do == "via":
+        index += 1
+    drive, after = program.steps[index], program.after(index)
+    if drive.do != "drive" or train.partner >= 0:
+        return
+    index, count = after, len(program.steps)
+    while index < count and program.steps[index].do == "wait":
+        index = program.after(index)
+    order = program.steps[index].order if index < count else None
+    if not isinstance(order, Couple):
+        return
+    other = coupling.in_destination(rail, train, drive, order)
+    if other is not None and coupling.can_draw_up(rail, train, other):
+        yard.replan(rail, train)
+        if coupling.stops_short_of(rail, train, drive, other):
+            train.partner, other.sought = other.number, True
+        else:
+            train.pc, train.driving = after, False
+            placing.give_back(rail, train, after)
+            if train.moving:
+                take_up(rail, train)
+        decide(train, rail.clock.now)
 
 
 def take_up(rail: Railway, train: Train) -> None:
@@ -219,6 +252,8 @@ def _approach(rail: Railway, train: Train, step: Step) -> bool:
     if other is not None:
         rail.wait_for(~other.number, train)
     authority.refuse(rail, train, wait)
+    if other is not None and other.driving:
+        call_on(rail, other)
     return False
 
 
@@ -230,7 +265,7 @@ def _sought(rail: Railway, train: Train, step: Step) -> Train | None:
 
 def _draw_up(rail: Railway, train: Train, step: Step, other: Train) -> bool:
     """Set off for another train, if it can be reached."""
-    train.partner = other.number
+    train.partner, other.sought = other.number, True
     if not (train.traction.powered and authority.can_reach_partner(rail, train)):
         train.partner = -1
         return False
@@ -268,5 +303,4 @@ def _join(rail: Railway, train: Train, other: Train) -> None:
         _next_step(party)
         party.driving = party.underway = False
     keeper = train if train.shunting else coupling.keeper(train, other, mutual=mutual)
-    train.shunting = False
     yard.couple(rail, keeper, other if keeper is train else train)

@@ -67,6 +67,7 @@ def passed(rail: Railway, train: Train, numbers: list[int], v: float) -> None:
             limits.append(sign.value or INF)
         else:
             set_auto_drive(train, automatic, v)
+            train.refused = False
     train.sign_speed = min(limits, default=train.sign_speed)
     orders.decide(train, rail.clock.now)
     train.zone_end = -INF

@@ -152,6 +152,8 @@ class Train(Struct, eq=False, gc=False):
     station: str | None = None
     partner: int = -1
     """The train that it is to couple to."""
+    sought: bool = False
+    """Whether it has ever been another train's ``partner``."""
     shunting: bool = False
     parts: int = 0
     """How many parts have been decoupled from it."""

@@ -50,6 +50,7 @@ def decouple(
     Unless it is given a name, the n-th part to come off train ID is ``ID/n``.
     """
     part = _split(rail, train, after, name, program or Program())
+    _note_use(rail, part)
     _regroup(rail, train, part)
     return part
 
@@ -58,7 +59,7 @@ def leave_wagons(rail: Railway, train: Train) -> None:
     """Begin a shunt. Until it ends, the wagons of train ID are a train named ``ID/wagons``."""
     after = locomotives(train.traction.vehicles)
     wagons = _split(rail, train, after, f"{train.id}/wagons", Program())
-    train.shunting, train.partner = True, wagons.number
+    train.shunting, train.partner, wagons.sought = True, wagons.number, True
     _regroup(rail, train, wagons)
 
 
@@ -109,11 +110,14 @@ def couple(rail: Railway, train: Train, other: Train) -> None:
     at = 0 if in_front else len(train.carriages)
     train.carriages[at:at], train.seats[at:at] = other.carriages[::order], other.seats[::order]
     train.station = train.station or other.station
-    train.partner, train.fault = -1, ""
+    shunted = train.shunting
+    train.partner, train.shunting, train.fault = -1, False, ""
     placing.vacate(rail, other)
     placing.vacate(rail, train)
     _stand(rail, train, stance)
     placing.take_off(rail, other)
+    if not shunted:
+        _note_use(rail, train)
     rail.emit("couple", train=train.id, other=other.id)
     _regroup(rail, train)
 
@@ -182,8 +186,12 @@ def _stand(rail: Railway, train: Train, stance: Stance) -> None:
     interlocking.cut(rail, train)
     if rail.crossings_on:  # at once, so that no barrier opens while the train changes hands
         crossings.review(rail, train)
-    if train.step is not None and not train.shunting:
-        note_user(rail.books.added_users, train.itinerary.ways(stance, train.pc), train.id)
+
+
+def _note_use(rail: Railway, train: Train) -> None:
+    """Record where a program will take a train that has just been formed."""
+    ways = train.itinerary.ways(standing(rail, train), train.pc)
+    note_user(rail.books.added_users, ways, train.id)
 
 
 def _lowest(rates: list[Rates]) -> Rates:
