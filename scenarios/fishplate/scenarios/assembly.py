@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from fishplate.scenarios import layouts, lineside, persons, trains
 from fishplate.scenarios.errors import Findings, ScenarioError, within
-from fishplate.scenarios.flows import check_together
+from fishplate.scenarios.flows import check_together, rest_of_flow
 from fishplate.scenarios.layouts import Resolve
 from fishplate.scenarios.model import AutoDrive, Scenario, TimedCommand, TrainSpec
 from fishplate.scenarios.places import Places
@@ -91,12 +91,16 @@ def _start(document: Document, base: Imported) -> float:
 
 
 def _from_start(imported: Sequence[TrainSpec], start: float, findings: Findings) -> list[TrainSpec]:
+    """The imported trains, and those of each flow, that depart at the start or later."""
     kept = []
     for spec in imported:
-        if spec.depart is not None and spec.depart < start and spec.every is None:
-            findings.leave_out("trains that depart before the start", spec.id)
-        else:
+        if spec.depart is None or spec.depart >= start:
             kept.append(spec)
+        elif rest := rest_of_flow(spec, start):
+            findings.leave_out("the first trains of flows, which depart before the start", spec.id)
+            kept.append(rest)
+        else:
+            findings.leave_out("trains that depart before the start", spec.id)
     return kept
 
 

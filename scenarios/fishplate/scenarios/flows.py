@@ -1,9 +1,12 @@
 """``every`` and ``count``: what flows of trains and of people have in common."""
 
+import math
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from fishplate.scenarios.errors import ScenarioError
-from fishplate.scenarios.model import PersonSpec, TrainSpec
+from fishplate.scenarios.model import Drive, Order, PersonSpec, TrainSpec, Wait
 from fishplate.scenarios.tables import MAX_FLOW, PersonTable, TrainTable
 from fishplate.scenarios.units import Time
 from fishplate.scenarios.validation import require_unique
@@ -47,3 +50,22 @@ def check_together(
         if total > MAX_FLOW:
             cause = f"the limit is {MAX_FLOW:,} in all; for a flow without end, leave 'count' out"
             raise ScenarioError(cause, key=(table, index, "count"))
+
+
+def rest_of_flow(spec: TrainSpec, start: float) -> TrainSpec | None:
+    """An imported flow without its trains that depart before ``start``, if any are left."""
+    if spec.depart is None or spec.every is None or spec.count is None:
+        return None
+    missed = math.ceil((start - spec.depart) / spec.every)
+    shift = missed * spec.every
+
+    def later(order: Order) -> Order:
+        if isinstance(order, Drive) and order.due is not None:
+            return replace(order, due=order.due + shift)
+        if isinstance(order, Wait) and order.until is not None:
+            return replace(order, until=order.until + shift)
+        return order
+
+    program, count = tuple(map(later, spec.program)), spec.count - missed
+    rest = replace(spec, depart=spec.depart + shift, count=count, program=program)
+    return rest if count > 0 else None
