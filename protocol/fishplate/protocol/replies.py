@@ -170,6 +170,8 @@ class StationInfo(TypedDict):
     """A station and its platforms."""
 
     id: str
+    name: str
+    """What to show on a map: the id, unless the scenario gives a name."""
     platforms: list[XY]
 
 

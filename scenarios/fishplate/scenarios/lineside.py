@@ -20,7 +20,7 @@ def add_stations(tables: Sequence[StationTable], places: Places) -> None:
         with within("station", index):
             platforms = places.all_of(table.platforms, "platforms")
         spots = tuple(dict.fromkeys(spot for place in platforms for spot in place.spots))
-        places.stations[table.id] = Station(table.id, spots, **table.stated("access"))
+        places.stations[table.id] = Station(table.id, spots, **table.stated("access", "name"))
 
 
 def switches(

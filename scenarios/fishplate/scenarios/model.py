@@ -169,6 +169,8 @@ class Station(Struct, frozen=True):
     id: str
     platforms: tuple[Spot, ...]
     access: float = 0.0
+    name: str | None = None
+    """What maps call it, if not by its id."""
 
 
 class AutoDrive(Struct, frozen=True):

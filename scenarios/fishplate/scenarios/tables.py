@@ -131,6 +131,7 @@ class StationTable(Table):
     id: Id
     platforms: Annotated[tuple[Where, ...], Meta(min_length=1)]
     access: Time | None = None
+    name: str | None = None
 
 
 class StockTable(Table):

@@ -128,7 +128,11 @@ class Plant:
                 for sign in rail.books.signs.values()
             ],
             "stations": [
-                {"id": s.id, "platforms": [list(geometry.point(spot)) for spot in s.platforms]}
+                {
+                    "id": s.id,
+                    "name": s.name or s.id,
+                    "platforms": [list(geometry.point(spot)) for spot in s.platforms],
+                }
                 for s in scenario.stations
             ],
             "footpaths": [
