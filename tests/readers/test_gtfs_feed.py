@@ -37,6 +37,7 @@ def test_a_trip_becomes_due_and_until_orders(gtfs):
     assert [up.id, up.station, *(drive.to.station for drive in up.program[1::2])] == [
         *("up", "A", "B", "C")
     ]
+    assert {s.id: s.name for s in scenario.stations} == {name: f"{name} Halt" for name in STOPS}
     assert 8 * H - 120 < scenario.start <= up.depart < 8 * H
 
 
@@ -101,6 +102,17 @@ def test_frequencies_become_flows(gtfs):
     ]
 
 
+def test_a_later_start_leaves_out_the_trains_before_it(tmp_path):
+    rows = "trip_id,start_time,end_time,headway_secs\nup,06:00:00,07:00:00,1200\n"
+    rows += "up,09:00:00,10:00:00,1200\n"
+    feed = write_feed(tmp_path / "feed.zip", feed_tables(STOPS, TRIPS, frequencies=rows))
+    scenario, findings = read(feed, {"start": "09:10"})
+    assert [(f.id, f.count, times(f)) for f in scenario.trains] == [
+        ("up@09:00:00", 2, [560, 564, 565, 574])
+    ]
+    assert findings.left_out["trains that depart before the start"] == ["up@06:00:00", "down"]
+
+
 def test_platforms_belong_to_their_parent_station(gtfs):
     rows = [("A", 0, ""), ("C", 12000, ""), ("B", 3000, ""), ("B1", 2800, "B"), ("B2", 3200, "B")]
     stops = "stop_id,stop_lon,stop_lat,parent_station\n" + "".join(
@@ -158,7 +170,9 @@ AS_PUBLISHED = {
     "no last newline": str.rstrip,
     "trailing commas": lambda text: text.replace("\n", ",\n"),
     "short hours": lambda text: text.replace(",08:", ",8:"),
-    "a name of two lines": lambda text: text.replace("B Halt", '"B Halt,\nupper level"'),
+    "a note of two lines": lambda text: text.replace("stop_lat\n", "stop_lat,stop_desc\n").replace(
+        "\nB,", ',"Upper level,\nby the bridge"\nB,'
+    ),
     "rows reversed": rows_reversed,
     "rows doubled": lambda text: text + text.partition("\n")[2],
 }

@@ -64,11 +64,12 @@ def add_trains(
     added = [Station(n, tuple(spots)) for n, spots in writer.spots.items() if n not in known]
     for station in added:
         findings.guess("stops put on the nearest track that their trips can reach", station.id)
+    names = {stop.station: stop.station_name for pattern in runs for stop in pattern.stops}
     first = min(train.depart or 0.0 for train in trains)
     return replace(
         base,
         layout=_with_preferences(base.layout, matcher, findings),
-        stations=(*base.stations, *added),
+        stations=tuple(_named(station, names) for station in (*base.stations, *added)),
         trains=(*base.trains, *sorted(trains, key=lambda train: train.depart or 0.0)),
         start=min(max(first - LEAD_IN_S, 0.0), base.start or 0.0 if base.trains else first),
     )
@@ -121,6 +122,10 @@ class _Writer:
             self.spots[station] |= spots
             self._places[stop.id, halt] = Place(tuple(spots), station, station)
         return self._places[stop.id, halt]
+
+
+def _named(station: Station, names: Mapping[str, str]) -> Station:
+    return replace(station, name=station.name or names.get(station.id) or None)
 
 
 def _report(working: Working, runs: list[list[Halt]], findings: Findings) -> None:
