@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 import pytest
+
 from support import needs
 from support.gateway import GATEWAY, connected
 

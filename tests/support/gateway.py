@@ -4,8 +4,12 @@ import socket
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
+from fishplate import gateway
+from fishplate.cli.traci_source import Source
+from fishplate.lab import embed
 from support import needs
 
 GATEWAY = [sys.executable, "-m", "fishplate.cli", "traci"]
@@ -47,3 +51,20 @@ def connected(command):
         yield connection
         connection.close()
         assert process.wait(30) == 0
+
+
+@contextmanager
+def threaded(path):
+    """A connection to a gateway in this process, which is quicker to start."""
+    traci, source = needs.module("traci"), Source(str(path), "", "")
+    scenario = source.load()
+    with socket.create_server(("127.0.0.1", 0)) as listener, ThreadPoolExecutor() as pool:
+        connection = traci.connection.Connection(*listener.getsockname(), None, None, False)
+        connection._socket.settimeout(60)
+        sim = gateway.Simulation(embed(scenario))
+        served = pool.submit(gateway.serve, listener, sim, lambda: source.catalogue(scenario))
+        try:
+            yield connection
+        finally:
+            connection.close()
+            served.result()

@@ -23,7 +23,8 @@ class Source:
         overrides = {key: [*map(str, paths)] for key, paths in files.items() if paths}
         scenario, findings = read(self._name, overrides)
         for why, ids in findings.left_out.items():
-            print(printable(f"note: left out {why}: {len(ids):,}, as {ids[0]}"), file=sys.stderr)
+            note = f"note: left out {why}: {len(ids):,}, such as {ids[0]}"
+            print(printable(note), file=sys.stderr)
         return scenario
 
     def step_length(self) -> float:

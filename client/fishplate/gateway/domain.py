@@ -40,12 +40,11 @@ class Domain:
             return lambda _: wire.integer(len(ids()))
         raise Unsupported(f"getting {self.name} variable 0x{variable:02x} is not implemented")
 
-    def set(self, variable: int, name: str, content: Reader) -> None:
-        """Carry out a set command."""
+    def setter(self, variable: int) -> Action:
+        """What sets a variable."""
         if variable not in self.setters:
             raise Unsupported(f"setting {self.name} variable 0x{variable:02x} is not implemented")
-        shape, action = self.setters[variable]
-        action(name, *content.values(shape))
+        return self.setters[variable]
 
 
 class Unknown(BadArgument, code="unknown_object"):

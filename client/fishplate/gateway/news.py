@@ -44,7 +44,7 @@ class News:
             0x66: lambda _: wire.double(sim.time),  # getTime
             0x7B: lambda _: wire.double(sim.step_length),  # getDeltaT
             0x1D: lambda _: wire.double(-1.0 if sim.end is None else sim.end),  # getEndTime
-            0x7D: lambda _: wire.integer(self._expected()),  # getMinExpectedNumber
+            0x7D: lambda _: wire.integer(sim.expected()),  # getMinExpectedNumber
             0x7C: lambda _: self._boundary(),  # getNetBoundary
         }
         for name, (number, ids) in _LISTS.items():
@@ -69,13 +69,6 @@ class News:
     def _getters(self, name: str) -> tuple[Getter, Getter]:
         lists = self._lists
         return lambda _: wire.integer(len(lists[name])), lambda _: wire.strings(lists[name])
-
-    def _expected(self) -> int:
-        """Trains that run or are to come, and people who need no train to get on."""
-        summary = self._sim.world.get_summary()
-        people = summary.get("people")
-        active = people["under_way"] - people["waiting"] - people["stranded"] if people else 0
-        return min(summary["running"] + summary["to_enter"] + max(int(active), 0), 2**31 - 1)
 
     def _boundary(self) -> bytes:
         points = (point for track in self._sim.network["tracks"] for point in track["points"])

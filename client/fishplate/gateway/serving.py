@@ -9,14 +9,13 @@ import sys
 from collections.abc import Callable
 
 from fishplate.client import FishplateError
-from fishplate.gateway import wire
 from fishplate.gateway.catalogue import Catalogue
 from fishplate.gateway.session import Session, shared_domains
 from fishplate.gateway.simulation import Simulation
-from fishplate.gateway.wire import INT
+from fishplate.gateway.wire import INT, Garbled
 from fishplate.protocol.limits import MIB
 
-MESSAGE_BYTES = 16 * MIB
+MESSAGE_BYTES = MIB
 _CHUNK_BYTES = 65_536
 
 
@@ -26,14 +25,7 @@ class Guest:
     def __init__(self, connection: socket.socket, session: Session) -> None:
         connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
         self.connection, self.session = connection, session
-        self.heard = False
-        """Whether it has sent a message of TraCI."""
-        self._unread = bytearray()
-
-    @property
-    def has_turn(self) -> bool:
-        session = self.session
-        return session.target is None and not (session.moving or session.closed)
+        self._unread = b""
 
     def read(self) -> None:
         """Wait for more bytes."""
@@ -41,27 +33,25 @@ class Guest:
             data = self.connection.recv(_CHUNK_BYTES)
         except OSError:
             data = b""
+        if not data:
+            self.session.close()
         self._unread += data
-        self.session.closed |= not data
 
     def answer(self) -> bool:
         """Answer the next message, or say that no whole one has been read."""
         unread = self._unread
-        if len(unread) < INT.size:
+        if len(unread) < 4:
             return False
         (size,) = INT.unpack_from(unread)
-        if not INT.size < size <= MESSAGE_BYTES:
+        if not 4 < size <= MESSAGE_BYTES:
             return self._drop(f"a message cannot have {size:,} bytes")
         if len(unread) < size:
             return False
-        message = bytes(unread[INT.size : size])
-        del unread[:size]
+        self._unread = unread[size:]
         try:
-            commands = wire.commands(message)
-        except ValueError as error:
+            self._send(self.session.answer(unread[4:size]))
+        except Garbled as error:
             return self._drop(str(error))
-        self.heard = True
-        self._send(self.session.answer(commands))
         return True
 
     def resume(self, refusal: FishplateError | None = None) -> None:
@@ -74,13 +64,13 @@ class Guest:
     def _send(self, answer: bytes | None) -> None:
         if answer is not None:
             try:
-                self.connection.sendall(INT.pack(INT.size + len(answer)) + answer)
+                self.connection.sendall(INT.pack(4 + len(answer)) + answer)
             except OSError:
-                self.session.closed = True
+                self.session.close()
 
     def _drop(self, cause: str) -> bool:
         print(f"note: a client that does not speak TraCI was dropped: {cause}", file=sys.stderr)
-        self.session.closed = True
+        self.session.close()
         return True
 
 
@@ -118,11 +108,11 @@ def _gather(listener: socket.socket, welcome: Callable[[], Guest], clients: int)
                     continue
                 guest.read()
                 session = guest.session
-                while guest.has_turn and session.order is None and guest.answer():
+                while session.has_turn and session.order is None and guest.answer():
                     pass
-                if session.closed or session.order is not None or (clients == 1 and guest.heard):
+                if session.closed or session.order is not None or (clients == 1 and session.heard):
                     selector.unregister(guest.connection)
-                    if guest.heard and len(ready) < clients:
+                    if session.heard and len(ready) < clients:
                         ready.append(guest)
                     else:
                         guest.close()
@@ -134,7 +124,7 @@ def _take_turns(guests: list[Guest]) -> list[Guest]:
     if len(guests) > 1:
         guests.sort(key=lambda guest: guest.session.order or 0)
     for guest in guests:
-        while guest.has_turn:
+        while guest.session.has_turn:
             if not guest.answer():
                 guest.read()
         if guest.session.closed:

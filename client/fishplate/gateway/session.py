@@ -6,7 +6,7 @@ from functools import partial
 from fishplate.client import BadState, Disconnected, FishplateError
 from fishplate.gateway import wire
 from fishplate.gateway.catalogue import Catalogue, Depot
-from fishplate.gateway.domain import Domain
+from fishplate.gateway.domain import Domain, Getter
 from fishplate.gateway.news import News
 from fishplate.gateway.persons import Persons
 from fishplate.gateway.signals import signals
@@ -21,6 +21,7 @@ SIMULATION = 0xAB
 SET, SUBSCRIBE, CONTEXT = 0x20, 0x30, -0x20
 """Added to the number of a domain's get command, those of its others."""
 
+MOST_REMEMBERED = 100_000
 _DONE = [wire.status(number) for number in range(256)]
 
 
@@ -50,6 +51,10 @@ class Session:
         """While it waits for a step, the number of steps that it has asked for."""
         self.moving = False
         """Whether it waits for an ``executeMove``."""
+        self.has_turn = True
+        """Whether it neither waits nor has closed."""
+        self.heard = False
+        """Whether it has sent a message of TraCI."""
         self.closed = False
         self._sim, self._peers = sim, peers
         self._news = News(sim)
@@ -65,16 +70,36 @@ class Session:
             SIMULATION + CONTEXT: partial(subscriptions.subscribe, SIMULATION + CONTEXT, None),
         }
         for get, domain in domains.items():
-            self._handlers[get] = partial(_get, get, domain)
-            self._handlers[get + SET] = partial(_set, domain)
+            self._handlers[get] = partial(self._get, get, domain)
+            self._handlers[get + SET] = partial(self._set, get + SET, domain)
             self._handlers[get + SUBSCRIBE] = partial(
                 subscriptions.subscribe, get + SUBSCRIBE, domain
             )
         self._rest: Iterator[tuple[int, Reader]] = iter(())
+        self._alone: bytes | None = None
+        """The message in hand, if it is a single command."""
+        self._gets: dict[bytes, tuple[int, bytes, Getter, str]] = {}
+        """A script sends the same gets in every step, so each is decoded once."""
+        self._sets: dict[bytes, tuple[int, Callable[..., object], str]] = {}
+        """The same for a set of one number, by the message without that number."""
 
-    def answer(self, commands: list[tuple[int, Reader]]) -> bytes | None:
-        """Carry out a message's commands. None if one of them has to wait."""
-        self._rest = iter(commands)
+    def answer(self, message: bytes) -> bytes | None:
+        """Carry out a message's commands. None if one of them has to wait. Raises Garbled."""
+        try:
+            if known_get := self._gets.get(message):
+                number, head, get, name = known_get
+                return _DONE[number] + wire.command(number + RESPONSE, head + get(name))
+            if known_set := self._sets.get(message[:-8]):
+                number, action, name = known_set
+                action(name, *DOUBLE.unpack(message[-8:]))
+                return _DONE[number]
+        except FishplateError as error:
+            return _refusal(number, error)
+        commands = wire.commands(message)
+        self.heard, self._rest = True, iter(commands)
+        self._alone = message if len(commands) == 1 else None
+        if len(self._gets) + len(self._sets) > MOST_REMEMBERED:
+            self._gets, self._sets = {}, {}
         return self._go_on()
 
     def resume(self, refusal: FishplateError | None = None) -> bytes | None:
@@ -82,11 +107,15 @@ class Session:
         if self.moving:
             self._answers.append(_DONE[EXECUTE_MOVE])
         elif refusal:
-            self._answers.append(wire.status(STEP, wire.ERROR, str(refusal)))
+            self._answers.append(_refusal(STEP, refusal))
         else:
             self._answers += _DONE[STEP], self._subscriptions.results(self._sim.time)
-        self.target, self.moving = None, False
+        self.target, self.moving, self.has_turn = None, False, True
         return self._go_on()
+
+    def close(self) -> None:
+        """Take no more turns."""
+        self.closed, self.has_turn = True, False
 
     def leave(self) -> None:
         """Stop collecting news."""
@@ -99,13 +128,11 @@ class Session:
                 if number not in self._handlers:
                     raise Unsupported(f"command 0x{number:02x} is not implemented")
                 response = self._handlers[number](content)
-            except Disconnected:
-                raise
             except FishplateError as error:
-                result = wire.NOT_IMPLEMENTED if isinstance(error, Unsupported) else wire.ERROR
-                answers.append(wire.status(number, result, str(error)))
+                answers.append(_refusal(number, error))
                 continue
             if self.moving or self.target is not None:
+                self.has_turn = False
                 return None
             answers += _DONE[number], response
         self._answers = []
@@ -137,7 +164,22 @@ class Session:
         return b""
 
     def _close(self, _: Reader) -> bytes:
-        self.closed = True
+        self.close()
+        return b""
+
+    def _get(self, number: int, domain: Domain, content: Reader) -> bytes:
+        variable, name = content.raw(UBYTE), content.text()
+        head, get = UBYTE.pack(variable) + wire.text(name), domain.getter(variable, content)
+        if self._alone:
+            self._gets[self._alone] = number, head, get, name
+        return wire.command(number + RESPONSE, head + get(name))
+
+    def _set(self, number: int, domain: Domain, content: Reader) -> bytes:
+        shapes, action = domain.setter(content.raw(UBYTE))
+        name, values = content.text(), content.values(shapes)
+        if self._alone and shapes == "d" and content.finished:
+            self._sets[self._alone[:-8]] = number, action, name
+        action(name, *values)
         return b""
 
 
@@ -145,12 +187,8 @@ def _version(_: Reader) -> bytes:
     return wire.command(GET_VERSION, INT.pack(wire.API_VERSION) + wire.text(f"fishplate {VERSION}"))
 
 
-def _get(number: int, domain: Domain, content: Reader) -> bytes:
-    variable, name = content.raw(UBYTE), content.text()
-    value = domain.getter(variable, content)(name)
-    return wire.command(number + RESPONSE, UBYTE.pack(variable) + wire.text(name) + value)
-
-
-def _set(domain: Domain, content: Reader) -> bytes:
-    domain.set(content.raw(UBYTE), content.text(), content)
-    return b""
+def _refusal(number: int, error: FishplateError) -> bytes:
+    if isinstance(error, Disconnected):
+        raise error
+    result = wire.NOT_IMPLEMENTED if isinstance(error, Unsupported) else wire.ERROR
+    return wire.status(number, result, str(error))

@@ -46,6 +46,8 @@ class Simulation:
         self._step_ns = round(step_length * NS)
         self._start_ns = self._now_ns = round(client.get_time() * NS)
         self._refusal: FishplateError | None = None
+        self._expected: int | None = None
+        """Kept until a command or an event may have changed it, since it is dear to work out."""
         self._speeds: dict[str, float | None] = {}
         self._lapses: dict[str, int] = {}
         self._fields: dict[str, Any] = {}
@@ -64,7 +66,12 @@ class Simulation:
         """The client, with every speed so far sent."""
         if self._speeds:
             speeds, self._speeds = self._speeds, {}
-            self._client.set_speeds(list(speeds), list(speeds.values()))
+            try:
+                self._client.set_speeds(list(speeds), list(speeds.values()))
+            except UnknownTrain:  # a command has taken one away since
+                with self._client.batch(check=False) as batch:
+                    for train, speed in speeds.items():
+                        batch.set_speed(train, speed)
         return self._client
 
     @cached_property
@@ -123,7 +130,7 @@ class Simulation:
             else:
                 report = self.world.step(seconds, events=True)
             self._now_ns = round(report["time"] * NS)
-            self.changed()
+            self._fields, self._read, self._remembered = {}, {}, {}
             for event in report["events"]:
                 for listener in self.listeners:
                     listener(event)
@@ -141,6 +148,8 @@ class Simulation:
 
     def _hear(self, event: Event) -> None:
         kind = event["kind"]
+        if kind in ("enter", "leave", "couple", "decouple", "person_depart"):
+            self._expected = None
         if kind in ("enter", "arrive") and "station" in event:
             self.stations[event["train"]] = event["station"]
         elif kind in ("depart", "moved"):
@@ -173,8 +182,8 @@ class Simulation:
     # Reading
 
     def changed(self) -> None:
-        """Forget what has been read."""
-        self._fields, self._read, self._remembered = {}, {}, {}
+        """Forget what has been read, after a command."""
+        self._fields, self._read, self._remembered, self._expected = {}, {}, {}, None
 
     def field(self, name: str) -> Any:
         """A column or a layer of the present frame."""
@@ -190,6 +199,18 @@ class Simulation:
         """The ids of those on the network, of which SUMO has none before the first step."""
         self.field("speed")
         return self._ids if self.steps or self.before_move else ()
+
+    def expected(self) -> int:
+        """How many trains run or are to come, and people need no train to get on."""
+        count = self._expected
+        if count is None:
+            summary = self._client.get_summary()
+            count = min(summary["running"] + summary["to_enter"], 2**30)
+            if people := summary.get("people"):
+                count += max(int(people["under_way"] - people["waiting"] - people["stranded"]), 0)
+            if not (people and people["under_way"]):
+                self._expected = count
+        return count
 
     def row(self, train: str) -> int | None:
         """A train's row in the columns. None if it has yet to enter; an error if it is unknown."""

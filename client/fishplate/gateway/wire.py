@@ -29,13 +29,19 @@ class Unsupported(FishplateError, code="not_implemented"):
     """Answered with TraCI's "not implemented"."""
 
 
+class Garbled(Exception):
+    """A message that cannot be cut into commands, so that there is no answering it."""
+
+
 class Reader:
     """The content of one command, read from left to right."""
 
-    __slots__ = ("_at", "_data")
-
     def __init__(self, data: bytes) -> None:
         self._data, self._at = data, 0
+
+    @property
+    def finished(self) -> bool:
+        return self._at == len(self._data)
 
     def raw(self, layout: Struct) -> Any:
         """A number that has no type in front of it."""
@@ -61,8 +67,6 @@ class Reader:
         i any integer and l a list of strings.
         """
         kind = self.raw(UBYTE)
-        if kind == _DOUBLE and shapes == "d":
-            return [self.raw(DOUBLE)]
         if kind == _COMPOUND:
             typed = [self._value(self.raw(UBYTE)) for _ in range(self.raw(INT))]
         else:
@@ -83,14 +87,14 @@ class Reader:
 
 
 def commands(message: bytes) -> list[tuple[int, Reader]]:
-    """The number and content of each command. Raises ValueError if their lengths do not add up."""
+    """The number and content of each command."""
     found, at = [], 0
     while at < len(message):
         size, head = message[at], 2
         if size == 0:
             size, head = int.from_bytes(message[at + 1 : at + 5]), 6
         if not head <= size <= len(message) - at:
-            raise ValueError("the lengths of a message's commands do not add up")
+            raise Garbled("the lengths of a message's commands do not add up")
         found.append((message[at + head - 1], Reader(message[at + head : at + size])))
         at += size
     return found
