@@ -1,0 +1,101 @@
+"""One page's WebSocket, carried on to the server as a client of its own.
+
+The page sends ``{id, method, params, options}`` and is answered ``{id, result}`` or
+``{id, error}``, all in JSON. Besides the commands that it needs, it may ask to ``receive`` the next
+notification. So it gets frames only as fast as it draws them, and none while it is hidden.
+"""
+
+from contextlib import suppress
+from typing import Any
+
+import msgspec
+import trio
+from starlette.websockets import WebSocket, WebSocketDisconnect
+
+from fishplate.client import (
+    AsyncClient,
+    BadArgument,
+    Disconnected,
+    FishplateError,
+    Forbidden,
+    TimedOut,
+    open_client,
+)
+from fishplate.protocol.commands import COMMANDS
+
+RELAYED = frozenset(
+    {"getNetwork", "getStatus", "getFrame", "subscribe", "getTrain", "explain"}
+    | {"play", "pause", "setSpeed", "toggleSwitch", "setSignal"}
+)
+CALLS_AT_ONCE = 32
+SILENCE_S = 20.0
+_BAD_DATA, _TRY_AGAIN = 1007, 1013
+"""Codes for closing a WebSocket."""
+
+
+class Call(msgspec.Struct):
+    id: int
+    method: str
+    params: list[Any] = []
+    options: dict[str, Any] = {}
+
+
+_decode = msgspec.json.Decoder(Call).decode
+_encode = msgspec.json.Encoder(enc_hook=dict).encode
+
+
+async def relay(browser: WebSocket, address: str) -> None:
+    """Serve a page until it or the server goes."""
+    await browser.accept()
+    try:
+        async with open_client(address, name="web", timeout=SILENCE_S) as sim:
+            await _carry(browser, sim)
+    except* FishplateError as errors:
+        await _close(browser, _TRY_AGAIN, str(errors.exceptions[0]))
+    except* msgspec.DecodeError as errors:
+        await _close(browser, _BAD_DATA, str(errors.exceptions[0]))
+    except* WebSocketDisconnect:
+        pass
+
+
+async def _carry(browser: WebSocket, sim: AsyncClient) -> None:
+    room, sending = trio.Semaphore(CALLS_AT_ONCE), trio.Lock()
+
+    async def answer(call: Call) -> None:
+        try:
+            reply = {"id": call.id, "result": await _result(call, sim)}
+        except (Disconnected, TimedOut):
+            raise
+        except FishplateError as error:
+            reply = {"id": call.id, "error": error.to_wire()}
+        async with sending:
+            await browser.send_text(_encode(reply).decode())
+        room.release()
+
+    async with trio.open_nursery() as calls:
+        while (message := await browser.receive())["type"] == "websocket.receive":
+            call = _decode(message.get("text") or "")
+            try:
+                room.acquire_nowait()
+            except trio.WouldBlock:
+                raise BadArgument(f"over {CALLS_AT_ONCE} calls are waiting") from None
+            calls.start_soon(answer, call)
+        calls.cancel_scope.cancel()
+
+
+async def _result(call: Call, sim: AsyncClient) -> Any:
+    if call.method == "receive":
+        return await sim.receive()
+    if call.method not in RELAYED:
+        raise Forbidden(f"the page does not use {call.method!r}")
+    options = call.options | ({"packed": False} if call.method in ("getFrame", "subscribe") else {})
+    try:
+        pending = getattr(sim, COMMANDS[call.method].method)(*call.params, **options)
+    except TypeError as error:
+        raise BadArgument(str(error)) from None
+    return await pending
+
+
+async def _close(browser: WebSocket, code: int, reason: str) -> None:
+    with suppress(WebSocketDisconnect):
+        await browser.close(code, reason.encode()[:120].decode(errors="ignore"))

@@ -1,0 +1,239 @@
+"""The page, used as a person would in headless Chromium."""
+
+import pytest
+
+from fishplate.client import launch
+from fishplate.lab import embed
+from fishplate.scenarios import load, loads
+from support.browsing import Tab, chromium, web
+
+MARKUP = "<img src=x onerror=alert(1)>"
+YARD = f"""
+[layout]
+cell = 25
+drawing = '''
+          ------------
+         /            \\
+--------------------------------
+'''
+
+[[station]]
+id = "{MARKUP}"
+platforms = [[28, 3]]
+
+[[signal]]
+id = "exit"
+at = [20, 3]
+facing = "east"
+
+[[train]]
+id = "{MARKUP}"
+at = [16, 3]
+facing = "east"
+wagons = 2
+
+[[train]]
+id = "follower"
+at = [13, 3]
+facing = "east"
+program = [{{ do = "drive", to = [19, 3] }}]
+"""
+ELBOW = """
+[layout]
+speed_limit = 20
+
+[[track]]
+points = [[0, 0], [1000, 0], [1500, 500]]
+
+[[footpath]]
+points = [[0, 100], [600, 100]]
+
+[[person]]
+id = "ann"
+at = [0, 100]
+to = [600, 100]
+
+[[train]]
+id = "t"
+at = [900, 0]
+facing = "east"
+length = 150
+wagons = 2
+program = [{ do = "drive", to = [1500, 500] }]
+"""
+PIXEL = """(() => {
+  const [x, y] = viewer.camera.toScreen(viewer.scene.network.place(%s));
+  return [...viewer.traffic.pen.getImageData(x, y, 1, 1).data];
+})()"""
+RECORDING = """((glide) => {
+  let now = null;
+  return function (real) {  // the clock goes 10 ms a frame, however busy the machine is
+    now = this.frame.time === 0 ? null : Math.min((now ?? real) + 10, real);
+    const moved = glide.call(this, now ?? real);
+    fronts.push(this.trains.get("t").body.at(-1));
+    return moved;
+  };
+})(viewer.scene.glide)"""
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as browser:
+        yield browser
+
+
+@pytest.fixture(scope="module")
+def served():
+    """One server and one ``fishplate web``, into which each test loads its own world."""
+    with launch("demo") as sim, web(sim.address) as url:
+        yield sim, url
+
+
+def snapshot(text):
+    return embed(loads(text) if "\n" in text else load(text)).save_state()
+
+
+@pytest.fixture
+def show(browser, served):
+    sim, url = served
+    tabs = []
+
+    def show(scenario):
+        sim.pause()
+        sim.load_state(snapshot(scenario))
+        tabs.append(Tab(browser, url))
+        return sim, tabs[-1]
+
+    yield show
+    for tab in tabs:
+        tab.page.close()
+        assert tab.errors == []
+        assert all(request.startswith(url.partition("?")[0]) for request in tab.requests)
+
+
+def painted(tab, place):
+    return tab.ask(PIXEL % list(place))[3] > 0
+
+
+def test_play_moves_the_trains_and_draws_the_diagram(show):
+    sim, tab = show("demo")
+    start = sim.get_position("express")
+    assert tab.page.locator("#trains .id").all_inner_texts() == sim.get_trains()
+    assert painted(tab, start)
+    tab.page.get_by_label("Faster").click()
+    for _ in range(2):
+        tab.page.keyboard.press("]")
+    factor = float(tab.page.inner_text("#factor").removesuffix("×"))
+    tab.page.get_by_role("button", name="Play").click()
+    tab.until("viewer.status.time > 20")
+    tab.page.get_by_role("button", name="Pause").click()
+    tab.until("!viewer.status.playing")
+    status = sim.get_status()
+    assert (status["playing"], status["factor"]) == (False, factor)
+    assert factor > 2
+    assert sim.get_position("express") != start
+    tab.until(f"{PIXEL % sim.get_position('express')}[3]")
+    tab.until(f"viewer.roster.time === {status['time']}")
+    [[(_, first), *_, (_, last)], *_] = tab.ask("viewer.diagram.traces(0).get('local')")
+    assert abs(last - first) > 5
+
+
+def test_a_train_is_its_true_length_and_glides_round_a_bend_between_frames(show):
+    sim, tab = show(ELBOW)
+    assert [painted(tab, (x, 0)) for x in (740, 760, 880)] == [False, True, True]
+    tab.ask("window.fronts = [], viewer.scene.glide = " + RECORDING)
+    sim.step(30)
+    x, y = sim.get_position("t")
+    tab.until(f"Math.abs(fronts.at(-1)?.[0] - {x}) < 1e-6")
+    on_the_way = [front for front in tab.ask("fronts") if 901 < front[0] < x - 1]
+    assert len(on_the_way) >= 4
+    for east, south in on_the_way:
+        assert -south == pytest.approx(max(east - 1000, 0), abs=1e-6)
+    assert y > 0
+    assert painted(tab, sim.get_person("ann")["position"])
+    assert painted(tab, (x + 50, y + 50)), "its route"
+
+
+def test_a_click_throws_a_switch_or_says_why_not(show):
+    sim, tab = show(YARD)
+    switch = sim.get_network()["switches"][0]
+    tab.click(switch["at"])
+    tab.until(f"viewer.scene.switches.get('{switch['id']}').position === 'diverging'")
+    assert sim.get_switch(switch["id"])["position"] == "diverging"
+    sim.add_train({"id": "late", "at": [7, 3], "facing": "east"})
+    sim.set_speed("late", 10)
+    sim.step(8)
+    assert sim.get_switch(switch["id"])["locked_by"] == "late"
+    tab.click(switch["at"])
+    assert "late" in tab.page.locator("#notice.refusal").inner_text()
+
+
+def test_a_clicked_train_explains_itself_and_can_be_driven_and_names_are_text(show):
+    sim, tab = show(YARD)
+    page = tab.page
+    sim.step(60)
+    tab.until("viewer.status.time === 60")
+    tab.until(f"{PIXEL % sim.get_position('follower')}[3]")
+    tab.click(sim.get_position("follower"))
+    page.locator("#train").wait_for()
+    assert page.inner_text("#explanation") == sim.explain("follower")["message"]
+    assert MARKUP in page.inner_text("#explanation")
+    page.locator("#blockers button").click()
+    page.locator("#name", has_text=MARKUP).wait_for()
+    assert page.locator("img").count() == 1
+
+    page.fill("#target", "36")
+    page.get_by_role("button", name="Set speed").click()
+    page.locator("#facts", has_text="Speed set").wait_for()
+    assert sim.get_train(MARKUP)["target_speed"] == 10
+    page.get_by_role("button", name="Hand back").click()
+    page.locator("#hand-back:disabled").wait_for()
+    assert sim.get_train(MARKUP)["target_speed"] is None
+    sim.remove_train(MARKUP)
+    page.locator("#train").wait_for(state="hidden")
+
+
+def test_a_click_holds_a_signal(show):
+    sim, tab = show(YARD)
+    tab.until("viewer.scene.signals.size")
+    tab.click((20, 3.5))
+    tab.until("viewer.scene.signals.get('exit').held")
+    assert sim.get_signal("exit")["aspect"] == "red"
+
+
+def test_the_map_pans_and_zooms_about_the_pointer(show):
+    _, tab = show(ELBOW)
+    mouse, (x, y), end = tab.page.mouse, tab.pixel((1000, 0)), tab.pixel((0, 0))
+    mouse.move(x, y)
+    mouse.wheel(0, -300)
+    tab.until("!viewer.fitted")
+    assert tab.pixel((1000, 0)) == pytest.approx((x, y), abs=2)
+    assert tab.pixel((0, 0))[0] < end[0] - 100
+    mouse.down()
+    mouse.move(x - 80, y - 30, steps=3)
+    mouse.up()
+    assert tab.pixel((1000, 0)) == pytest.approx((x - 80, y - 30), abs=2)
+    tab.page.get_by_label("Show it all").click()
+    assert tab.pixel((0, 0)) == pytest.approx(end)
+
+
+def test_a_geographic_layout_has_north_up_and_true_proportions_and_another_can_be_loaded(show):
+    sim, tab = show(
+        '[layout]\ncoordinates = "geographic"\n[[track]]\npoints = [[10, 60], [10.02, 60.01]]'
+    )
+    (x0, y0), (x1, y1) = tab.pixel((10, 60)), tab.pixel((10.02, 60.01))
+    assert x1 - x0 == pytest.approx(y0 - y1, rel=0.01)
+    sim.load_state(snapshot(YARD))
+    tab.until("viewer.scene.network.drawn && viewer.scene.trains.size === 2")
+
+
+def test_the_page_says_when_the_server_has_gone_and_finds_it_again(browser):
+    with launch("demo") as sim, web(sim.address) as url:
+        tab = Tab(browser, url)
+        sim.close()
+        tab.page.locator("#alarm", has_text="Not connected").wait_for()
+        with launch("goods", args=[f"--port={sim.address.rpartition(':')[2]}"]) as again:
+            tab.until(f"String(viewer.roster.ids) === '{','.join(again.get_trains())}'")
+            tab.page.locator("#alarm:empty").wait_for(state="attached")
+        tab.page.close()
+    assert tab.errors == []
