@@ -66,21 +66,21 @@ def run(
 
 
 def _to_the_end(engine: Engine, exact: bool, on_progress: Progress | None) -> Ending:
-    world, next_due = engine.world, engine.world.next_due
+    world = engine.world
     times = [engine.scenario.start, *(command.time for command in engine.scenario.commands)]
     last = nanoseconds(max(times))
     while (cue := engine.last_cue) is not None and world.now < engine.horizon:
         _slice(engine, cue, engine.has_news if exact else None, on_progress)
 
-    def stop() -> bool:
-        return next_due() is None or (exact and engine.has_news())
+    def idle_or_news() -> bool:
+        return world.idle() or engine.has_news()
 
-    while next_due() is not None:
+    while not world.idle():
         last = max(last, world.last_departure or 0)
         end = min(last + _DAY, engine.horizon)
         if world.now >= end:
             return "time_limit"
-        _slice(engine, end, stop, on_progress)
+        _slice(engine, end, idle_or_news if exact else world.idle, on_progress)
     return "deadlock" if engine.summary()["deadlocks"] else "finished"
 
 

@@ -79,6 +79,10 @@ class Clock:
             if not (instant.trains or instant.alarms or instant.late or old == self.now):
                 del agenda[old]
 
+    def idle(self) -> bool:
+        """Whether nothing is left to happen. It is cheap enough to ask after every instant."""
+        return not (self.errands or self.agenda)
+
     def next_due(self) -> int | None:
         """A time no later than the next at which anything is due, or None if nothing is."""
         due = int(self.env.peek()) if self.agenda else NEVER

@@ -113,7 +113,7 @@ class World:
         self.rail, self._clock = rail, rail.clock
         self.scenario, self.seed, self.log = rail.scenario, rail.books.seed, rail.log
         self.advance: Callable[[int, Callable[[], bool]], bool] = rail.clock.advance
-        self.next_due = rail.clock.next_due
+        self.next_due, self.idle = rail.clock.next_due, rail.clock.idle
         self.plant = Plant(rail)
         self.frames = Frames(rail, self.plant)
         signs.index(rail)
