@@ -3,7 +3,7 @@
 import pytest
 from pytest import approx
 
-from support.yards import COUPLE, END, LOOP, MAIN, TURN
+from support.yards import COUPLE, END, LOOP, MAIN, TURN, Ground
 
 STOCK = {
     "engine": {"mass": "50 t", "length": 25, "tractive_effort": "50 kN", "power": "10 MW"},
@@ -85,6 +85,21 @@ def test_with_no_name_it_finds_wagons_that_the_switches_do_not_lie_for(ground):
     sim = ground.open("fork", train=[ground.train("a", 4), ground.wagons("w", 40, LOOP)])
     sim.couple("a")
     assert sim.run(300).where("a") == (40, LOOP)
+
+
+@pytest.mark.parametrize("manual", [False, True])
+def test_a_switch_at_the_joint_is_set_before_the_train_gets_there(manual):
+    """The wagons stand on the trunk and end at the very point of the switch."""
+    ground = Ground("polyline", "moving")
+    trains = [ground.wagons("w", 19), ground.train("a", 40, LOOP, "west", program=[COUPLE])]
+    sim = ground.open("fork", train=trains, switch=[{"at": ground.west_switch, "manual": manual}])
+    if manual:
+        assert "P1 lies against" in sim.until("order_failed")["reason"]
+        assert not sim.find("switch")
+    else:
+        sim.until("switch")
+        assert sim.where("a")[0] > 21
+        assert sim.run(200).get_trains() == ["a"]
 
 
 def test_standing_wagons_block_the_track_until_they_are_taken_away(ground):

@@ -63,8 +63,23 @@ def test_it_stops_only_a_train_that_is_outside_braking_distance(ground, change, 
     else:
         sim.remove_train("w")
         sim.add_train(ground.wagons("w", 34))
-    assert aspect(sim) == "red"
+    assert aspect(sim) == ("red" if stops else "green")
     assert (sim.run(60).where("a")[0] <= 16) == stops
+
+
+@pytest.mark.parametrize("standing", [False, True])
+def test_a_train_that_runs_in_from_a_side_line_puts_it_back(moving, standing):
+    """The signal clears at once, and the other train is in its range after about 20 s."""
+    a = moving.train("a", 38 - 6 * standing, MAIN, "west", auto_drive=True, max_speed=3)
+    b = moving.train("b", 23, LOOP, "west", program=[moving.drive(1, MAIN, "west")])
+    signal = moving.beside(30, MAIN, "west", id="S", red_range=750)
+    sim = moving.open("fork", train=[a, b], signal=[signal])
+    assert sim.get_signal("S")["cleared_for"] == "a"
+    if standing:
+        sim.set_speed("a", 0)
+        sim.run(100).set_speed("a", None)
+    assert sim.run(200).where("a") == (31, MAIN)
+    assert sim.why("a") == "red_range"
 
 
 def test_a_train_is_called_on_past_it_to_couple(ground):

@@ -4,7 +4,7 @@ import pytest
 from pytest import approx
 
 from fishplate.client import FishplateError
-from support.yards import COUPLE, END, LOOP, MAIN, TURN
+from support.yards import COUPLE, END, LOOP, MAIN, TURN, Ground
 
 
 def run_round(ground, *others, **keys):
@@ -40,6 +40,17 @@ def test_a_run_round(ground, rear_locomotive):
     assert sim.where("a") == (1, MAIN)
     powered = [vehicle[2] for vehicle in sim.get_frame(["vehicles"])["vehicles"][0]]
     assert powered == [True, *[True] * rear_locomotive, False, False]
+
+
+@pytest.mark.parametrize("signalling", ["moving", "fixed"])
+def test_wagons_may_be_left_right_next_to_the_switch(signalling):
+    ground = Ground("drawing", signalling)
+    round_ = ground.drive(12, MAIN, "west", via=[ground.at(35, LOOP)])
+    moves = [ground.drive(58), TURN, round_, TURN, ground.drive(20)]
+    train = ground.train("a", 10, program=[ground.drive(23), {"do": "shunt", "moves": moves}])
+    sim = ground.open("loop", train=[train])
+    sim.until("couple")
+    assert sim.times("switch")[-1] < sim.times("couple")[0]
 
 
 @MOMENTS

@@ -7,22 +7,16 @@ from fishplate.track import TOUCH_M, Pose
 
 
 def aspect(rail: Railway, signal: int) -> tuple[bool, Train | None]:
-    """Whether a signal shows green, and the train that has authority past it, if any.
-
-    A train can have authority past a red signal whose range is occupied: it was too near to stop,
-    or is called on to couple.
-    """
+    """Whether a signal shows green, and the train that has authority past it, if any."""
     books, start = rail.books, rail.signalling.signals[signal].poses[0]
-    reach = books.red_ranges.get(signal)
     refused = False
     for train, i in restrictions.approaching(rail, signal):
         if train.authority > train.ends[i] + TOUCH_M:
-            spans = restrictions.range_ahead(rail, train, i + 1) if reach else []
-            return all(o is train for o, _, _ in restrictions.vehicles_on(rail, spans)), train
+            return True, train
         refused = refused or train.wait is not None
     if refused or signal in books.held:
         return False, None
-    if reach:
+    if reach := books.red_ranges.get(signal):
         spans = list(interlocking.within(interlocking.spans_ahead(rail, start), reach))
         if next(restrictions.vehicles_on(rail, spans, head_on=True), None):
             return False, None

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from heapq import heappop, heappush
+from itertools import pairwise
 
 from fishplate.scenarios.itinerary import path_to_couple
 from fishplate.scenarios.model import Couple
@@ -119,6 +120,33 @@ def stops_short_of(rail: Railway, train: Train, drive: Step, other: Train) -> bo
         for way, start, stop in path.spans(rail.network)
         for end in rail.network.fronts(drive.place.spots)
     )
+
+
+def set_joint(rail: Railway, train: Train) -> None:
+    """Set a switch that a train's partner ends exactly at, as the train is granted the way up."""
+    last, other = train.path[train.granted - 1], rail.by_number.get(train.partner)
+    if other is None or not last.halt or last.end < rail.network.lengths[last.way] - TOUCH_M:
+        return
+    s = train.state(rail.clock.now)[0]
+    under = {e.section for e in train.path[train.first_under(s) : train.index_at(s) + 1]}
+    for end in yard.standing(rail, other).body.approaches(rail.network):
+        if end.along <= TOUCH_M and end.way in rail.network.joined[last.way]:
+            for toe, leg in interlocking.switches_passed(rail, last.way, end.way):
+                section = interlocking.switch_section(rail, toe)
+                locked = section in under or interlocking.others_in(rail, [section], train)
+                if not locked and toe not in rail.books.manual:
+                    interlocking.throw(rail, toe, leg, train)
+
+
+def hindrance(rail: Railway, train: Train, other: Train) -> str:
+    """Why two trains that touch cannot be coupled, if there is a reason."""
+    joint = yard.joined(rail, train, other)
+    for before, after in pairwise(joint[0].body.ways if joint else ()):
+        for toe, leg in interlocking.switches_passed(rail, before, after):
+            if rail.books.lies.get(toe, 0) != leg:
+                name = rail.switch_ids[toe]
+                return f"switch {name} lies against a coupling of {train.id} and {other.id}"
+    return ""
 
 
 def keeper(train: Train, other: Train, *, mutual: bool) -> Train:

@@ -150,6 +150,8 @@ def couple(rail: Railway, train: Train, other: Train | None) -> None:
     if other is None:
         raise Refused("no_route", f"there is no train ahead of {train.id} to couple to")
     _must_not_shunt(rail, other)
+    if why := coupling.hindrance(rail, train, other):
+        raise Refused("switch_locked", why)
     if not yard.joined(rail, train, other):
         if not train.traction.powered:
             message = f"{train.id} has no locomotive to draw up to {other.id} with"

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from fishplate.sim import interlocking, motion
 from fishplate.sim.elements import Element
 from fishplate.sim.railway import Railway
-from fishplate.sim.train import Train, Wait
+from fishplate.sim.train import Train, Wait, reached
 from fishplate.track import TOUCH_M, Pose, Span
 
 LEAST_BRAKING_MPS2 = 0.01
@@ -13,21 +13,29 @@ LEAST_BRAKING_MPS2 = 0.01
 
 
 def signal_against(rail: Railway, train: Train, index: int) -> Wait | None:
-    """Why the signal before an element of a train's path may not clear, if there is a reason."""
+    """Why the signal before an element of a train's path may not clear, if there is a reason.
+
+    If a red range is clear, the train looks at it again while it can still stop.
+    """
     signal = train.path[index - 1].signal
     if signal in rail.books.held:
         return Wait("signal_held", (), signal)
     if signal not in rail.books.red_ranges:
         return None
-    spans = range_ahead(rail, train, index)
+    spans = _range_ahead(rail, train, index)
     wait = range_against(rail, train, signal, spans)
+    if wait is None:
+        short = rail.scenario.auto_drive.stop_short * rail.network.layout.cell
+        last_look = train.ends[index - 1] - train.limit**2 / 2 / train.brake - max(short, 1.0)
+        if last_look > reached(train.state(rail.clock.now)[0]):
+            rail.mark(train, last_look, "red_range", signal)
     for way, _, _ in spans[:-1] if wait else ():
         if way ^ 1 in rail.network.switches:  # another train may leave it lying the other way
             interlocking.await_release(rail, train, interlocking.switch_section(rail, way ^ 1))
     return wait
 
 
-def range_ahead(rail: Railway, train: Train, index: int) -> list[Span]:
+def _range_ahead(rail: Railway, train: Train, index: int) -> list[Span]:
     """The red range of the signal before an element of a train's path, the way that it will go."""
     before, ways = train.path[index - 1], interlocking.ways_entered
     chosen = ways(train.path[index:]) + train.chosen[len(ways(train.path[train.granted :])) :]
@@ -92,6 +100,12 @@ def put_back(rail: Railway, signals: Iterable[int]) -> None:
                 stop_short(rail, train, train.ends[i])
 
 
+def look_again(rail: Railway, train: Train) -> None:
+    """Put back the signals ahead of a train whose red ranges others have run into."""
+    ahead = train.path[train.index_at(train.state(rail.clock.now)[0]) : train.granted - 1]
+    put_back(rail, [element.signal for element in ahead if element.signal in rail.books.red_ranges])
+
+
 def stop_short(rail: Railway, train: Train, s: float) -> bool:
     """End a train's authority at a position, if it can stop there."""
     if motion.stopping_point(train, *train.state(rail.clock.now)) > s + TOUCH_M:
@@ -150,7 +164,7 @@ def track_against(rail: Railway, train: Train, element: Element) -> Wait | None:
 
 
 def _in_the_way(rail: Railway, other: Train, element: Element) -> bool:
-    """Whether a train that shares an element's section is on it, or over a switch that it needs."""
+    """Whether a train that shares an element's section is on it, or over its junction."""
     s = other.state(rail.clock.now)[0]
     tail = s - other.length
     if any(
@@ -159,10 +173,19 @@ def _in_the_way(rail: Railway, other: Train, element: Element) -> bool:
         return True
     if element.joins < 0:
         return False
-    needed = {toe for toe, _ in interlocking.switches_passed(rail, element.joins, element.way)}
+    needed = _junction_ends(rail, element.way)
     return any(
-        toe in needed
+        under.joins >= 0 and under.way in needed
         for under in other.path[other.first_under(s) + 1 : other.granted]
-        if under.joins >= 0
-        for toe, _ in interlocking.switches_passed(rail, under.joins, under.way)
     )
+
+
+def _junction_ends(rail: Railway, way: int) -> set[int]:
+    """The ways that start at the junction where one does."""
+    ends, trail = {way}, [way]
+    while trail:
+        for end in rail.network.joined[trail.pop() ^ 1]:
+            if end not in ends:
+                ends.add(end)
+                trail.append(end)
+    return ends
