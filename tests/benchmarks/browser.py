@@ -42,6 +42,11 @@ VIEWS = {
 }
 
 
+def cpu_seconds(probe):
+    """Of all the browser's processes. Unlike the frame rate, it holds on a busy machine."""
+    return sum(each["cpuTime"] for each in probe.send("SystemInfo.getProcessInfo")["processInfo"])
+
+
 def main(lines=128):
     slowest = 60
     with tempfile.TemporaryDirectory() as folder:
@@ -51,11 +56,15 @@ def main(lines=128):
             sim.step(WARM_S)
             sim.play(10)
             tab = Tab(browser, url)
+            probe = browser.new_browser_cdp_session()
             for view, (prepare, each_frame) in VIEWS.items():
                 tab.ask(prepare)
                 tab.page.wait_for_timeout(1000)
                 script = COUNT.replace("EACH_FRAME", each_frame).replace("SECONDS", str(SECONDS))
+                before = cpu_seconds(probe)
                 figures = tab.ask(script)
+                frames = max(figures["frames_per_s"], 1) * SECONDS
+                figures["cpu_ms_a_frame"] = round((cpu_seconds(probe) - before) / frames * 1000, 1)
                 print(json.dumps({"view": view} | figures), flush=True)
                 slowest = min(slowest, figures["frames_per_s"])
     sys.exit(slowest < 30)

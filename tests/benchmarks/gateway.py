@@ -1,7 +1,8 @@
 """The same traci loops on SUMO and on the gateway, with the corridor's own SUMO files.
 
 Run: python tests/benchmarks/gateway.py [LINES ...]
-Pin it to one core with taskset, and read only the ratios. Rounds alternate, and the best counts.
+Pin it to one core with taskset, and read only the ratios. The two take turns, through one
+whole 300 s period of the timetable, or fewer steps of the loops that make a call for each train.
 """
 
 import json
@@ -9,6 +10,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from statistics import harmonic_mean
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
@@ -17,7 +19,7 @@ from traci import constants as tc
 from benchmarks import sumo_peer
 from support.gateway import GATEWAY, connected
 
-ROUNDS = 5
+ROUNDS = 10
 VARIABLES = [tc.VAR_SPEED, tc.VAR_DISTANCE]
 
 
@@ -70,16 +72,17 @@ def rate(sim, loop, first, steps):
 
 
 def compare(folder, lines):
-    arguments, steps = sumo_peer.corridor(folder, lines), max(8, 60 // lines)
+    arguments = sumo_peer.corridor(folder, lines)
     sumo = [sumo_peer.BIN / "sumo", *arguments, "--duration-log.disable"]
     with connected(sumo) as theirs, connected([*GATEWAY, *arguments]) as ours:
         for sim in (theirs, ours):
             sim.simulationStep(float(sumo_peer.WARM_S))
         for loop in (step, usual_loop, getters, subscriptions, context, control):
+            steps = max(4, 30 // lines) if loop in (getters, control) else 300 // ROUNDS
             rates = [
                 [rate(sim, loop, n * steps, steps) for sim in (theirs, ours)] for n in range(ROUNDS)
             ]
-            sumo_rate, gateway_rate = map(max, zip(*rates, strict=True))
+            sumo_rate, gateway_rate = map(harmonic_mean, zip(*rates, strict=True))
             figures = {
                 "lines": lines,
                 "loop": loop.__name__,
