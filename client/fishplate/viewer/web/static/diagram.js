@@ -115,7 +115,7 @@ export class Diagram {
   /** The stations, and then round distances wherever they leave room. */
   #marks() {
     const { stations, length } = this.line, step = roundNumber(length / 2.5);
-    const marks = stations.map(({ id, along }) => ({ text: shorten(id, 17), along, colour: INK.text }));
+    const marks = stations.map(({ name, along }) => ({ text: shorten(name, 17), along, colour: INK.text }));
     for (let along = 0; along <= length; along += step) {
       marks.push({ text: distanceText(along), along, colour: INK.quiet });
     }

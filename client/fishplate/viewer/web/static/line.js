@@ -24,9 +24,9 @@ export class Line {
         run += length * stretch;
       });
     });
-    this.stations = network.stations.flatMap(({ id, platforms }) => {
+    this.stations = network.stations.flatMap(({ name, platforms }) => {
       const along = platforms.map((at) => this.along(at)).find((metres) => metres >= 0);
-      return along === undefined ? [] : [{ id, along }];
+      return along === undefined ? [] : [{ name, along }];
     });
   }
 

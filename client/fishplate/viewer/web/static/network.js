@@ -32,7 +32,7 @@ export class Network {
       }),
     }));
     this.stations = info.stations
-      .map(({ id, platforms }) => ({ id, platforms: platforms.map(place) }))
+      .map((station) => ({ ...station, platforms: station.platforms.map(place) }))
       .sort((a, b) => b.platforms.length - a.platforms.length);
     const corners = ({ box }) => [box.slice(0, 2), box.slice(2)];
     this.box = boxOf([...this.tracks, ...this.footpaths].flatMap(corners));

@@ -201,9 +201,9 @@ export class Traffic {
   #stationNames(stations, waiting, taken) {
     Object.assign(this.pen, { font: font(12), textAlign: "center" });
     let room = MOST.stationNames;
-    for (const { id, platforms } of stations.slice(0, 10 * room)) {
+    for (const { id, name, platforms } of stations.slice(0, 10 * room)) {
       const [west, north, east] = boxOf(platforms.map((at) => this.camera.toScreen(at)));
-      const text = shorten(id) + (waiting[id] > 0 ? ` · ${waiting[id]} waiting` : "");
+      const text = shorten(name) + (waiting[id] > 0 ? ` · ${waiting[id]} waiting` : "");
       const at = [(west + east) / 2, north - this.width.train / 2 - 14];
       if (this.#label(text, at, INK.text, taken, 14) && !--room) return;
     }
