@@ -56,7 +56,7 @@ def expectations(lines):
     for k in range(lines):
         tables.append(workloads.table("expect", event="leave", train=f"l{k}.0"))
         tables.append(workloads.table("expect", never="halt", train=f"l{k}"))
-        tables.append(workloads.table("expect", train=f"l{k}.0", time=200 + k, speed=40))
+        tables.append(workloads.table("expect", train=f"l{k}.0", time=100 + k, speed=40))
     return "".join(tables)
 
 

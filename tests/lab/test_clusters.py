@@ -136,4 +136,5 @@ def test_a_scheduler_that_is_not_there_is_named(cli, monkeypatch):
         address = f"127.0.0.1:{unheard.getsockname()[1]}"
         status, _, err = cli("sweep", "goods", "--scheduler", address, "--out", "out.csv")
     assert (status, f"cannot connect to a Dask scheduler at {address}" in err) == (2, True)
+    assert "write HOST:PORT" in cli("sweep", "goods", "--scheduler=bogus://x", "--out=out.csv")[2]
     assert len(sweep("goods", 2, out=Path("out.csv"), workers=0)) == 2

@@ -172,6 +172,8 @@ def test_a_deadlock_fails_a_scenario_that_does_not_expect_it():
     assert checked('event = "deadlock", trains = ["down", "up"]', scenario=HEAD_ON)
     assert checked('event = "deadlock", trains = "up"', scenario=HEAD_ON)
     assert not checked('event = "deadlock", trains = ["up"]', scenario=HEAD_ON)
+    assert not checked('never = "deadlock", time = { max = 1 }', scenario=HEAD_ON)
+    assert len(checked('never = "deadlock"', scenario=HEAD_ON).failures) == 1
     assert checked("summary = { deadlocks = 1 }", scenario=HEAD_ON)
 
 

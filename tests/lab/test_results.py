@@ -123,6 +123,8 @@ def test_text_stays_text_in_a_spreadsheet(tmp_path):
     assert [written[0]["n"], written[1]["n"], written[-1]["n"]] == ["-1.5", "", '[1, "x"]']
     table.write(tmp_path / "t.parquet")
     assert pyarrow.parquet.read_table(tmp_path / "t.parquet")["=name"].to_pylist() == risky + plain
+    Table({"huge": [10**30, 1]}).write(tmp_path / "huge.parquet")
+    assert pyarrow.parquet.read_table(tmp_path / "huge.parquet")["huge"][1].as_py() == "1"
     with pytest.raises(BadArgument, match="already exists"):
         table.write(tmp_path / "t.csv")
 

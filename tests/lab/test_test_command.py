@@ -49,6 +49,13 @@ def test_names_files_and_folders_are_each_run_once(cli):
     assert cli("test", "a.toml", "missing.toml")[0] == 2
 
 
+def test_check_finds_a_wrong_expectation_too(cli):
+    write(a=FAILING, b=WRONG)
+    assert cli("check", "a.toml")[0] == 0
+    status, _, err = cli("check", "b.toml")
+    assert (status, "expect[0].train: unknown train 'c'" in err) == (2, True)
+
+
 def test_junit_has_a_case_for_each_expectation(cli):
     write(a=FAILING, b=WRONG, c=LINE)
     cli("test", ".", "--junit", "out.xml")

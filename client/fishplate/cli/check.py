@@ -21,6 +21,7 @@ def command(scenario: ScenarioArgument, json: JsonOption = False) -> None:
     if findings is None:
         loaded, findings = read(scenario)
         _check_commands(loaded, scenario)
+        _check_expectations(loaded, scenario)
         _note_ends_midway(loaded.network, findings)
         summary = _summary(loaded)
     if json:
@@ -79,6 +80,13 @@ def _check_commands(scenario: Scenario, name: str) -> None:
             check_commands(scenario)
         except FishplateError as error:
             fail(f"{name}: {error}")
+
+
+def _check_expectations(scenario: Scenario, name: str) -> None:
+    if scenario.expectations:
+        from fishplate.lab.testing.suites import expectations_of
+
+        expectations_of(scenario, name)
 
 
 def _note_ends_midway(network: Network, findings: Findings) -> None:

@@ -79,7 +79,3 @@ def _check_outputs(files: list[Path], overwrite: bool) -> None:
         common.fail("two of the outputs name the same file")
     for path in files:
         common.check_output(path, overwrite)
-        if path.is_dir() or not path.parent.is_dir():
-            common.fail(
-                f"{path}: " + ("is a folder" if path.is_dir() else "there is no such folder")
-            )

@@ -110,7 +110,10 @@ def _csv_cell(cell: Any) -> Any:
 
 def _of_one_type(cells: list[Any]) -> list[Any]:
     types = _types(cells)
-    if types <= {int, float} or types in ({str}, {bool}):
+    if types in ({str}, {bool}) or types <= {float}:
+        return cells
+    most = 2**63 if types == {int} else 2**53
+    if types <= {int, float} and all(abs(cell) < most for cell in cells if type(cell) is int):
         return cells
     return [None if cell is None else _as_text(cell) for cell in cells]
 

@@ -2,7 +2,7 @@
 
 EVENT_KINDS = {
     "enter": "A `train` comes onto the network, at a `station` if it is at one.",
-    "depart": "A `train` starts a drive, from a `station` if it is at one.",
+    "depart": "A `train` starts a drive, from a `station` if at one, with `delay` if `due`.",
     "arrive": "A `train` ends a drive at `place` (`x`, `y`, `station`), with `delay` if `due`.",
     "halt": "A `train` stops anywhere else, at `x`, `y`, with a `reason` and `blocked_by`.",
     "resume": "A `train` moves on after a halt.",

@@ -56,7 +56,7 @@ class DrivingEnv(RailwayEnv[NDArray[np.float32]]):
         render_mode: str | None = None,
     ) -> None:
         super().__init__(scenario, seeds, step_seconds, episode_seconds, render_mode)
-        names = Names(self._engine)
+        names = Names(self.scenario)
         if train is None:
             train = "".join(first.train for first in islice(departures(self.scenario), 1))
             if not train:
@@ -70,7 +70,7 @@ class DrivingEnv(RailwayEnv[NDArray[np.float32]]):
     def _warm_up(self) -> None:
         engine, until = self._engine, self.scenario.until
         latest = engine.world.now + LONGEST_WAIT_NS if until is None else round(until * 1e9)
-        while self._read() is None:
+        while self.train not in engine.handlers.get_trains():
             if engine.world.now >= latest:
                 raise BadState(f"{self.train} has not entered by {self._time:g} s")
             engine.advance(latest, stop=engine.has_news)

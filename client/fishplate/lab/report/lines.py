@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fishplate.lab.report.traces import Floats, Trace
 from fishplate.scenarios import Scenario
@@ -53,7 +54,9 @@ class Line:
     beside: float
     passages: list[Passage] = field(default_factory=list)
 
-    def project(self, points: Floats, headings: Floats | None = None) -> tuple[Floats, ...]:
+    def project(
+        self, points: Floats, headings: Floats | None = None
+    ) -> tuple[Floats, Floats, NDArray[np.bool_]]:
         """For each point: how far along, which way (0 if not beside it), and whether on it."""
         axis = int(np.ptp(self.points, axis=0).argmax())
         order = np.argsort(points[:, axis])

@@ -9,7 +9,9 @@ from importlib.machinery import ModuleSpec
 
 import dask.config
 from dask.system import CPU_COUNT
-from distributed import Client, LocalCluster
+from distributed import Client, LocalCluster, Security
+from distributed.comm.addressing import get_address_host_port
+from distributed.utils import silence_logging_cmgr
 
 from fishplate.protocol.errors import BadArgument, Disconnected
 
@@ -35,7 +37,7 @@ def connected(scheduler: str | Client | None, workers: int | None, runs: int) ->
     if isinstance(scheduler, Client):
         yield scheduler
     elif scheduler is not None:
-        with _connect(scheduler) as client:
+        with silence_logging_cmgr(logging.CRITICAL), _connect(scheduler) as client:
             yield client
     else:
         with (
@@ -49,11 +51,15 @@ def connected(scheduler: str | Client | None, workers: int | None, runs: int) ->
 
 def _connect(address: str) -> Client:
     try:
+        get_address_host_port(address)  # a Client that is given a bad one takes long to say so
+    except (ValueError, NotImplementedError):
+        raise BadArgument(f"{address!r} is no Dask scheduler's address: write HOST:PORT") from None
+    if address.startswith("tls://") and not Security().get_connection_args("client")["ssl_context"]:
+        raise BadArgument(f"{address} needs certificates: set distributed.comm.tls for Dask")
+    try:
         return Client(address, timeout=CONNECT_S, set_as_default=False)
     except OSError as error:
         raise Disconnected(f"cannot connect to a Dask scheduler at {address}: {error}") from None
-    except (ValueError, TypeError) as error:
-        raise BadArgument(f"{address!r} is not the address of a Dask scheduler: {error}") from None
 
 
 def _local_cluster(workers: int) -> LocalCluster:

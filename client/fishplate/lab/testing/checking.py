@@ -19,9 +19,7 @@ from fishplate.lab.testing.expectations import (
     Pattern,
     State,
     flat,
-    read_expectations,
 )
-from fishplate.lab.testing.names import Names
 from fishplate.lab.testing.scene import Scenery
 from fishplate.lab.testing.sightings import Lookout, Sighting
 from fishplate.lab.timetable import clock_text
@@ -65,12 +63,8 @@ class _Miss(NamedTuple):
 _Judge = Callable[[Outcome], _Miss | None]
 
 
-def judge(engine: Engine) -> list[Verdict]:
-    """A verdict on each expectation of a new engine's scenario, and on any fault that none expects.
-
-    Raises ScenarioError, before anything is run, for an expectation that makes no sense.
-    """
-    expectations = read_expectations(Names(engine))
+def judge(engine: Engine, expectations: Sequence[Expectation]) -> list[Verdict]:
+    """Run a new engine for a verdict on each expectation, and on any fault that none expects."""
     verdicts = [_verdict(i, table) for i, table in enumerate(engine.scenario.expectations)]
     cases = list(zip(verdicts, expectations, strict=True))
     lookout = Lookout()
@@ -109,7 +103,8 @@ def _unexpected_faults(
     wanted = {e.pattern.kind for e in expectations if isinstance(e, Occurrence) and e.occurs.low}
     spoken_of = any(
         "deadlocks" in table.get("summary", ())
-        or "deadlock" in (table.get("reason"), table.get("never"))
+        or table.get("reason") == "deadlock"
+        or (table.get("never") == "deadlock" and table.keys() <= {"never", "name"})
         for table in engine.scenario.expectations
     )
     judges: list[tuple[Verdict, _Judge]] = []

@@ -10,12 +10,11 @@ from fishplate.lab.timetable import all_orders
 from fishplate.protocol.commands import COMMANDS
 from fishplate.protocol.errors import FishplateError
 from fishplate.scenarios.errors import ScenarioError, unknown
-from fishplate.scenarios.model import Decouple, Drive, PersonSpec, TrainSpec
+from fishplate.scenarios.model import Decouple, Drive, PersonSpec, Scenario, TrainSpec
 
 _PART = re.compile(r"(?:/(?:wagons|\d+))+\Z")
 """What decoupling adds to a train's id."""
 _IN_NETWORK = {
-    "station": "stations",
     "switch": "switches",
     "signal": "signals",
     "sign": "signs",
@@ -27,9 +26,8 @@ _IN_NETWORK = {
 class Names:
     """The ids that a scenario declares, or that its programs and timed commands will make."""
 
-    def __init__(self, engine: Engine) -> None:
-        self._engine = engine
-        self.scenario = scenario = engine.scenario
+    def __init__(self, scenario: Scenario) -> None:
+        self.scenario = scenario
         self._scripted = [table for command in scenario.commands for table in _tables(command.args)]
         self._known: dict[str, Collection[str]] = {}
         self._flows = {"train": _flows(scenario.trains), "person": _flows(scenario.persons)}
@@ -61,7 +59,9 @@ class Names:
 
     def _declared(self, kind: str) -> Iterator[str]:
         scenario = self.scenario
-        if kind in _IN_NETWORK:
+        if kind == "station":
+            yield from (station.id for station in scenario.stations)
+        elif kind in _IN_NETWORK:
             yield from (each["id"] for each in self._network[_IN_NETWORK[kind]])
         elif kind == "person":
             yield from (spec.id for spec in scenario.persons)
@@ -70,7 +70,7 @@ class Names:
             yield from (o.id for o in all_orders(scenario) if isinstance(o, Decouple) and o.id)
         elif kind == "place":
             yield from (o.to.name for o in all_orders(scenario) if isinstance(o, Drive))
-            yield from (station.id for station in scenario.stations)
+            yield from self._declared("station")
             yield from (str(table["to"]) for table in self._scripted if "to" in table)
         else:
             yield from COMMANDS if kind == "command" else FishplateError.by_code
@@ -79,7 +79,8 @@ class Names:
 
     @cached_property
     def _network(self) -> Any:
-        return self._engine.call("getNetwork")
+        """Only a world knows the ids that are generated."""
+        return Engine(self.scenario).call("getNetwork")
 
 
 def _flows(specs: Sequence[TrainSpec | PersonSpec]) -> dict[str, int | None]:

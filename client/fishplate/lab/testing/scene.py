@@ -91,15 +91,15 @@ def _sketched(network: NetworkInfo, centre: XY) -> tuple[Canvas, Callable[[XY], 
     columns = COLUMNS - 1 if width > height / 8 else 8
     rows = min(max(round(columns * height / (2 * width)), 4), ROWS - 1) if width else ROWS - 1
 
-    def cell(point: XY) -> Cell:
+    def place(point: XY) -> XY:
         across, down = (point[0] - west) / (width or 1), (north - point[1]) / (height or 1)
-        return round(across * columns), round(down * rows)
+        return [across * columns, down * rows]
 
     canvas: Canvas = {}
     for track in network["tracks"]:
-        for start, end in pairwise(map(cell, track["points"])):
+        for start, end in pairwise(map(place, track["points"])):
             canvas.update(_stroke(start, end))
-    return canvas, cell
+    return canvas, lambda point: _cell(place(point))
 
 
 def _window(centre: float, low: float, high: float, size: float) -> tuple[float, float]:
@@ -108,12 +108,16 @@ def _window(centre: float, low: float, high: float, size: float) -> tuple[float,
     return start, min(start + size, high)
 
 
-def _stroke(start: Cell, end: Cell) -> Iterator[tuple[Cell, str]]:
+def _cell(place: XY) -> Cell:
+    return round(place[0]), round(place[1])
+
+
+def _stroke(start: XY, end: XY) -> Iterator[tuple[Cell, str]]:
     dx, dy = end[0] - start[0], end[1] - start[1]
-    char = "-\\|/"[round(math.atan2(dy, dx) / (math.pi / 4)) % 4]
-    if steps := max(abs(dx), abs(dy)):
+    char = "-\\|/"[round(math.atan2(2 * dy, dx) / (math.pi / 4)) % 4]
+    if steps := math.ceil(max(abs(dx), abs(dy))):
         for step in range(steps + 1):
-            cell = round(start[0] + dx * step / steps), round(start[1] + dy * step / steps)
+            cell = _cell([start[0] + dx * step / steps, start[1] + dy * step / steps])
             if _on_sheet(cell):
                 yield cell, char
 

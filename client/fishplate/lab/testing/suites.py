@@ -9,6 +9,8 @@ from time import perf_counter
 
 from fishplate.lab.starting import open_engine
 from fishplate.lab.testing.checking import Verdict, judge
+from fishplate.lab.testing.expectations import Expectation, read_expectations
+from fishplate.lab.testing.names import Names
 from fishplate.protocol.errors import FishplateError
 from fishplate.protocol.text import printable
 from fishplate.scenarios import Scenario, ScenarioError, bundled, load
@@ -61,22 +63,30 @@ class Suite:
 def check(scenario: Scenario | str | os.PathLike[str], *, seed: int | None = None) -> Suite:
     """Check a scenario's ``[[expect]]`` tables. The result is true only if it passed."""
     started = perf_counter()
-    suite = Suite("scenario" if isinstance(scenario, Scenario) else os.fspath(scenario))
+    suite = Suite("<scenario>" if isinstance(scenario, Scenario) else os.fspath(scenario))
     try:
         loaded = scenario if isinstance(scenario, Scenario) else load(scenario)
+        expectations = expectations_of(loaded, suite.name)
         engine = open_engine(loaded, seed)
-        suite.verdicts = judge(engine) if loaded.expectations else []
+        suite.verdicts = judge(engine, expectations) if expectations else []
     except ScenarioError as error:
-        if error.file is None:
-            error.file = suite.name
-            if not isinstance(scenario, Scenario) and os.path.isfile(scenario):
-                text = read_text(Path(scenario))
-                locate(error, text, parse_toml(text))
         suite.error = str(error)
     except FishplateError as error:
         suite.error = f"{suite.name}: {error}"
     suite.seconds = perf_counter() - started
     return suite
+
+
+def expectations_of(scenario: Scenario, file: str) -> list[Expectation]:
+    """Raises ScenarioError, with its place in ``file``, for one that makes no sense."""
+    try:
+        return read_expectations(Names(scenario))
+    except ScenarioError as error:
+        error.file = file
+        if os.path.isfile(file):
+            text = read_text(Path(file))
+            locate(error, text, parse_toml(text))
+        raise
 
 
 def find_scenarios(paths: Sequence[str]) -> list[str]:
