@@ -45,7 +45,8 @@ def admit(rail: Railway, train: Train) -> Wait | None:
             return None
     for other in blockers:
         rail.wait_for(~other.number, train)
-    if waited >= SENIORITY_NS and not any(_stays(rail, other) for other in blockers):
+    senior = waited >= SENIORITY_NS and train.id in rail.trains
+    if senior and not any(_stays(rail, other) for other in blockers):
         needed = wish.elements[: look_ahead.to_holding_place(rail, train, wish.elements)]
         rail.books.seniors[train.number] = [element.section for element in needed]
     return Wait("no_berth", tuple(other.number for other in blockers))

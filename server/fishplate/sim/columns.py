@@ -66,10 +66,15 @@ class Columns:
             self._rows = dict(zip(trains, range(len(trains)), strict=True))
             self._trains, self._roster = trains, rail.roster
         pack, data, rows_of = _ROW.pack_into, self._data, self._rows
+        chained, now = [], rail.clock.now
         for train in rail.moved:
             t0, s0, v0, a, ramp, vt = train.segment
+            if train.chain:  # it will go on to another segment unannounced
+                t0, s0, v0, a, ramp, vt = train.current(now)[0]
+                chained.append(train)
             pack(data, rows_of[train] * size, t0, s0, v0, a, ramp, vt, train.skipped)
         rail.moved.clear()
+        rail.moved.update(chained)
 
     def _points(self, s: Floats) -> tuple[Floats, Floats]:
         place = self._place

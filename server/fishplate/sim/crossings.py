@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from fishplate.sim import motion
 from fishplate.sim.railway import Railway
 from fishplate.sim.train import Train, Wait, reached
 from fishplate.track import Span
@@ -61,7 +62,7 @@ def review(rail: Railway, train: Train) -> None:
     if train.wait and train.wait.reason == "crossing":
         needed.update(train.crossings)
     elif not train.wait and train.moving and not train.path[train.granted - 1].halt:
-        needed.update(_about_to_ask(rail, train, s, max(v, min(train.limit, train.segment[5]))))
+        needed.update(_about_to_ask(rail, train, s, max(v, motion.wanted_speed(train))))
     for number in sorted(needed.difference(train.crossings)):
         _close(rail, train, number)
     for number in [number for number in train.crossings if number not in needed]:

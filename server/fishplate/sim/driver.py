@@ -1,7 +1,16 @@
 """What a train does when its timer falls due: look, act, ask for track, and plan the next move."""
 
 from fishplate.scenarios.itinerary import Unworkable
-from fishplate.sim import authority, crossings, explain, motion, orders, signs
+from fishplate.sim import (
+    authority,
+    coupling,
+    crossings,
+    explain,
+    motion,
+    orders,
+    restrictions,
+    signs,
+)
 from fishplate.sim.clock import NEVER, NS, nanoseconds
 from fishplate.sim.railway import Railway
 from fishplate.sim.train import INF, Train, reached
@@ -16,16 +25,16 @@ def attend(rail: Railway, train: Train) -> None:
     """Bring a train up to date, and set its timer for the next thing that will happen to it."""
     now = rail.clock.now
     s, v = motion.rebase(train, now)
-    if reached(s) >= train.next_mark:
+    front, stopped = reached(s), False
+    if front >= train.next_mark:
         _pass_marks(rail, train, s, v)
-    stopped = False
     if v == 0:
         stopped = _come_to_rest(rail, train, s)
         if not train.path:
             return
         s = train.segment[1]
-    front = reached(s)
-    if front >= train.zone_end:
+        front = reached(s)
+    if v == 0 or front >= train.zone_end:
         _look(rail, train, s, v)
     energy = v * v / 2 + train.brake * front
     while energy >= train.ask_cap or front >= train.ask_at:
@@ -33,7 +42,7 @@ def attend(rail: Railway, train: Train) -> None:
         _look(rail, train, s, v)
     if train.wait is not None and not train.refused:
         authority.stop_waiting(rail, train)
-    due = motion.plan(train, now, s, v)
+    due = motion.plan(train, now, s, v) if v or train.running else NEVER
     if v == 0:
         due = _start_or_stand(rail, train, due, stopped)
     rail.moved.add(train)
@@ -50,6 +59,8 @@ def _pass_marks(rail: Railway, train: Train, s: float, v: float) -> None:
             rail.wake_waiters(number)
         elif kind == "sign":
             passed.append(number)
+        elif kind == "red_range":
+            restrictions.look_again(rail, train)
     train.next_mark = marks[0][0] if marks else INF
     if passed:
         signs.passed(rail, train, passed, v)
@@ -75,8 +86,9 @@ def _come_to_rest(rail: Railway, train: Train, s: float) -> bool:
     if train.path:
         if reached(train.segment[1]) >= train.next_mark:
             _pass_marks(rail, train, train.segment[1], 0.0)
+        if rail.books.red_ranges:
+            restrictions.look_again(rail, train)
         orders.decide(train, now)
-        train.zone_end = -INF
     return stopped
 
 
@@ -119,6 +131,8 @@ def _ask(rail: Railway, train: Train, v: float) -> None:
         return
     if granted:
         train.underway = train.driving
+        if train.partner >= 0:
+            coupling.set_joint(rail, train)
         if at_red and train.auto_drive and train.step is None:
             rail.emit("horn", train=train.id)
             train.ready_at = rail.clock.now + nanoseconds(rail.scenario.auto_drive.start_delay)
@@ -152,7 +166,8 @@ def _start_or_stand(rail: Railway, train: Train, due: int, stopped: bool) -> int
     s = train.segment[1]
     if _at_its_stop(train, s):
         return now
-    pulling = motion.wanted_speed(train) > 0 and (train.throttle is None or train.throttle > 0)
+    pulling = train.running and motion.wanted_speed(train) > 0
+    pulling = pulling and (train.throttle is None or train.throttle > 0)
     if pulling and s < train.stop_at - SNAP_M and not train.stalled:
         train.stalled = True
         x, y = rail.point(train)

@@ -37,8 +37,8 @@ _NUMBERS: dict[str, Reader] = _IN_BULK | {
     "authority": lambda rail, train, s: max(train.authority - s, 0.0),
     "held_behind": views.held_behind,
     "delay": lambda rail, train, s: views.delay(train, rail.clock.now),
-    "traction_energy": lambda rail, train, s: motion.energy(train, rail.clock.now)[0],
-    "braking_energy": lambda rail, train, s: motion.energy(train, rail.clock.now)[1],
+    "traction_energy": lambda rail, train, s: _energy(rail, train)[0],
+    "braking_energy": lambda rail, train, s: _energy(rail, train)[1],
     "passengers": lambda rail, train, s: rail.people.passengers(train.id) if rail.people else 0,
 }
 _COLUMNS: dict[str, Reader] = _NUMBERS | {
@@ -127,6 +127,10 @@ class Frames:
         if people is None:
             return {}
         return people.platforms() if name == "platforms" else people.barriers()
+
+
+def _energy(rail: Railway, train: Train) -> tuple[float, float]:
+    return motion.energy(train, rail.clock.now, *train.state(rail.clock.now))
 
 
 def _inside(point: Point, region: Region | None) -> bool:

@@ -201,6 +201,17 @@ def take(rail: Railway, train: Train, until: int) -> None:
         if element.changes:
             train.profile += element.profile(end)
     train.granted = until
+    if until < len(train.path) and (element := train.path[until]).joins >= 0:
+        _set_early(rail, train, element)
+
+
+def _set_early(rail: Railway, train: Train, element: Element) -> None:
+    """Set the switch just beyond a train's authority if the train is to stand on it, in its cell."""
+    for toe, leg in switches_passed(rail, element.joins, element.way):
+        section = switch_section(rail, toe)
+        if section == train.path[train.granted - 1].section and section not in rail.books.shared:
+            if toe not in rail.books.manual:
+                throw(rail, toe, leg, train)
 
 
 def share(rail: Railway, train: Train, section: int, clear_at: float) -> None:

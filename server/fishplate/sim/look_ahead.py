@@ -8,7 +8,6 @@ from fishplate.sim.elements import Element
 from fishplate.sim.holding import is_holding_place
 from fishplate.sim.planning import Wish
 from fishplate.sim.railway import Railway
-from fishplate.sim.tolls import FIRM
 from fishplate.sim.train import Train
 
 MOST_TRAINS = 16
@@ -66,7 +65,7 @@ def jam(rail: Railway, moves: Mapping[Train, Wish]) -> Train | None:
 
 def _stuck_behind(rail: Railway, train: Train) -> list[Train]:
     """The trains whose berths lie between a train's own and the next holding place on its way."""
-    elements = planning.next_wish(rail, train, FIRM).elements
+    elements = planning.next_wish(rail, train).elements
     foreign = foreign_berths(rail, train, elements)
     if not foreign:
         return []

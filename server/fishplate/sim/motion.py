@@ -7,36 +7,42 @@ the zone that the front is in: ``E + brake * s <= cap``.
 
 import math
 from bisect import bisect_right
+from functools import lru_cache
 
 from fishplate.sim.clock import NEVER
-from fishplate.sim.train import INF, Train, reached
+from fishplate.sim.traction import Traction
+from fishplate.sim.train import INF, Piece, Train, reached
 from fishplate.track import TOUCH_M
 
 Slowing = tuple[float, float]
 """A position, and the speed not to exceed from there on."""
+Setting = tuple[float, float, float | None, float, float]
+"""The speed wanted, gradient, adhesion, throttle and greatest acceleration."""
+_LONGEST_CHAIN = 64
+_FAR_M = 1e300
+"""A zone end that is never reached, but tells the next survey to start afresh."""
 
 
 def rebase(train: Train, now: int) -> tuple[float, float]:
     """End the current segment now, and return position and speed. A new one must follow."""
     s, v = train.state(now)
     if train.traction.forces:
-        train.traction_energy, train.braking_energy = energy(train, now)
-    train.segment = (now, s, v, 0.0, 0.0, v)
+        train.traction_energy, train.braking_energy = energy(train, now, s, v)
+    train.segment, train.chain = (now, s, v, 0.0, 0.0, v), ()
     return s, v
 
 
-def energy(train: Train, now: int) -> tuple[float, float]:
-    """The joules that traction has put in so far, and that the brakes have taken out."""
-    pulled, braked = train.traction_energy, train.braking_energy
-    if train.traction.forces:
-        _, s0, v0, a, ramp, _ = train.segment
-        s, v = train.state(now)
-        in_ramp = min(ramp * (v0 + a * ramp / 2), s - s0)
-        for start_v, metres in ((v0, in_ramp), (v, s - s0 - in_ramp)):
-            if metres > 0 and start_v + v > 0 and train.throttle != 0:
-                work = train.traction.work(start_v, v, metres, train.grade)
-                pulled, braked = (pulled + work, braked) if work > 0 else (pulled, braked - work)
-    return pulled, braked
+def energy(train: Train, now: int, s: float, v: float) -> tuple[float, float]:
+    """The joules that traction has put in, and brakes taken out, given position and speed now."""
+    segment, pulled, braked = train.current(now) if train.chain else (train.segment, 0.0, 0.0)
+    _, s0, v0, a, ramp, _ = segment
+    if train.traction.forces and s > s0 and train.throttle != 0:
+        held = s - s0 - ramp * (v0 + a * ramp / 2) if v else 0.0
+        parts = ((v0, s - s0 - held), (v, held)) if ramp and held > 0 else ((v0, s - s0),)
+        for start_v, metres in parts:
+            work = train.traction.work(start_v, v, metres, train.grade)
+            pulled, braked = (pulled + work, braked) if work > 0 else (pulled, braked - work)
+    return train.traction_energy + pulled, train.braking_energy + braked
 
 
 def brake_rate(train: Train, grade: float, mu: float | None) -> float:
@@ -53,7 +59,11 @@ def survey(train: Train, s: float, stop: float, slowing: Slowing | None = None) 
 
     Returns the curve for the stop and the slowing alone, without the speed limits ahead.
     """
-    profile, front = train.profile, reached(s)
+    profile = train.profile
+    if train.zone_end == INF and len(profile) == 1 and slowing is None:  # only the stop has moved
+        train.stop_at, train.cap = stop, train.brake * stop
+        return train.cap
+    front = reached(s)
     top = min(train.traction.max_speed, train.speed_cap, train.sign_speed)
     while len(profile) > 1 and profile[1][0] <= front - train.length:
         del profile[0]
@@ -85,7 +95,7 @@ def survey(train: Train, s: float, stop: float, slowing: Slowing | None = None) 
     if slowing is not None:
         start, speed = slowing
         if start <= front:
-            limit = min(limit, speed)
+            limit, zone_end = min(limit, speed), min(zone_end, _FAR_M)
         else:
             i = bisect_right(starts, start) - 1
             end_cap = min(end_cap, rates[i] * start + gained[i] + speed * speed / 2)
@@ -119,41 +129,77 @@ def wanted_speed(train: Train) -> float:
 def plan(train: Train, now: int, s: float, v: float) -> int:
     """Start the next segment, and return when the train next needs attention."""
     brake, traction, want = train.brake, train.traction, wanted_speed(train)
-    slack = train.cap - brake * reached(s) - v * v / 2
-    mark = min(train.zone_end, train.next_mark, train.ask_at) - s
+    slack = train.cap - brake * s - v * v / 2
+    on_curve = train.cap <= v * v / 2 + brake * reached(s)
+    mark = train.zone_end if train.zone_end < train.next_mark else train.next_mark
+    mark = (mark if mark < train.ask_at else train.ask_at) - s
     holds = True
-    if v > want + 1e-6 and slack > 0:
+    if on_curve:
+        a, ramp, vt, holds, slack = -brake, round(v / brake * 1e9) * 1e-9, 0.0, False, INF
+    elif v > want + 1e-6:
         a = -brake if v > train.limit or train.gentle > brake else -train.gentle
-        ramp, vt, holds = (want - v) / a, want, not traction.forces
-    elif traction.forces or train.throttle is not None:
+        ramp, vt, holds = round((want - v) / a * 1e9) * 1e-9, want, not traction.forces
+    elif v < want:
+        a = train.order_rate or traction.accel
+        a = a if a < train.gentle else train.gentle
+        ramp, vt = (want - v) / a, want
+    else:
+        a, ramp, vt = 0.0, 0.0, want
+
+    seconds = None
+    if (traction.forces or train.throttle is not None) and (on_curve or v <= want + 1e-6):
         most = min(train.order_rate or INF, train.gentle)
         throttle = 1.0 if train.throttle is None else train.throttle
-        a, ramp, vt, holds = traction.fit(v, want, train.grade, train.mu, throttle, most, mark)
-    else:
-        a = min(train.order_rate or traction.accel, train.gentle) if want > v else 0.0
-        ramp, vt = (want - v) / a if a else 0.0, want
-    if slack <= 0 and a > -brake:
-        a, ramp, vt, holds = -brake, v / brake, 0.0, False
-    elif slack > 0:  # how far it runs until it meets the braking curve
-        run, slack = ramp * (v + vt) / 2, slack + brake * TOUCH_M
-        in_ramp = (a + brake) * run
-        mark = min(
-            mark, slack / (a + brake) if slack < in_ramp else run + (slack - in_ramp) / brake
-        )
-
-    if vt == 0 or not holds:
-        ramp = round(ramp * 1e9) * 1e-9  # so that a timer finds the ramp over
+        setting = want, train.grade, train.mu, throttle, most
+        first, chain, duration = _under_power(traction, setting, v, mark, slack, brake)
+        if not on_curve or first[0] < -brake:  # a climb may slow it more than the brakes would
+            (a, ramp, vt), train.chain, seconds = first, chain, duration
     train.segment = (now, s, v, a, ramp, vt)
-    run = ramp * (v + vt) / 2
-    if mark < run - TOUCH_M:
-        seconds = 2 * mark / (v + math.sqrt(max(v * v + 2 * a * mark, 0.0))) if mark > 0 else 0.0
-    elif vt > 0 and holds:
-        seconds = ramp + (mark - run) / vt
-    elif v > 0 or vt > 0:
-        seconds = ramp
-    else:
-        return NEVER
+    if seconds is None:
+        seconds = _seconds_to(mark, slack, brake, v, a, ramp, vt, holds)
     return now + (round(seconds * 1e9) or 1) if seconds < 4e9 else NEVER
+
+
+def _seconds_to(
+    mark: float, slack: float, brake: float, v: float, a: float, ramp: float, vt: float, holds: bool
+) -> float:
+    """Until a segment has run ``mark`` metres, met the braking curve, or ended without holding."""
+    run = ramp * (v + vt) / 2
+    in_ramp = (a + brake) * run
+    to_curve = slack / (a + brake) if slack < in_ramp else run + (slack - in_ramp) / brake
+    if to_curve < mark:
+        mark = to_curve
+    if mark < run - TOUCH_M:
+        return 2 * mark / (v + math.sqrt(max(v * v + 2 * a * mark, 0.0))) if mark > 0 else 0.0
+    if vt > 0 and holds:
+        return ramp + (mark - run) / vt
+    return ramp if v > 0 or vt > 0 else INF
+
+
+@lru_cache(maxsize=1 << 15)
+def _under_power(
+    traction: Traction, setting: Setting, v: float, mark: float, slack: float, brake: float
+) -> tuple[tuple[float, float, float], tuple[Piece, ...], float]:
+    """The first segment's ``(a, ramp, vt)``, those after it, and the seconds that they last.
+
+    With no braking curve in reach, as when a train is on it, there is only the first.
+    """
+    pieces: list[Piece] = []
+    after, run, pulled, braked = 0, 0.0, 0.0, 0.0
+    _, grade, _, throttle, _ = setting
+    while True:
+        a, ramp, vt, holds = traction.fit(v, *setting, mark - run)
+        nanoseconds = round(ramp * 1e9)
+        ramp = nanoseconds * 1e-9
+        pieces.append((after, run, v, a, ramp, vt, pulled, braked))
+        seconds = _seconds_to(mark - run, slack, brake, v, a, ramp, vt, holds)
+        metres = ramp * (v + a * ramp / 2)
+        over = seconds != ramp or run + metres > mark - TOUCH_M or slack == INF
+        if over or holds or vt == 0 or len(pieces) == _LONGEST_CHAIN:
+            return pieces[0][3:6], tuple(pieces[1:]), after * 1e-9 + seconds
+        work = traction.work(v, vt, metres, grade) if throttle else 0.0
+        pulled, braked = (pulled + work, braked) if work > 0 else (pulled, braked - work)
+        after, run, slack, v = after + nanoseconds, run + metres, slack - (a + brake) * metres, vt
 
 
 def retarget(train: Train, now: int, speed: float) -> int | None:

@@ -25,7 +25,7 @@ def decide(train: Train, now: int) -> None:
 def proceed(rail: Railway, train: Train) -> None:
     """Take a standing train through its steps until one needs time to pass."""
     now, steps = rail.clock.now, train.itinerary.program.steps
-    train.order_rate = None
+    _set_rate(train, None)
     while train.pc < len(steps) and now >= train.ready_at and train.path:
         if train.driving or train.fault:
             return
@@ -62,8 +62,13 @@ def set_off(rail: Railway, train: Train, step: Step) -> None:
     train.driving = True
     train.usual_speed = (order.speed if isinstance(order, Drive) else None) or INF
     if not train.moving:
-        train.departing, train.zone_end = True, -INF
-        train.order_rate = order.accel if isinstance(order, Drive) else None
+        train.departing = True
+        _set_rate(train, order.accel if isinstance(order, Drive) else None)
+
+
+def _set_rate(train: Train, rate: float | None) -> None:
+    if rate != train.order_rate:
+        train.order_rate, train.zone_end = rate, -INF
 
 
 def arrive(rail: Railway, train: Train) -> None:
@@ -73,8 +78,8 @@ def arrive(rail: Railway, train: Train) -> None:
     train.driving = train.underway = False
     if step.place is not None:
         x, y = rail.point(train, train.segment[1])
-        event = {"time": rail.clock.now / NS, "kind": "arrive", "train": train.id}
-        event.update(place=step.place.name, x=x, y=y)
+        time, name = rail.clock.now / NS, step.place.name
+        event = {"time": time, "kind": "arrive", "train": train.id, "place": name, "x": x, "y": y}
         if not train.shunting and step.place.station is not None:
             event["station"] = train.station = step.place.station
         if isinstance(step.order, Drive) and step.order.due is not None:
@@ -167,12 +172,12 @@ def leave(rail: Railway, train: Train, *, removed: bool = False) -> None:
     """Take a train off the network."""
     if rail.people is not None:
         rail.people.train_removed(train.id)
-    now = rail.clock.now
-    pulled, braked = motion.energy(train, now)
+    s, v = train.state(rail.clock.now)
+    pulled, braked = motion.energy(train, rail.clock.now, s, v)
     rail.emit(
         "leave",
         train=train.id,
-        odometer=train.state(now)[0] - train.skipped,
+        odometer=s - train.skipped,
         traction_energy=pulled,
         braking_energy=braked,
         removed=removed,
@@ -184,8 +189,10 @@ def leave(rail: Railway, train: Train, *, removed: bool = False) -> None:
 
 
 def _next_step(train: Train) -> None:
-    train.pc = train.itinerary.program.after(train.pc)
-    if train.step is None:  # a client's speed was for the program, and must not run it further
+    program = train.itinerary.program
+    train.pc = program.after(train.pc)
+    if train.pc == len(program.steps):
+        # A client's speed was for the program, and must not run the train further.
         train.target, train.throttle, train.gentle = None, None, INF
 
 
@@ -298,6 +305,10 @@ def _skip(rail: Railway, train: Train, why: str) -> None:
 
 def _join(rail: Railway, train: Train, other: Train) -> None:
     """Couple two trains that touch. That fulfils the other's ``couple`` too, if it is at one."""
+    if why := coupling.hindrance(rail, train, other):
+        train.partner = train.partner if train.shunting else -1
+        fail(rail, train, why)
+        return
     mutual = coupling.awaits(rail, other, train)
     for party in (train, other) if mutual else (train,):
         _next_step(party)

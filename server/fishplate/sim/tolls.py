@@ -2,16 +2,16 @@
 
 from msgspec import Struct
 
-from fishplate.sim import interlocking, restrictions
+from fishplate.sim import restrictions
 from fishplate.sim.holding import parked, way_onward
 from fishplate.sim.railway import Railway
 from fishplate.sim.rehearsal import held_still
-from fishplate.sim.train import Train
+from fishplate.sim.train import Train, reached
 from fishplate.track import Onward, Toll
 
 IMPASSABLE = 1e9
 PARKED = 1e7
-BERTH_WHEN_FIRM = 1e5
+BERTH_WHEN_FIRM = 10_000.0
 BERTH = 1500.0
 OPPOSED = 600.0
 STANDING = 400.0
@@ -33,7 +33,9 @@ USUAL, FIRM = Manner(), Manner(firm=True)
 
 def traffic_toll(rail: Railway, train: Train, manner: Manner) -> Toll:
     """The toll as things stand."""
-    signalling, berths, holder = rail.signalling, rail.berths, rail.holder
+    signalling, berths, queues = rail.signalling, rail.berths, rail.queues
+    holder, clear_at = rail.holder, rail.clear_at
+    junctions, lengths = signalling.junctions, rail.network.lengths
     now, router = rail.clock.now, rail.scenario.router
     closed, forces = rail.books.closed, train.traction.forces
 
@@ -43,22 +45,28 @@ def traffic_toll(rail: Railway, train: Train, manner: Manner) -> Toll:
             cost += IMPASSABLE
         if forces and restrictions.too_steep(rail, train, (way, start, end)):
             cost += IMPASSABLE
-        sections = signalling.sections_of(way, start, end)
-        worst = 0.0
-        for section in berths.keys() & sections:
-            for other in berths[section]:
-                worst = max(worst, _berth_toll(train, other, way, manner))
-        plain = [section for section in sections if section >= signalling.junctions]
-        if plain and not worst:
-            held = [section for section in plain if holder[section] not in (None, train)]
-            there = interlocking.others_in(rail, held, train) if held else []
-            for other in there:
-                if not other.moving:
-                    worst = max(worst, PARKED if held_still(other, now) else STANDING)
-            coming = rail.queues.get(plain[len(plain) // 2], ())
-            if any(way ^ 1 in other.ways and other is not train for other in (*there, *coming)):
-                worst += min(OPPOSED, 3 * (end - start)) + (end - start) / 2
-        return cost + worst
+        whole = start == 0 and end == lengths[way]
+        berth = standing = 0.0
+        opposed, asked = False, None
+        for section in (
+            signalling.sections[way] if whole else signalling.sections_of(way, start, end)
+        ):
+            if section in berths:
+                for other in berths[section]:
+                    berth = max(berth, _berth_toll(train, other, way, manner))
+            if section < junctions or berth:
+                continue
+            there = holder[section]
+            if there and there is not train and reached(there.state(now)[0]) < clear_at[section]:
+                opposed = opposed or way ^ 1 in there.ways
+                if not there.moving:
+                    standing = max(standing, PARKED if held_still(there, now) else STANDING)
+            if (queue := queues.get(section)) and queue != asked:
+                asked = queue
+                opposed = opposed or any(way ^ 1 in t.ways and t is not train for t in queue)
+        if opposed:
+            standing += min(OPPOSED, 3 * (end - start)) + (end - start) / 2
+        return cost + (berth or standing)
 
     return toll
 

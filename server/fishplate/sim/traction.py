@@ -45,8 +45,6 @@ class Traction:
         own = sum(b * m for b, m in braked) / sum(m for _, m in braked) if braked else DEFAULT_BRAKE
         self._brake = rates.decel or rates.accel or own
         self._regulated = any(vehicle.regulated_brake for vehicle in vehicles)
-        self.fit = lru_cache(maxsize=4096)(self._fit)
-        """``(a, seconds, speed reached, whether it can then be held)`` for the next segment."""
 
     def effort(self, v: float, grade: float, mu: float | None) -> float:
         """The greatest tractive effort at a speed, in newtons."""
@@ -110,7 +108,7 @@ class Traction:
         drag = a + b * mean_v + c * (v0 * v0 + v1 * v1) / 2
         return self._inertia * (v1 * v1 - v0 * v0) / 2 + (drag + self.grade_force(grade)) * metres
 
-    def _fit(
+    def fit(
         self,
         v: float,
         want: float,
@@ -120,7 +118,10 @@ class Traction:
         most: float,
         room: float,
     ) -> tuple[float, float, float, bool]:
-        """One segment towards speed ``want``, at acceleration ``most`` or less, over ``room`` m."""
+        """One segment towards speed ``want``, at acceleration ``most`` or less, over ``room`` m.
+
+        Returns its acceleration, seconds and final speed, and whether that can then be held.
+        """
 
         def at(speed: float) -> float:
             return min(self.acceleration(speed, grade, mu, throttle), most)
@@ -151,7 +152,7 @@ class Traction:
             v1 = v + change * max(0.9 * math.sqrt(tolerance / error), 0.1)
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=256)
 def traction_of(vehicles: tuple[Vehicle, ...], rates: Rates) -> Traction:
     """One ``Traction`` for all trains of a kind."""
     return Traction(vehicles, rates)

@@ -23,6 +23,10 @@ INF = math.inf
 Segment = tuple[int, float, float, float, float, float]
 """``(t0, s0, v0, a, ramp, vt)``: accelerate at ``a`` for ``ramp`` seconds, then hold ``vt``."""
 
+Piece = tuple[int, float, float, float, float, float, float, float]
+"""A segment that follows on: its time and position count from the start of the first. Last come
+the joules of traction and of braking between the two starts."""
+
 Mark = tuple[float, str, int]
 """Something to do when the front reaches a position: ``(s, kind, number)``."""
 
@@ -62,6 +66,8 @@ class Train(Struct, eq=False, gc=False):
 
     # Motion.
     segment: Segment = (0, 0.0, 0.0, 0.0, 0.0, 0.0)
+    chain: tuple[Piece, ...] = ()
+    """The segments after it, where forces change the acceleration. They need no timers."""
     due: int = NEVER
     """When its one timer falls due."""
     skipped: float = 0.0
@@ -166,9 +172,18 @@ class Train(Struct, eq=False, gc=False):
     """Until it enters, which of the scenario's or the clients' train tables it comes from."""
     depart: int = 0
 
+    def current(self, now: int) -> tuple[Segment, float, float]:
+        """The segment that it is in, and the joules of traction and braking in those before it."""
+        t0, s0 = self.segment[:2]
+        index = bisect_right(self.chain, (now - t0, INF))
+        if not index:
+            return self.segment, 0.0, 0.0
+        after, run, v0, a, ramp, vt, pulled, braked = self.chain[index - 1]
+        return (t0 + after, s0 + run, v0, a, ramp, vt), pulled, braked
+
     def state(self, now: int) -> tuple[float, float]:
         """Its position and speed."""
-        t0, s0, v0, a, ramp, vt = self.segment
+        t0, s0, v0, a, ramp, vt = self.current(now)[0] if self.chain else self.segment
         d = (now - t0) * 1e-9
         if d < ramp:
             return s0 + d * (v0 + a * d / 2), v0 + a * d
@@ -176,7 +191,7 @@ class Train(Struct, eq=False, gc=False):
 
     def acceleration(self, now: int) -> float:
         """In m/s²."""
-        t0, _, _, a, ramp, _ = self.segment
+        t0, _, _, a, ramp, _ = self.current(now)[0]
         return a if (now - t0) * 1e-9 < ramp else 0.0
 
     @property

@@ -24,7 +24,7 @@ def describe(rail: Railway, train: Train) -> dict[str, Any]:
     pose = train.pose(s - network.overhang)
     spot = network.geometry.spot(pose)
     x, y = network.geometry.point(spot)
-    pulled, braked = motion.energy(train, now)
+    pulled, braked = motion.energy(train, now, s, v)
     steps = train.itinerary.program.rest(current_step(train))
     stop = next((step.place for step in steps if step.do in ("drive", "recouple")), None)
     under = _characters(rail, (span for span, _ in train.spans(s - train.length, s)))
