@@ -19,7 +19,9 @@ from fishplate.lab.testing.expectations import (
     Pattern,
     State,
     flat,
+    read_expectations,
 )
+from fishplate.lab.testing.names import Names
 from fishplate.lab.testing.scene import Scenery
 from fishplate.lab.testing.sightings import Lookout, Sighting
 from fishplate.lab.timetable import clock_text
@@ -63,8 +65,13 @@ class _Miss(NamedTuple):
 _Judge = Callable[[Outcome], _Miss | None]
 
 
-def judge(engine: Engine, expectations: Sequence[Expectation]) -> list[Verdict]:
-    """Run a new engine for a verdict on each expectation, and on any fault that none expects."""
+def judge(engine: Engine, expectations: Sequence[Expectation] | None = None) -> list[Verdict]:
+    """Run a new engine for a verdict on each expectation, and on any fault that none expects.
+
+    ``expectations`` are its scenario's, if they have been read already.
+    """
+    if expectations is None:
+        expectations = read_expectations(Names(engine.scenario))
     verdicts = [_verdict(i, table) for i, table in enumerate(engine.scenario.expectations)]
     cases = list(zip(verdicts, expectations, strict=True))
     lookout = Lookout()
