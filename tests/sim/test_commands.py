@@ -3,13 +3,13 @@
 import json
 
 import pytest
-from benchmarks.workloads import drive, on
 from pytest import approx
-from support.lines import TURN, events, plain, running_time, train, world
-from support.needs import ROOT
 
+from benchmarks.workloads import drive, on
 from fishplate.client import FishplateError
 from fishplate.lab import embed
+from support.lines import TURN, events, plain, running_time, train, world
+from support.needs import ROOT
 
 DRAWINGS = sorted((ROOT / "tests/scenarios/drawings").glob("*.json"))
 

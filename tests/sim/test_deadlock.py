@@ -3,13 +3,13 @@
 from collections import Counter
 
 import pytest
+
 from benchmarks.workloads import drive, grid, on, single_track, table
+from fishplate.scenarios import loads
+from fishplate.sim import World
 from support import single_lines
 from support.lines import LEAVE, TURN, events, plain, train, wait, world
 from support.witness import assert_witness
-
-from fishplate.scenarios import loads
-from fishplate.sim import World
 
 HOUR_NS = 3600 * 10**9
 SIGNALS = ("placed", "generated", "moving")

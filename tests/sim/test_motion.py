@@ -4,11 +4,11 @@ import math
 import random
 
 import pytest
-from benchmarks.workloads import corridor, drive, on, table
 from pytest import approx
-from support.lines import LEAVE, events, plain, running_time, train, wait, world
 
+from benchmarks.workloads import corridor, drive, on, table
 from fishplate.lab import embed
+from support.lines import LEAVE, events, plain, running_time, train, wait, world
 
 
 @pytest.mark.parametrize("signalling", ["fixed", "moving"])

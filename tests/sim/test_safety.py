@@ -3,12 +3,12 @@
 import random
 
 import pytest
-from support.chaos import GREATEST_RATE, Meddler, random_layout
-from support.safety import Inspector
-from support.witness import assert_witness
 
 from fishplate.lab import embed
 from fishplate.scenarios import loads
+from support.chaos import GREATEST_RATE, Meddler, random_layout
+from support.safety import Inspector
+from support.witness import assert_witness
 
 WATCHED = ["switch", "turn", "couple", "decouple", "enter"]
 

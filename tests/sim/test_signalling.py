@@ -5,11 +5,11 @@ import random
 from itertools import pairwise
 
 import pytest
-from benchmarks.workloads import drive, on, table
 from pytest import approx
-from support.lines import LEAVE, events, plain, running_time, train, wait, world
 
+from benchmarks.workloads import drive, on, table
 from fishplate.client import FishplateError
+from support.lines import LEAVE, events, plain, running_time, train, wait, world
 
 SIGNALS = range(1000, 20_000, 1000)
 LOOP = """

@@ -3,7 +3,6 @@
 import math
 
 from benchmarks.workloads import drive, on, table
-
 from fishplate.lab import embed
 from fishplate.scenarios import loads
 

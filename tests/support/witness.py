@@ -1,4 +1,4 @@
-"""The interlocking's own promise, checked from inside: its queues bring every train to its berth."""
+"""The interlocking's own promise, checked from inside: the queues bring all to their berths."""
 
 
 def assert_witness(rail):
