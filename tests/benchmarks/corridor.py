@@ -107,8 +107,11 @@ def measure(folder, lines, repeats):
     batch = "sumo", lambda: sumo(folder, "batch", "--lines", lines)["wall_s"]
     plain = "the plain corridor", lambda: run(path)[0]
     compare("two hours, whole process", repeats, plain[1], batch)
-    compare("  no two lines in step", repeats, lambda: run(staggered)[0], plain)
-    compare("  forces and gradients", repeats, lambda: run(hilly)[0], plain)
+    compare("  with forces and gradients", repeats, lambda: run(hilly)[0], plain)
+    unlike = "the same without", lambda: run(staggered)[0]
+    compare("  no two lines alike", repeats, unlike[1], batch)
+    both = write("both", hilly=True, stagger=0.37)
+    compare("    with forces and gradients", repeats, lambda: run(both)[0], unlike)
     for mode, label in (("read", "step and read all"), ("control", "step, read and set all")):
         others = peer("traci", mode), peer("libsumo", mode)
         compare(label, repeats, lambda mode=mode: loop(path, mode), *others)

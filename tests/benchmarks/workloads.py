@@ -41,12 +41,12 @@ def corridor(lines, *, hilly=False, stagger=0.0):
     """One-way lines of 60 km, each with a train every 300 s that makes six stops and leaves.
 
     ``hilly`` puts force-based trains on gradients that change every 2.5 km. ``stagger`` delays
-    each line by that much more than the last, so that no two trains act at the same instant.
+    each line by that much more than the last, and gives it hills of its own, so that no two trains
+    act alike or at the same instant.
     """
     parts = ["[layout]\nspeed_limit = 40\n", STOCK if hilly else ""]
-    rng = random.Random(lines)
     for k in range(lines):
-        line = f"l{k}"
+        line, rng = f"l{k}", random.Random(k if stagger else 0)
         parts.append(table("track", id=line, points=[[0, 100 * k], [60000, 100 * k]], one_way=True))
         for metres in range(2000, 60000, 2000):
             parts.append(table("signal", at=on(line, metres), facing="east"))
@@ -98,7 +98,7 @@ def single_track(seed, *, choose=True):
 
 
 def grid(size, trains, seed=0):
-    """A square grid of single-track lines with a loop on every edge, and trains touring it for ever.
+    """A square grid of single lines with a loop on every edge, and trains touring it for ever.
 
     At each node the four lines meet round a diamond of curves, so a train can go on or turn aside.
     """

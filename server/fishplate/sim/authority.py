@@ -111,7 +111,7 @@ def _next_rest(train: Train) -> int:
 
 
 def _obstructed_ahead(rail: Railway, train: Train) -> bool:
-    """Whether another train stands on the path just ahead, or is in the platform it is bound for."""
+    """Whether another train stands on the path just ahead, or is in this one's platform."""
     for i in range(train.granted, len(train.path)):
         element = train.path[i]
         if not element.kept:

@@ -9,8 +9,8 @@ from collections.abc import Callable
 from heapq import heappop, heappush
 from typing import Any
 
-import simpy
 from msgspec import Struct
+from simpy import Environment, Timeout
 
 NS = 1_000_000_000
 NEVER = 1 << 62
@@ -50,7 +50,8 @@ class Clock:
         """What to call for each name of alarm."""
         self.run_trains: Callable[[list[int]], None] = list.clear
         """What to call with the numbers of the trains whose timers fall due."""
-        self.env = simpy.Environment(now)
+        self.env = Environment(now)
+        self._callbacks = [self._run]
         for due in self.agenda:
             self._schedule(due)
 
@@ -73,7 +74,11 @@ class Clock:
         """Change when a train's timer falls due. ``NEVER`` stands for no timer."""
         agenda = self.agenda
         if new != NEVER:
-            (agenda.get(new) or self.at(new)).trains.append(train)
+            if instant := agenda.get(new):
+                instant.trains.append(train)
+            else:
+                agenda[new] = Instant([], [train], [])
+                self._schedule(new)
         if old != NEVER and (instant := agenda.get(old)) and train in instant.trains:
             instant.trains.remove(train)
             if not (instant.trains or instant.alarms or instant.late or old == self.now):
@@ -117,7 +122,7 @@ class Clock:
         return True
 
     def _schedule(self, due: int) -> None:
-        self.env.timeout(due - self.env.now, due).callbacks.append(self._run)
+        Timeout(self.env, due - self.env.now, due).callbacks = self._callbacks
 
     def _run(self, timer: Any) -> None:
         instant = self.agenda.get(timer.value)

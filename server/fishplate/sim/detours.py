@@ -35,7 +35,7 @@ def improve(
     manner: Manner,
     reach: float = math.inf,
 ) -> Path:
-    """The best path for a step as traffic stands within ``reach`` metres, given one that will do."""
+    """The best path for a step as traffic stands within ``reach`` metres, given any path."""
     network, router = rail.network, rail.scenario.router
     toll = tolls.traffic_toll(rail, train, manner)
     spans = list(path.spans(network))

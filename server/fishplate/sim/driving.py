@@ -15,26 +15,46 @@ MOST_TRAINS = 100_000
 
 def set_speeds(rail: Railway, trains: Iterable[Train], speeds: Iterable[float | None]) -> None:
     """Set target speeds. None hands a train back."""
-    now, moved, retarget = rail.clock.now, rail.moved, motion.retarget
+    now, note_moved = rail.clock.now, rail.moved.add
     for train, speed in zip(trains, speeds, strict=True):
-        old = train.target
-        if speed and train.throttle is None and train.gentle == INF and old != 0:
-            if speed == old:
-                continue
-            if not train.moving:
-                if train.refused or (train.step is not None and not train.running):
-                    train.target = speed
-                    continue
-            elif train.running and not train.traction.forces:
-                due = retarget(train, now, speed)
-                if due is not None:
-                    train.target = speed
-                    moved.add(train)
-                    if due < train.due:
-                        rail.arm(train, due)
-                    continue
-        if speed != old or train.throttle is not None or train.gentle != INF:
+        mark = train.steerable_to
+        if mark is None or not speed or speed == train.target:
+            _retarget(rail, train, speed)
+            continue
+        # The usual case in a control loop: a new ramp, and mostly the same timer.
+        s, v = train.state(now)
+        brake, want = train.brake, speed if speed < train.limit else train.limit
+        top = want if want > v else v
+        room = (train.cap - top * top / 2) / brake
+        room = (room if room < mark else mark) - s
+        if room > 1e-3:
+            a = (train.order_rate or train.traction.accel) if want > v else -brake
+            train.target, train.segment = speed, (now, s, v, a, (want - v) / a, want)
+            note_moved(train)
+            calm = room / (top + 1e-3) * 1e9
+            if calm < train.due - now:
+                rail.arm(train, _round_time_before(now, int(calm)))
+        elif train.segment[5] == 0 and train.segment[3] == -brake:
+            train.target = speed  # it is on its braking curve, whatever it is asked
+        else:
             demand(rail, train, speed)
+
+
+def _round_time_before(now: int, span: int) -> int:
+    """A time near the end of a span that other trains will share, and a small change will keep."""
+    coarse = max(span.bit_length() - 3, 0)
+    return (now + span) >> coarse << coarse
+
+
+def _retarget(rail: Railway, train: Train, speed: float | None) -> None:
+    if train.throttle is None and train.gentle == INF:
+        stands_anyway = train.refused or (train.step is not None and not train.running)
+        if speed == train.target or (
+            speed and train.target != 0 and stands_anyway and not train.moving
+        ):
+            train.target = speed
+            return
+    demand(rail, train, speed)
 
 
 def demand(

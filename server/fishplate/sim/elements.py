@@ -13,7 +13,7 @@ Character = tuple[float, float, float | None]
 
 
 class Element(Struct, array_like=True, gc=False):
-    """Part of one way, within one section. Trains share elements, so none changes once in a path."""
+    """Part of one way, in one section. Trains share elements, so none changes once in a path."""
 
     section: int
     way: int

@@ -206,7 +206,7 @@ def take(rail: Railway, train: Train, until: int) -> None:
 
 
 def _set_early(rail: Railway, train: Train, element: Element) -> None:
-    """Set the switch just beyond a train's authority if the train is to stand on it, in its cell."""
+    """Set the switch just beyond a train's authority, if the train is to stand in its area."""
     for toe, leg in switches_passed(rail, element.joins, element.way):
         section = switch_section(rail, toe)
         if section == train.path[train.granted - 1].section and section not in rail.books.shared:

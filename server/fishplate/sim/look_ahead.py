@@ -44,7 +44,7 @@ def supposing(rail: Railway, moves: Mapping[Train, Wish]) -> Iterator[None]:
 
 
 def jam(rail: Railway, moves: Mapping[Train, Wish]) -> Train | None:
-    """If some moves would leave a train that made one in a cycle, the first that it would wait for."""
+    """If some moves would leave a train that made one in a cycle, whom it would wait for."""
     with supposing(rail, moves):
         behind: dict[Train, list[Train]] = {}
         for train in moves:

@@ -28,7 +28,7 @@ def rebase(train: Train, now: int) -> tuple[float, float]:
     s, v = train.state(now)
     if train.traction.forces:
         train.traction_energy, train.braking_energy = energy(train, now, s, v)
-    train.segment, train.chain = (now, s, v, 0.0, 0.0, v), ()
+    train.segment, train.chain, train.steerable_to = (now, s, v, 0.0, 0.0, v), (), None
     return s, v
 
 
@@ -132,7 +132,9 @@ def plan(train: Train, now: int, s: float, v: float) -> int:
     slack = train.cap - brake * s - v * v / 2
     on_curve = train.cap <= v * v / 2 + brake * reached(s)
     mark = train.zone_end if train.zone_end < train.next_mark else train.next_mark
-    mark = (mark if mark < train.ask_at else train.ask_at) - s
+    mark = mark if mark < train.ask_at else train.ask_at
+    plain = want and train.throttle is None and train.gentle == INF and not traction.forces
+    train.steerable_to, mark = mark if plain and (v or not on_curve) else None, mark - s
     holds = True
     if on_curve:
         a, ramp, vt, holds, slack = -brake, round(v / brake * 1e9) * 1e-9, 0.0, False, INF
@@ -200,23 +202,3 @@ def _under_power(
         work = traction.work(v, vt, metres, grade) if throttle else 0.0
         pulled, braked = (pulled + work, braked) if work > 0 else (pulled, braked - work)
         after, run, slack, v = after + nanoseconds, run + metres, slack - (a + brake) * metres, vt
-
-
-def retarget(train: Train, now: int, speed: float) -> int | None:
-    """Ramp to a new speed without a full plan, if nothing is near that could interfere.
-
-    Returns a time before which the train will need no attention, or None if it does need it now.
-    """
-    limit, brake = train.limit, train.brake
-    s, v = train.state(now)
-    want = speed if speed < limit else limit
-    top = want if want > v else v
-    room = (train.cap - top * top / 2) / brake
-    if train.zone_end < room or train.next_mark < room or train.ask_at < room:
-        room = min(train.zone_end, train.next_mark, train.ask_at)
-    if room - s < 1e-3:
-        braking_on = train.segment[3] == -brake and train.segment[5] == 0 and want >= v
-        return NEVER if braking_on and train.cap - brake * s - v * v / 2 < 1e-6 else None
-    a = (train.order_rate or train.traction.accel) if want > v else -brake
-    train.segment = (now, s, v, a, (want - v) / a, want)
-    return now + int((room - s) / (top + 1e-3) * 1e9)

@@ -145,6 +145,8 @@ def fail(rail: Railway, train: Train, why: str) -> None:
     yard.replan(rail, train)
     train.fault, train.driving, train.running = why, False, False
     rail.emit("order_failed", train=train.id, reason=why)
+    if rail.people is not None:
+        rail.people.services_changed()
 
 
 def follow(rail: Railway, moved: Train) -> None:

@@ -65,11 +65,13 @@ class Timetable:
                 self._rail.wake(train)
 
     def _calls(self, train: Train, rounds: int) -> dict[int, list[str]]:
-        """By vehicle, the stations ahead. Wagons left standing by a shunt go as their train will."""
+        """By vehicle, the stations ahead. Wagons left by a shunt go as their train will."""
         rail = self._rail
         if train.step is None:
             shunting = (t for t in rail.trains.values() if t.shunting and t.partner == train.number)
             train = next(shunting, train)
+        if train.fault:
+            return {}
         wagons = rail.by_number.get(train.partner) if train.shunting else None
         program = train.itinerary.program
         steps = program.rest(train.pc) * (1 if program.repeat_from is None else rounds)

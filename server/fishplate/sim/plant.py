@@ -1,4 +1,4 @@
-"""The track and what stands beside it, as clients see and name it. Nothing here changes anything."""
+"""The track and what stands beside it, as clients see and name it."""
 
 from functools import cached_property
 from typing import Any

@@ -45,6 +45,8 @@ class Traction:
         own = sum(b * m for b, m in braked) / sum(m for _, m in braked) if braked else DEFAULT_BRAKE
         self._brake = rates.decel or rates.accel or own
         self._regulated = any(vehicle.regulated_brake for vehicle in vehicles)
+        self.grade_force = lru_cache(4096)(self._grade_force)
+        self.braking = lru_cache(4096)(self._braking)
 
     def effort(self, v: float, grade: float, mu: float | None) -> float:
         """The greatest tractive effort at a speed, in newtons."""
@@ -66,11 +68,11 @@ class Traction:
         a, b, c = self._davis
         return a + v * (b + v * c)
 
-    def grade_force(self, grade: float) -> float:
+    def _grade_force(self, grade: float) -> float:
         """The share of the train's weight that holds it back, in newtons."""
         return self.mass * G * grade / math.hypot(1.0, grade)
 
-    def braking(self, grade: float, mu: float | None) -> float:
+    def _braking(self, grade: float, mu: float | None) -> float:
         """The greatest deceleration. It is not positive on a slope that the brakes cannot hold."""
         if not self.forces:
             return self._brake

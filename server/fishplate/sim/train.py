@@ -96,6 +96,8 @@ class Train(Struct, eq=False, gc=False):
     ask_at: float = INF
     """A position at which to ask for it in any case."""
     stop_at: float = 0.0
+    steerable_to: float | None = None
+    """If a new target speed needs no full plan: the position up to which that holds."""
 
     # The path: granted up to `granted`, and claimed from there to its end.
     path: list[Element] = []

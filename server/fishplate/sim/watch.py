@@ -24,7 +24,7 @@ def sweep(rail: Railway, _: int = 0) -> None:
 
 
 def review(rail: Railway, _: int = 0) -> None:
-    """After a sweep: deal with cycles, report long waits, and sweep again if anything can change."""
+    """After a sweep: deal with cycles, report long waits, and set the next if it is needed."""
     books, now, quiet = rail.books, rail.clock.now, _quiet(rail)
     suspects, books.suspects = set(books.suspects), []
     cycles = _cycles(rail)
