@@ -134,6 +134,12 @@ def test_a_polyline_layout_zooms_about_the_cursor(view, sim):
     assert "The whole layout is in view" in seat.text
 
 
+def test_a_station_is_labelled_by_its_name(view):
+    seat = view(LINE + '[[station]]\nid = "70012"\nname = "Bayshore"\nplatforms = [[20, 1]]')
+    seat.wait("Bayshore")
+    assert "70012" not in seat.map_text
+
+
 def test_names_are_text(view, sim):
     seat = view(LINE + '[[station]]\nid = "東京[/]"\nplatforms = [[20, 1]]')
     name = "[b]x[/i]"

@@ -115,7 +115,8 @@ class Picture:
         """Names with the number waiting. Off a drawing, the largest may be written over track."""
         waiting, drawing = self._frame.get("platforms", {}), self._backdrop.is_drawing
         for rank, (station, platforms) in enumerate(self._backdrop.stations.items()):
-            text = f"{station} •{waiting[station]}" if waiting.get(station) else station
+            name = self._sheet.plan.station_names[station]
+            text = f"{name} •{waiting[station]}" if waiting.get(station) else name
             label = partial(self.canvas.label, text=text, style=ink.STATION, reach=2)
             named = next(filter(label, platforms), None)
             if not named and not drawing and rank < MAIN_STATIONS:
