@@ -175,6 +175,22 @@ def test_modes_are_selectable_and_dead_track_is_left_out(osm):
         osm(LINE, ways, modes=["trams"])
 
 
+def test_relations_gauge_and_electrification_are_listed_as_left_out(tmp_path):
+    tags = {"gauge": "1435", "electrified": "contact_line"}
+    path = write_osm(tmp_path / "map.osm", LINE, [([1, 2], tags), ([2, 3],)])
+    relations = [(1, "route", "train"), (9, "route", "bus")]
+    relations += [(2, "type", "restriction"), (9, "type", "restriction")]
+    text = "".join(
+        f'<relation id="{number}"><member type="way" ref="{way}" role=""/>'
+        f'<tag k="{key}" v="{value}"/></relation>'
+        for number, (way, key, value) in enumerate(relations, 1)
+    )
+    path.write_text(path.read_text().replace("</osm>", f"{text}</osm>"))
+    left_out = read(path)[1].left_out
+    assert ids(left_out, "gauge") == ids(left_out, "electrification") == ["w1"]
+    assert ids(left_out, "relations") == ["r1", "r3"]
+
+
 def test_signals_face_as_their_way_is_drawn(osm):
     main = {"railway": "signal", "railway:signal:main": "x", "railway:signal:direction": "forward"}
     distant = {"railway": "signal", "railway:signal:distant": "x"}
@@ -253,7 +269,8 @@ def test_real_extracts(name, km, routes):
 
     tagged = osmium.FileProcessor(path).with_filter(osmium.filter.KeyFilter("railway"))
     kinds = {f"{item.type_str()}{item.id}": item.tags["railway"] for item in tagged}
-    left_out = set(ids(findings.left_out, ""))
+    whole = {why: names for why, names in findings.left_out.items() if "any train" not in why}
+    left_out = set(ids(whole, ""))
     ways = {name for name in kinds if name[0] == "w"}
     partly = set(ids(findings.left_out, "parts of")) - set(ids(findings.left_out, "no stretch"))
     assert len(ways - left_out | partly) == findings.read["railway=rail ways"]

@@ -16,6 +16,10 @@ _WAY_KEYS = (
     *("railway", "service", "oneway", "incline", "railway:preferred_direction"),
     *("maxspeed", "maxspeed:forward", "maxspeed:backward"),
 )
+_UNREAD_WAY_KEYS = {
+    "gauge": "the gauge of ways, so any train may use them",
+    "electrified": "the electrification of ways, so any train may use them",
+}
 _NODE_KEYS = ("railway", "public_transport", "name", "railway:switch")
 
 
@@ -51,6 +55,7 @@ def read_extract(path: Path, modes: tuple[str, ...], findings: Findings) -> Extr
                 extract.tags[node.id] = dict(node.tags) if tags.get("railway") == "signal" else tags
         for way in _objects(path, osmium.osm.WAY, locations, osmium.filter.KeyFilter("railway")):
             _add_way(way, modes, extract, findings)
+        _note_relations(path, {way.id for way in extract.ways}, findings)
         # An editor gives new nodes negative ids, which osmium's index does not hold.
         if any(node < 0 for way in extract.ways for node in way.nodes):
             for node in _objects(path, osmium.osm.NODE):
@@ -73,6 +78,16 @@ def _picked(tags: Any, keys: tuple[str, ...]) -> Tags:
     return {key: value for key in keys if (value := tags.get(key)) is not None}
 
 
+def _note_relations(path: Path, ways: set[int], findings: Findings) -> None:
+    """List the rail routes, and the restrictions on any of ``ways``, as left out."""
+    routes = [("route", kind) for kind in ("train", "railway", "tracks", *MODES)]
+    wanted = osmium.filter.TagFilter(("type", "restriction"), *routes)
+    for relation in _objects(path, osmium.osm.RELATION, wanted):
+        members = (member.ref for member in relation.members if member.type == "w")
+        if "route" in relation.tags or not ways.isdisjoint(members):
+            findings.leave_out("relations (routes and turn restrictions)", f"r{relation.id}")
+
+
 def _add_way(way: Any, modes: tuple[str, ...], extract: Extract, findings: Findings) -> None:
     tags = _picked(way.tags, _WAY_KEYS)
     kind = tags["railway"]
@@ -80,6 +95,9 @@ def _add_way(way: Any, modes: tuple[str, ...], extract: Extract, findings: Findi
         why = "of a mode that was not chosen" if kind in MODES else "which trains do not run on"
         findings.leave_out(f"railway={kind} ways, {why}", f"w{way.id}")
         return
+    for key, what in _UNREAD_WAY_KEYS.items():
+        if key in way.tags:
+            findings.leave_out(what, f"w{way.id}")
     nodes = []
     for node in way.nodes:
         nodes.append(node.ref)
