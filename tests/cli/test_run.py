@@ -70,6 +70,31 @@ def test_a_deadlock_is_status_1_and_explained(fishplate, tmp_path):
     assert all(text in out for text in ("nothing but a deadlock", "  up: ", "  down: "))
 
 
+def test_trains_that_are_still_waiting_are_named(fishplate, tmp_path):
+    parked = HEAD_ON.rpartition("program")[0]
+    late = '[[train]]\nid = "late"\nat = [4500, 0]\nfacing = "west"\ndepart = 10\n'
+    (tmp_path / "parked.toml").write_text(parked + late)
+    status, out, _ = fishplate("run", "parked.toml", "--json")
+    waiting = json.loads(out)["waiting"]
+    assert status == 0
+    assert {each["train"]: each["blocked_by"] for each in waiting} == {
+        "up": ["down"],
+        "late": ["down"],
+    }
+    status, out, _ = fishplate("run", "parked.toml")
+    assert status == 0
+    assert out.endswith("Still waiting:\n" + "".join(f"  {each['message']}\n" for each in waiting))
+    assert "waiting" not in fishplate("run", "line.toml")[1]
+
+
+@pytest.mark.parametrize("time", [0, 5])
+def test_a_refused_timed_command_gets_one_warning(fishplate, tmp_path, time):
+    command = f'\n[[command]]\ntime = {time}\ndo = "setSpeed"\nargs = ["ghost", 1]'
+    (tmp_path / "ghost.toml").write_text(LINE + command)
+    status, _, err = fishplate("run", "ghost.toml")
+    assert (status, err.count("setSpeed was refused"), "'ghost'" in err) == (0, 1, True)
+
+
 def test_the_log_is_a_clients_and_goes_on_from_a_snapshot(fishplate, tmp_path):
     fishplate("run", "demo", "--until", "300", "--events", "a", "--save", "saved")
     fishplate("run", "saved", "--until", "600", "--events", "b")

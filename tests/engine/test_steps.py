@@ -108,6 +108,14 @@ def test_a_timed_command_equals_a_live_one(sim):
     assert live[-1]["time"] > 180
 
 
+def test_a_timed_command_takes_units():
+    script = timed(0, "setSpeed", '["goods", "18 km/h"]')
+    script += timed(60, "moveToXY", '["goods", 1000, 0, { speed = "9 km/h" }]')
+    with embed(loads(LINE + script)) as sim:
+        speeds = [sim.step(30, fields=["speed"]).frame["speed"][0] for _ in range(2)]
+    assert speeds == [5, 2.5]
+
+
 def test_a_refused_timed_command_is_an_event():
     with embed(loads(LINE + timed(5, "setSpeed", '["ghost", 1]'))) as sim:
         step = sim.step(60, until="command_failed", events=True)
@@ -119,7 +127,8 @@ def test_a_refused_timed_command_is_an_event():
     [
         ("setSped", "[]", "did you mean setSpeed"),
         ("step", "[1]", "cannot be timed"),
-        ("setSpeed", '["goods", "fast"]', "speed: expected"),
+        ("setSpeed", '["goods", "fast"]', "speed: 'fast': not a number and a unit"),
+        ("setSpeed", '["goods", true]', "speed: expected"),
     ],
 )
 def test_a_bad_timed_command_is_refused_at_the_start(do, args, cause):

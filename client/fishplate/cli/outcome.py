@@ -9,11 +9,12 @@ from time import perf_counter
 import msgspec
 
 from fishplate.cli.common import print_json
-from fishplate.engine import ENDINGS, Engine, Outcome
-from fishplate.protocol.replies import Event
+from fishplate.engine import ENDINGS, Engine, Outcome, still_waiting
+from fishplate.protocol.replies import Event, Explanation
 from fishplate.protocol.text import printable
 
 _BAR_AFTER_S = 1.0
+_WAITING_SHOWN = 20
 
 
 @contextmanager
@@ -64,8 +65,11 @@ def progress_bar() -> Iterator[Callable[[float, float], None] | None]:
 def conclude(engine: Engine, outcome: Outcome, as_json: bool) -> None:
     """Print the summary, and exit with status 1 if a deadlock stands."""
     summary = outcome.summary
+    by_itself = outcome.ended not in ("until", "recording")
+    waiting = still_waiting(engine) if by_itself else {}
     if as_json:
-        print_json({**summary, "ended": outcome.ended})
+        trains = [{"train": train, **why} for train, why in waiting.items()]
+        print_json({**summary, "ended": outcome.ended} | ({"waiting": trains} if by_itself else {}))
     else:
         print(f"Stopped at {_clock(summary['time'])}: {ENDINGS[outcome.ended]}.")
         print(
@@ -76,12 +80,30 @@ def conclude(engine: Engine, outcome: Outcome, as_json: bool) -> None:
         if people := summary.get("people"):
             figures = (f"{name.replace('_', ' ')} {value:.6g}" for name, value in people.items())
             print(f"People: {', '.join(figures)}.")
-        for trains in engine.call("getFrame", ["deadlocks"])["deadlocks"]:
+        for cycle in engine.call("getFrame", ["deadlocks"])["deadlocks"]:
             print("Deadlock:")
-            for train in trains:
+            for train in cycle:
                 print(" ", printable(f"{train}: {engine.call('explain', train)['message']}"))
+        _print_waiting([why for why in waiting.values() if why["reason"] != "deadlock"])
     if summary["deadlocks"]:
         raise SystemExit(1)
+
+
+def _print_waiting(causes: list[Explanation]) -> None:
+    if causes:
+        print("Still waiting:")
+    for why in causes[:_WAITING_SHOWN]:
+        print(" ", printable(why["message"]))
+    if more := len(causes[_WAITING_SHOWN:]):
+        print(f"  and {more:,} more, which --json lists")
+
+
+def warn_of_refusals(events: list[Event]) -> None:
+    """Say on standard error which timed commands were refused."""
+    for event in events:
+        if event["kind"] == "command_failed":
+            refusal = f"{event['command']} was refused at {_clock(event['time'])}"
+            print("warning:", printable(f"{refusal}: {event['message']}"), file=sys.stderr)
 
 
 def _clock(seconds: float) -> str:

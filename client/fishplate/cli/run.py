@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from fishplate.cli import common
-from fishplate.cli.outcome import conclude, event_log, progress_bar
+from fishplate.cli.outcome import conclude, event_log, progress_bar, warn_of_refusals
 from fishplate.engine import run
 from fishplate.lab.starting import open_engine
 
@@ -38,6 +38,9 @@ def command(
     start = engine.world.time
     if stop is not None and stop < start:
         common.fail(f"--until: the clock starts at {start:g} s, which is after {stop:g} s")
+    if engine.scenario.commands:
+        warn_of_refusals(engine.fresh_events())
+        engine.listeners.append(warn_of_refusals)
     with event_log(engine, events), progress_bar() as show:
         progress = show and (lambda time, end: show(time - start, end - start))
         outcome = run(engine, stop, on_progress=progress)

@@ -6,7 +6,7 @@ requests, and a ``Replay`` is an engine that follows a recording. Nothing here o
 
 from fishplate.engine.engine import Engine
 from fishplate.engine.replay import Replay
-from fishplate.engine.running import ENDINGS, Outcome, run
+from fishplate.engine.running import ENDINGS, Outcome, run, still_waiting
 from fishplate.engine.script import check_commands
 from fishplate.engine.session import Session
 from fishplate.engine.snapshots import MARK as SNAPSHOT_MARK
@@ -20,4 +20,5 @@ __all__ = [
     "Session",
     "check_commands",
     "run",
+    "still_waiting",
 ]

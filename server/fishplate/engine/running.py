@@ -5,7 +5,7 @@ from time import perf_counter
 from typing import Literal, NamedTuple
 
 from fishplate.engine.engine import Engine, Listener
-from fishplate.protocol.replies import Summary
+from fishplate.protocol.replies import Explanation, Summary
 from fishplate.sim.clock import NS, nanoseconds
 
 Progress = Callable[[float, float], None]
@@ -21,6 +21,7 @@ ENDINGS: dict[Ending, str] = {
 SLICE_S = 0.05
 """How often a flat-out run hands on its events and reports its progress."""
 _DAY = 24 * 3600 * NS
+_NOT_HELD_UP = {"no_orders", "no_locomotive", "dead_end", "not_due", "accelerating"}
 
 
 class Outcome(NamedTuple):
@@ -63,6 +64,15 @@ def run(
         if on_events is not None:
             engine.listeners.remove(on_events)
     return Outcome(engine.summary(), ended)
+
+
+def still_waiting(engine: Engine) -> dict[str, Explanation]:
+    """By id, why each train is held up that stands short of its goal or could not enter."""
+    rail, now = engine.world.rail, engine.world.now
+    trains = (*rail.trains.values(), *rail.entering.values())
+    standing = (train.id for train in trains if not train.moving and train.ready_at <= now)
+    causes = {train: engine.call("explain", train) for train in standing}
+    return {train: why for train, why in causes.items() if why["reason"] not in _NOT_HELD_UP}
 
 
 def _to_the_end(engine: Engine, exact: bool, on_progress: Progress | None) -> Ending:

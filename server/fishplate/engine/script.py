@@ -6,8 +6,17 @@ from typing import Any, NamedTuple
 from fishplate.protocol.errors import BadArgument, FishplateError, error_for
 from fishplate.protocol.table import Command
 from fishplate.protocol.validation import find_command, signature
+from fishplate.scenarios import units
 from fishplate.scenarios.model import Scenario, TimedCommand
 from fishplate.sim.clock import nanoseconds
+
+_QUANTITIES: dict[str, type[units.Number]] = {
+    "speed": units.SpeedOrRest,
+    "seconds": units.Time,
+    "metres": units.Distance,
+    "tolerance": units.Distance,
+}
+"""The params and options that a file may write with a unit, though the wire has only SI."""
 
 
 class Cue(NamedTuple):
@@ -36,4 +45,17 @@ def _cue(timed: TimedCommand) -> Cue:
         raise BadArgument(f"{command.name} cannot be timed, because it does not change the world")
     # TOML has no nil, so it is written by leaving the argument out.
     params = [*timed.args, *[None] * (command.required - len(timed.args))]
+    for index, name in enumerate((*command.params, "options")[: len(params)]):
+        params[index] = _in_si(name, params[index])
     return Cue(nanoseconds(timed.time), command, *signature(command).bind(params))
+
+
+def _in_si(name: str, value: Any) -> Any:
+    if name == "options" and isinstance(value, dict):
+        return {key: _in_si(key, each) for key, each in value.items()}
+    if name not in _QUANTITIES or not isinstance(value, str):
+        return value
+    try:
+        return _QUANTITIES[name].parse(value)
+    except ValueError as error:
+        raise BadArgument(f"{name}: {error}") from None
