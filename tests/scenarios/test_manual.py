@@ -7,7 +7,7 @@ import pytest
 
 from fishplate.cli import main
 from fishplate.lab import embed
-from fishplate.scenarios import ScenarioError, load, loads, tables
+from fishplate.scenarios import ScenarioError, bundled, loads, tables
 from fishplate.scenarios.bundled_stock import BUNDLED_STOCK
 from fishplate.scenarios.files import EXAMPLES
 from fishplate.scenarios.units import Force, Length, Mass, Power, Speed
@@ -76,7 +76,7 @@ def test_every_key_is_in_the_manual():
 
 def test_the_bundled_scenarios_and_stock_are_as_listed():
     listed = page(SCENARIOS).partition("| Name | Shows |")[2].partition("\n\n")[0]
-    assert len([load(name) for name in re.findall(r"`(\w+)`", listed)]) == 5
+    assert sorted(re.findall(r"`(\w+)`", listed)) == bundled()
     for name, (vehicle,) in BUNDLED_STOCK.items():
         row = re.search(rf"^\| `{name}` \|(.*)\|$", page(TRACTION), re.MULTILINE)[1].split("|")
         kinds = (Mass, Length, Power, Force, Speed)

@@ -96,3 +96,18 @@ def test_overrides_pick_by_id_or_by_index():
         load("goods", {"train.good.accel": 1})
     with pytest.raises(ScenarioError, match="did you mean 'accel'"):
         load("goods", {"train.goods.acel": 1})
+
+
+@pytest.mark.parametrize("facing", ["", 'facing = "east"'])
+def test_a_train_leaves_a_terminus_with_its_rear_at_the_buffers(facing):
+    scenario = loads(f"""
+        track = [{{ points = [[0, 0], [5000, 0]] }}]
+        station = [{{ id = "End", platforms = [[0, 0]] }}]
+        [[train]]
+        id = "up"
+        at = "End"
+        length = 100
+        {facing}
+        program = [{{ do = "drive", to = [4000, 0] }}]
+    """)
+    assert [(front.way, front.along) for front in scenario.trains[0].starts] == [(0, 100)]

@@ -82,8 +82,7 @@ def _find(source: str) -> Path:
         return EXAMPLES / f"{source}.toml"
     if path.suffix or path.name != source:
         raise ScenarioError("there is no such file", file=source)
-    cause = f"there is no such file, and it is an {unknown('bundled scenario', source, bundled())}"
-    raise ScenarioError(cause, file=source)
+    raise ScenarioError(unknown("file or bundled scenario", source, bundled()))
 
 
 def _from_text(

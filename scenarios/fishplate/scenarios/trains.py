@@ -66,8 +66,17 @@ def _starts(
     if not fronts:
         cause = f"the track at {place.name} is one-way, and the train faces against it"
         raise ScenarioError(cause, key=("facing",), code="no_route")
-    fronts = [front for front in fronts if network.ways_under(front, length) is not None]
-    if not fronts:
+    if facing is None and places.drawn:
+        fronts.sort(key=lambda front: _east_then_south(front, network))
+    choices = [(front, front) for front in fronts if network.ways_under(front, length) is not None]
+    if place.station is not None:  # at a terminus, it may stand with its rear at the buffers
+        choices += [
+            (front, Pose(front.way, length))
+            for front in fronts
+            if not network.joined[front.way ^ 1]
+            and front.along + TOUCH_M < length <= network.lengths[front.way]
+        ]
+    if not choices:
         size = f"{len(spec.vehicles)} cells" if places.drawn else f"{length:g} m"
         raise ScenarioError(
             f"there is no room for a train of {size} with its front at {place.name}: "
@@ -75,12 +84,10 @@ def _starts(
             key=("at",),
             code="off_track",
         )
-    if facing is None and places.drawn:
-        fronts.sort(key=lambda front: _east_then_south(front, network))
     starts: dict[Point, Pose] = {}
     refusals = []
-    for front in fronts:
-        platform = _point_of(front, network)
+    for mark, front in choices:
+        platform = _point_of(mark, network)
         if platform not in starts:
             try:
                 check_program(scenario, replace(spec, starts=(front,)))
