@@ -117,8 +117,9 @@ class TrainSpec(Struct, frozen=True):
     station: str | None = None
     """The station that it enters at, if any."""
     accel: float | None = None
-    """With ``decel``, in place of forces. None for a consist."""
+    """In place of forces. None for a consist."""
     decel: float | None = None
+    """In place of the vehicles' brakes."""
     max_speed: float | None = None
     program: tuple[Order, ...] = ()
     repeat: bool = False

@@ -16,6 +16,7 @@ from fishplate.sim.train import INF, Train, Wait, reached
 
 SWEEP_NS = 10 * NS
 """How often waiting trains are looked at again, in case a way has opened elsewhere."""
+LONGEST_BACK_OFF_NS = 600 * NS
 SIGHTING_M = 2000.0
 """How far beyond a facing switch a train looks for a standing train to go round."""
 
@@ -86,13 +87,23 @@ def _programmed(rail: Railway, train: Train) -> Wait | None:
     if not choice:
         return _grant(rail, train, until)
     reach = INF if _closed_ahead(rail, train) else SIGHTING_M
-    if obstructed := reach == INF or _obstructed_ahead(rail, train):
-        admission.reroute(rail, train, reach)
+    if reach == INF or _obstructed_ahead(rail, train):
+        _try_another_way(rail, train, reach)
     wait = _grant(rail, train, _next_rest(train))
-    if wait and not obstructed and wait.reason not in ("signal_held", "crossing"):
-        if admission.reroute(rail, train, reach):
+    if wait and wait.reason not in ("signal_held", "crossing"):
+        if _try_another_way(rail, train, reach):
             return _grant(rail, train, _next_rest(train))
     return wait
+
+
+def _try_another_way(rail: Railway, train: Train, reach: float) -> bool:
+    """Reroute if possible. The longer a train has waited in vain, the less often it looks."""
+    now = rail.clock.now
+    if (train.authority, now) < train.looks_again:
+        return False
+    waited = now - train.waiting_since if train.wait else 0
+    train.looks_again = train.authority, now + min(waited + 1, LONGEST_BACK_OFF_NS)
+    return admission.reroute(rail, train, reach)
 
 
 def _closed_ahead(rail: Railway, train: Train) -> bool:

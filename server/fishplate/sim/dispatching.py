@@ -8,7 +8,7 @@ from fishplate.scenarios.model import SignSpec
 from fishplate.sim import admission, interlocking, restrictions, signs
 from fishplate.sim.railway import Railway
 from fishplate.sim.refusal import Refused
-from fishplate.sim.train import Train
+from fishplate.sim.train import INF, Train
 from fishplate.track import TOUCH_M, Span
 
 MOST_SIGNS = 100_000
@@ -39,7 +39,7 @@ def set_manual(rail: Railway, toe: int, on: bool) -> None:
 
 
 def hold_signal(rail: Railway, signal: int, on: bool) -> None:
-    """Hold a signal at red or let it go. A train that can still stop loses its authority past it."""
+    """Hold a signal at red or let it go. A train that can still stop loses authority past it."""
     _flag(rail.books.held, signal, on)
     restrictions.put_back(rail, [signal])
     _stir(rail)
@@ -134,4 +134,5 @@ def _stir(rail: Railway) -> None:
     """Have every waiting train ask again, and stop those that a red range now bars."""
     restrictions.put_back(rail, rail.books.red_ranges)
     for train in rail.waiting.values():
+        train.looks_again = -INF, 0
         rail.wake(train)

@@ -83,9 +83,7 @@ class Railway:
     def __init__(self, scenario: Scenario, clock: Clock, books: Books) -> None:
         self.scenario, self.clock, self.books = scenario, clock, books
         self.network = scenario.network
-        self.lines = Lines(self.network)
-        self.signalling = Signalling(scenario, self.lines)
-        self.surveyor = Surveyor(self.network, self.signalling)
+        self.lines, self.signalling, self.surveyor = _fixed_plant(scenario)
         self.log: list[dict[str, Any]] = []
         self.people: People | None = None
 
@@ -196,6 +194,17 @@ class Railway:
         ways = [e.way for i, e in enumerate(elements) if not i or e.start <= TOUCH_M]
         body = Body.on(self.network, ways, train.pose(s).along, train.length)
         return Stance(body, train.traction.vehicles)
+
+
+def _fixed_plant(scenario: Scenario) -> tuple[Lines, Signalling, Surveyor]:
+    """What never changes is made once, and kept on the scenario for its other worlds."""
+    kept = vars(scenario)
+    if "fixed_plant" not in kept:
+        lines = Lines(scenario.network)
+        signalling = Signalling(scenario, lines)
+        kept["fixed_plant"] = lines, signalling, Surveyor(scenario.network, signalling)
+    plant: tuple[Lines, Signalling, Surveyor] = kept["fixed_plant"]
+    return plant
 
 
 def note_user(users: dict[int, str], ways: set[int], name: str) -> None:

@@ -15,6 +15,7 @@ BERTH_WHEN_FIRM = 10_000.0
 BERTH = 1500.0
 OPPOSED = 600.0
 STANDING = 400.0
+TYPICAL_MPS = 10.0
 
 
 class Manner(Struct, frozen=True):
@@ -60,7 +61,7 @@ def traffic_toll(rail: Railway, train: Train, manner: Manner) -> Toll:
             if there and there is not train and reached(there.state(now)[0]) < clear_at[section]:
                 opposed = opposed or way ^ 1 in there.ways
                 if not there.moving:
-                    standing = max(standing, PARKED if held_still(there, now) else STANDING)
+                    standing = max(standing, _standing_toll(there, now))
             if (queue := queues.get(section)) and queue != asked:
                 asked = queue
                 opposed = opposed or any(way ^ 1 in t.ways and t is not train for t in queue)
@@ -69,6 +70,13 @@ def traffic_toll(rail: Railway, train: Train, manner: Manner) -> Toll:
         return cost + (berth or standing)
 
     return toll
+
+
+def _standing_toll(train: Train, now: int) -> float:
+    """A dwell is worth the distance that could be run in it."""
+    if train.ready_at > now:
+        return min(STANDING + (train.ready_at - now) * 1e-9 * TYPICAL_MPS, PARKED)
+    return PARKED if held_still(train, now) else STANDING
 
 
 def _berth_toll(train: Train, other: Train, way: int, manner: Manner) -> float:

@@ -112,6 +112,8 @@ class Train(Struct, eq=False, gc=False):
     waiting_since: int = 0
     refused: bool = False
     """Whether to ask for no more authority until woken."""
+    looks_again: tuple[float, int] = (-INF, 0)
+    """The end of authority at which it last sought another way, and when it next may there."""
     overtaken: int = 0
     wait_reported: bool = False
     crossings: list[int] = []

@@ -71,7 +71,8 @@ def _quiet(rail: Railway) -> bool:
 
 def _its_turn(rail: Railway, train: Train) -> bool:
     sweeps = (rail.clock.now - train.waiting_since) // SWEEP_NS
-    return sweeps > 0 and sweeps % (1 if sweeps < 3 else 3 if sweeps < 60 else 12) == 0
+    rarest = 8 if train.wait and train.wait.reason == "no_berth" else 32
+    return sweeps > 0 and (sweeps.bit_count() == 1 or sweeps % rarest == 0)
 
 
 def _blockers(rail: Railway, train: Train) -> list[Train]:
