@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fishplate.protocol import limits
-from fishplate.protocol.messages import CHUNK_BYTES, RequestReader
+from fishplate.protocol.messages import CHUNK_BYTES, RequestReader, encode
 
 REQUESTS = [
     (0, 1, "setSpeed", ["goods", 12.5]),
@@ -87,4 +87,4 @@ def test_a_notification_is_a_request_without_an_id():
 @given(st.integers(0, len(STREAM) - 1), st.binary(min_size=1, max_size=6), st.integers(1, 200))
 def test_how_a_damaged_stream_is_cut_does_not_change_its_requests(at, noise, size):
     damaged = STREAM[:at] + noise + STREAM[at + 1 :]
-    assert repr(read(damaged, size)[0]) == repr(read(damaged)[0])
+    assert encode(read(damaged, size)[0]) == encode(read(damaged)[0])

@@ -47,7 +47,7 @@ class Domain:
         return self.setters[variable]
 
 
-class Unknown(BadArgument, code="unknown_object"):
+class Unknown(BadArgument):
     """No object of a domain has that id. A subscription to it ends."""
 
 

@@ -25,7 +25,7 @@ _NUMBERS = {_DOUBLE: ("d", DOUBLE), _INT: ("i", INT), _BYTE: ("i", Struct("!b"))
 _NUMBERS[_UBYTE] = "i", UBYTE
 
 
-class Unsupported(FishplateError, code="not_implemented"):
+class Unsupported(FishplateError):
     """Answered with TraCI's "not implemented"."""
 
 

@@ -9,9 +9,10 @@ class FishplateError(Exception):
     code = "error"
     by_code: ClassVar[dict[str, type["FishplateError"]]] = {}
 
-    def __init_subclass__(cls, code: str) -> None:
-        cls.code = code
-        FishplateError.by_code[code] = cls
+    def __init_subclass__(cls, code: str | None = None) -> None:
+        if code is not None:
+            cls.code = code
+            FishplateError.by_code[code] = cls
 
     @property
     def message(self) -> str:
