@@ -1,6 +1,7 @@
 """The blocking client, against a server and embedded."""
 
 import inspect
+import pickle
 import socket
 import subprocess
 import sys
@@ -32,6 +33,19 @@ def test_importing_the_client_loads_little():
     code = "import sys, fishplate.client; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"numpy", "trio", "msgspec", "ssl", "subprocess", "simpy"} & set(loaded)
+
+
+def test_the_keys_of_replies_and_frames_are_attributes_and_both_can_be_pickled(sim):
+    frame = pickle.loads(pickle.dumps(sim.step(4, fields=["speed"]).frame))
+    train = pickle.loads(pickle.dumps(sim.get_train("goods")))
+    assert train.speed == train["speed"] == frame.speed[frame.ids.index("goods")] > 0
+    assert not hasattr(train, "sped") and not hasattr(frame, "x")
+
+
+def test_any_collection_will_do_for_a_list(sim):
+    speeds = {"hand": 3}
+    sim.set_speeds(speeds.keys(), speeds.values())
+    assert sim.get_train("hand")["target_speed"] == 3
 
 
 def test_methods_are_ordinary_documented_functions(sim):

@@ -2,7 +2,7 @@
 
 from bisect import bisect
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from itertools import accumulate, islice
 from typing import Any
 
@@ -10,7 +10,7 @@ import msgpack
 
 from fishplate.client.notifications import Inbox
 from fishplate.protocol import errors, limits
-from fishplate.protocol.frames import Frame, StepReport
+from fishplate.protocol.frames import Answer, Frame, StepReport
 from fishplate.protocol.table import Command, Reply
 
 WINDOW_BYTES = 256 * limits.KIB
@@ -83,6 +83,8 @@ class Conversation:
                 self.in_flight -= 1
                 if self._framed and number in self._framed:
                     value = self._with_frame(self._framed.pop(number), value)
+                elif type(value) is dict:
+                    value = Answer(value)
                 if error is not None:
                     reply.error = errors.from_wire(error)
                 reply._value = value
@@ -132,6 +134,8 @@ def _plain(value: Any) -> Any:
     """What to send for a value that MessagePack has no type for, such as one of numpy's."""
     if hasattr(value, "tolist"):
         return value.tolist()
-    if isinstance(value, Sequence | set | frozenset):
+    if isinstance(value, Mapping):
+        return dict(value)
+    if isinstance(value, Collection):
         return list(value)
     raise TypeError(f"cannot send this {type(value).__name__}")

@@ -51,7 +51,8 @@ def _unpacker() -> Callable[[bytearray], Any]:
 class Frame(Mapping[str, Any]):
     """The fields that were asked for. Row i of each column is about train ``ids[i]``.
 
-    A column that came packed reads as a numpy array, and any other as a list.
+    A column that came packed reads as a numpy array, and any other as a list. Fields are
+    attributes too.
     """
 
     __slots__ = ("_fields",)
@@ -77,6 +78,11 @@ class Frame(Mapping[str, Any]):
             value = self._fields[field] = _unpacker()(bytearray(value))
         return value
 
+    def __getattr__(self, field: str) -> Any:
+        if field in FIELDS and field in self._fields:
+            return self[field]
+        raise AttributeError(f"this frame has no field {field!r}")
+
     def __iter__(self) -> Iterator[str]:
         return iter(self._fields)
 
@@ -85,6 +91,17 @@ class Frame(Mapping[str, Any]):
 
     def __repr__(self) -> str:
         return f"<Frame at {self.time:g} s of {len(self.ids)} trains: {', '.join(self)}>"
+
+
+class Answer(dict[str, Any]):
+    """A map that a command answers with. Its keys are attributes too."""
+
+    __slots__ = ()
+
+    def __getattr__(self, key: str) -> Any:
+        if key in self:
+            return self[key]
+        raise AttributeError(f"this answer has no {key!r}, only {', '.join(self)}")
 
 
 class StepReport(dict[str, Any]):
