@@ -88,8 +88,9 @@ class Trains:
     ) -> XY:
         """Put the whole train at the nearest point of track, and answer with that point.
 
-        It is routed on from there. A point more than `tolerance` away is `off_track`, and one on
-        another train or inside its braking distance is `occupied`.
+        It is routed on from there. Without `facing` it keeps its heading, unless it only fits the
+        other way round. A point more than `tolerance` away is `off_track`, and one on another
+        train or inside its braking distance is `occupied`.
         """
 
 
