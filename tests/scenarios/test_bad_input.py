@@ -54,6 +54,11 @@ CASES = {
     "not TOML": (LINE + "one_way = ^yes", "", "not valid TOML"),
     "hidden character": (LINE + "one_way =^\u00a0true", "", "hidden no-break space"),
     "single brackets": (LINE + '^[train]\nid = "t"', "train", "write [[train]]"),
+    "one place for a list": (
+        ON_LOOP + 'program = [{ do = "drive", to = [30, 3], via = [^16, 1] }]',
+        "train.t.program[0].via[0]",
+        "write [[x, y]]",
+    ),
     "key of another layout": (LOOP + '^modes = ["tram"]', "layout.modes", "real railway data"),
     "NaN": (ON_LOOP + "^accel = nan", "train.t.accel", "finite"),
     "NaN in a point": (

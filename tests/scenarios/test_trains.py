@@ -2,7 +2,15 @@
 
 import pytest
 
-from fishplate.scenarios import ScenarioError, load, loads, parse_person, parse_program, parse_train
+from fishplate.scenarios import (
+    ScenarioError,
+    dumps,
+    load,
+    loads,
+    parse_person,
+    parse_program,
+    parse_train,
+)
 from fishplate.scenarios.model import Spread, Stage, Wait
 from fishplate.track import Pose
 
@@ -111,3 +119,10 @@ def test_a_train_leaves_a_terminus_with_its_rear_at_the_buffers(facing):
         program = [{{ do = "drive", to = [4000, 0] }}]
     """)
     assert [(front.way, front.along) for front in scenario.trains[0].starts] == [(0, 100)]
+
+
+@pytest.mark.parametrize("nothing", ["power = 0", 'power = "0 kW"', "adhesive_ratio = 0"])
+def test_a_wagon_may_state_that_it_has_no_traction(nothing):
+    scenario = loads(f"[layout]\ndrawing = '-----'\n[stock.flat]\nmass = 9000\n{nothing}")
+    assert [vehicle.powered for vehicle in scenario.stock["flat"]] == [False]
+    assert loads(dumps(scenario)) == scenario

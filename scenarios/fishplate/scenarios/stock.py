@@ -12,6 +12,7 @@ from fishplate.scenarios.bundled_stock import BUNDLED_STOCK
 from fishplate.scenarios.errors import Findings, ScenarioError, unknown, within
 from fishplate.scenarios.model import Vehicle
 from fishplate.scenarios.tables import MAX_VEHICLES, FormationTable, StockTable
+from fishplate.scenarios.units import Fraction, Power
 from fishplate.scenarios.validation import validate
 from fishplate.track import Layout
 
@@ -57,6 +58,8 @@ def _amended(vehicles: tuple[Vehicle, ...], table: StockTable) -> tuple[Vehicle,
         cause = f"this is a formation of {len(vehicles)} vehicles; state figures for each vehicle"
         raise ScenarioError(cause, key=(next(iter(figures)),))
     vehicle = replace(vehicles[0], **figures)
+    if figures.get("power", Power.low) < Power.low or vehicle.adhesive_ratio < Fraction.low:
+        vehicle = replace(vehicle, powered=False)
     if any(a[0] >= b[0] for a, b in pairwise(vehicle.effort_curve)):
         raise ScenarioError("the speeds must rise from row to row", key=("effort_curve",))
     if not vehicle.mass and table.stated(*TRACTION, "resistance", "brake"):

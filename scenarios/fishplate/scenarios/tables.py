@@ -13,6 +13,7 @@ from fishplate.scenarios.units import (
     Factor,
     Force,
     Fraction,
+    FractionOrNil,
     Gradient,
     Headway,
     Id,
@@ -20,7 +21,7 @@ from fishplate.scenarios.units import (
     Mass,
     Number,
     Pace,
-    Power,
+    PowerOrNil,
     Speed,
     SpeedOrRest,
     Time,
@@ -142,10 +143,10 @@ class StockTable(Table):
     mass: Mass | None = None
     length: Length | None = None
     powered: bool | None = None
-    power: Power | None = None
+    power: PowerOrNil | None = None
     tractive_effort: Force | None = None
     effort_curve: Annotated[tuple[tuple[SpeedOrRest, Force], ...], Meta(min_length=1)] | None = None
-    adhesive_ratio: Fraction | None = None
+    adhesive_ratio: FractionOrNil | None = None
     sanding: Factor | None = None
     resistance: tuple[Force, Number, Number] | None = None
     brake: Acceleration | None = None

@@ -179,6 +179,10 @@ class Power(Number):
     }
 
 
+class PowerOrNil(Power):
+    low = 0.0
+
+
 class Gradient(Number):
     """Rise over distance."""
 
@@ -203,6 +207,10 @@ class Fraction(Number):
 
     low, high = 1e-3, 1.0
     units: ClassVar = {"%": (1, 100)}
+
+
+class FractionOrNil(Fraction):
+    low = 0.0
 
 
 class Factor(Number):

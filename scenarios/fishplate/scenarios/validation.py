@@ -70,6 +70,8 @@ def _reworded(message: str, data: Any, shape: Any) -> ScenarioError:
         cause = cause.replace("of length of at least", "of length at least")
         if shape is Document and len(key) == 1 and cause == "expected an array, got a table":
             cause = f"there may be several of these, so write [[{key[0]}]], with double brackets"
+        elif key[-2:-1] in (("via",), ("platforms",)) and cause.endswith("number"):
+            cause = "this is a list of places, so write [[x, y]], with double brackets"
     return ScenarioError(cause, key=key)
 
 
