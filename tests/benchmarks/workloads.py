@@ -66,6 +66,8 @@ def single_track(seed, *, choose=True):
     """Sixteen trains over four single-track sections and three loops, from both ends.
 
     With ``choose`` the router picks the loop tracks. Without, each train must take given ones.
+    SUMO's signals stand on the junctions. These stand 2 m short, since one placed on a junction
+    would move back to the clearance point.
     """
     parts = ["[layout]\nspeed_limit = 40\ngenerate_signals = false\n"]
 
@@ -78,19 +80,19 @@ def single_track(seed, *, choose=True):
         for side in range(2):
             name, x = f"loop{j}s{side}", 5000 + 5600 * j
             track(name, [x, 0], [x + 300, 20 * side - 10], [x + 600, 0], length=600)
-            parts.append(table("signal", at=on(name, 600), facing="east"))
-            parts.append(table("signal", at=on(name, 0), facing="west"))
+            parts.append(table("signal", at=on(name, 598), facing="east"))
+            parts.append(table("signal", at=on(name, 2), facing="west"))
     track("westOut", [-600, -10], [0, 0], length=600)
     track("westIn", [0, 0], [-600, 10], length=600)
     track("eastOut", [22400, -10], [21800, 0], length=600)
     track("eastIn", [21800, 0], [22400, 10], length=600)
-    parts.append(table("signal", at=on("westOut", 600), facing="east"))
-    parts.append(table("signal", at=on("eastOut", 600), facing="west"))
+    parts.append(table("signal", at=on("westOut", 598), facing="east"))
+    parts.append(table("signal", at=on("eastOut", 598), facing="west"))
     for i in range(16):
         h = hashlib.sha256(f"{seed}:{i}".encode()).digest()
         start, end = ("east", "west") if h[4] % 2 else ("west", "east")
         via = [on(f"loop{j}s{h[5 + j] % 2}", 300) for j in range(3)][:: -1 if h[4] % 2 else 1]
-        order = drive(on(f"{end}In", 600), **({} if choose else {"via": via}))
+        order = drive(on(f"{end}In", 600), stop=False, **({} if choose else {"via": via}))
         train = {"id": f"t{i}", "at": on(f"{start}Out", 200), "facing": end}
         depart = int.from_bytes(h[:4], "big") % 3600
         parts += [table("train", **train, depart=depart, program=[order, {"do": "leave"}]), TRAIN]

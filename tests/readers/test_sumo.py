@@ -7,8 +7,9 @@ from pathlib import Path
 import pytest
 
 from fishplate.scenarios import ScenarioError, load, read
+from support.events import pick
 from support.needs import module, shared
-from support.railways import of_kind, run
+from support.railways import run
 
 NODES = """<nodes>
 <node id="w" x="0" y="0"/> <node id="s" x="1000" y="0" type="rail_signal"/>
@@ -92,35 +93,35 @@ def test_gzipped(net, tmp_path):
 
 @pytest.mark.parametrize(("edges", "metres"), [(MAIN, 4900), (LOOP, 5100)])
 def test_a_train_takes_its_own_route_even_if_it_is_longer(sumo, edges, metres):
-    [left] = of_kind(run(sumo(vehicle(edges))[0])[1], "leave")
+    [left] = pick(run(sumo(vehicle(edges))[0])[1], "leave")
     assert (left["train"], left["odometer"]) == ("v", pytest.approx(metres))
-    assert left["time"] == pytest.approx(metres / 20 + 40, abs=0.01)
+    assert left["time"] == pytest.approx(metres / 20 + 20, abs=0.01)
 
 
 def test_stops_and_positions(sumo):
     stops = '<stop trainStop="halt" duration="30" arrival="100"/>'
     stops += '<stop lane="q-x_0" endPos="500" until="0:10:00"/>'
     _, events = run(sumo(vehicle(MAIN, stops, 'depart="10" departPos="600" arrivalPos="-500"'))[0])
-    first, second, third = of_kind(events, "arrive")
+    first, second, third = pick(events, "arrive")
     assert (first["station"], first["time"], first["delay"]) == (
         "halt",
         pytest.approx(100),
         pytest.approx(0),
     )
     assert second["time"] == pytest.approx(130 + 1900 / 20 + 40)
-    assert third["time"] == pytest.approx(600 + 1000 / 20 + 40)
+    assert third["time"] == pytest.approx(600 + 1000 / 20 + 20)
 
 
 def test_a_route_that_doubles_back(sumo):
     there_and_back = vehicle("w-s s-p p-s s-w", '<stop trainStop="halt" duration="5"/>')
     _, events = run(sumo(there_and_back)[0])
-    assert len(of_kind(events, "turn")) == 1
-    assert of_kind(events, "leave")[0]["odometer"] == pytest.approx(1500 + 1500)
+    assert len(pick(events, "turn")) == 1
+    assert pick(events, "leave")[0]["odometer"] == pytest.approx(1500 + 1500)
 
 
 def test_a_trip_is_routed(sumo):
     trip = '<trip id="v" type="T" depart="0" from="e-x" via="q-l" to="s-w"/>'
-    assert of_kind(run(sumo(trip)[0])[1], "leave")[0]["odometer"] == pytest.approx(5100)
+    assert pick(run(sumo(trip)[0])[1], "leave")[0]["odometer"] == pytest.approx(5100)
 
 
 @pytest.mark.parametrize(
@@ -192,6 +193,6 @@ def test_rail_demo_keeps_running():
     assert (summary["running"], summary["deadlocks"]) == (3, 0)
     rounds = {"freight_0": "61", "trip_1": "4352", "trip_2": "53"}
     for train, stops in rounds.items():
-        arrivals = of_kind(events, "arrive", train)
+        arrivals = pick(events, "arrive", train=train)
         assert arrivals[-1]["time"] > 3000
         assert (stops * 99).startswith("".join(event["station"][-1] for event in arrivals))

@@ -8,7 +8,8 @@ from pytest import approx
 from benchmarks.workloads import drive, on
 from fishplate.client import FishplateError
 from fishplate.lab import embed
-from support.lines import TURN, events, plain, running_time, train, world
+from fishplate.scenarios import dumps, loads
+from support.lines import LEAVE, TURN, events, plain, running_time, train, world
 from support.needs import ROOT
 
 DRAWINGS = sorted((ROOT / "tests/scenarios/drawings").glob("*.json"))
@@ -107,3 +108,14 @@ def test_an_overdue_train_counts_towards_the_greatest_delay():
         assert sim.get_summary()["max_delay"] == 50
         (arrival,) = events(sim, 1000, "arrive")
         assert arrival["delay"] == sim.get_summary()["max_delay"] == 200
+
+
+def test_a_train_can_run_off_the_layout_at_speed():
+    text = plain() + train("a", 200, drive(on("main", 10_000), stop=False), LEAVE)
+    assert loads(dumps(loads(text))) == loads(text)
+    with world(text) as sim:
+        sim.step(270)
+        assert refused(sim.set_program, "a", []) == "bad_state"
+        assert refused(sim.set_program, "a", [drive([9000, 0], stop=False)]) == "bad_argument"
+        (left,) = events(sim, 100, "leave")
+    assert (left["time"], left["odometer"]) == (80 + (9800 - 1600) / 40, 9800)

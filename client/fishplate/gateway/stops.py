@@ -106,6 +106,7 @@ class Stops:
             drive, after = orders[leg.order], orders[leg.order + 1 : leg.order + 3]
             if leg.end is drive["to"] and self._metres(place, leg.end) <= SAME_M:
                 waits = bool(after) and after[0]["do"] == "wait"
+                drive.pop("stop", None)
                 orders[leg.order + 1 : leg.order + 1 + waits] = [] if cancel else [wait]
                 if cancel and waits and after[-1]["do"] == "drive":
                     after[-1]["via"] = [*drive["via"], drive["to"], *after[-1]["via"]]
@@ -114,7 +115,7 @@ class Stops:
                 raise BadArgument(f"{train} has no stop there to cancel")
             else:
                 self._check_braking(train, leg, place)
-                first = {key: value for key, value in drive.items() if key != "due"}
+                first = {key: value for key, value in drive.items() if key not in ("due", "stop")}
                 first |= {"to": place, "via": drive["via"][: leg.via]}
                 drive["via"] = drive["via"][leg.via :]
                 orders[leg.order : leg.order] = [first, wait]

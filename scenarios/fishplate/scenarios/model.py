@@ -65,6 +65,8 @@ class Drive(_Order, frozen=True):
     speed: float | None = None
     accel: float | None = None
     due: float | None = None
+    stop: bool = True
+    """False only just before ``leave``: the train runs off the layout at speed."""
 
 
 class Wait(_Order, frozen=True):

@@ -29,6 +29,14 @@ def program(orders: Sequence[tables.OrderTable], places: Places) -> tuple[Order,
             if index and isinstance(orders[index - 1], tables.LeaveTable):
                 raise ScenarioError("no order can follow 'leave'")
             made.append(_order(table, places))
+            leaves = any(
+                isinstance(after, tables.LeaveTable) for after in orders[index + 1 : index + 2]
+            )
+            moves = (
+                table.moves if isinstance(table, tables.ShuntTable) else () if leaves else [table]
+            )
+            if any(isinstance(move, tables.DriveTable) and not move.stop for move in moves):
+                raise ScenarioError("only a drive just before 'leave' can have stop = false")
     return tuple(made)
 
 
@@ -56,7 +64,8 @@ def _move(
     if isinstance(table, tables.DriveTable):
         with within("to"):
             to = places.place(table.to)
-        return model.Drive(to, places.all_of(table.via, "via"), table.speed, table.accel, table.due)
+        via = places.all_of(table.via, "via")
+        return model.Drive(to, via, table.speed, table.accel, table.due, table.stop)
     if isinstance(table, tables.WaitTable):
         return model.Wait(seconds(table.seconds or 0.0, "seconds"), table.until)
     return model.Turn()

@@ -174,6 +174,7 @@ class DriveTable(_OrderTable, tag="drive"):
     speed: Speed | None = None
     accel: Acceleration | None = None
     due: Time | None = None
+    stop: bool = True
 
 
 class WaitTable(_OrderTable, tag="wait"):

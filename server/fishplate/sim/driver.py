@@ -17,6 +17,7 @@ from fishplate.sim.train import INF, Train, reached
 
 SNAP_M = 1e-4
 """A train that comes to rest this near its stop is put exactly there."""
+BEYOND_BRAKING_M = 1e9
 WALKING_PACE_MPS = 1.5
 COUPLING_CREEP_M = 50.0
 
@@ -28,6 +29,11 @@ def attend(rail: Railway, train: Train) -> None:
     front, stopped = reached(s), False
     if front >= train.next_mark:
         _pass_marks(rail, train, s, v)
+        if v and front >= train.authority and train.runs_off:
+            train.segment = (now, train.authority, v, 0.0, 0.0, v)
+            orders.arrive(rail, train)
+            orders.leave(rail, train)
+            return
     if v == 0:
         stopped = _come_to_rest(rail, train, s)
         if not train.path:
@@ -101,8 +107,13 @@ def _look(rail: Railway, train: Train, s: float, v: float) -> None:
     """Find where the train must stop or slow, and when it should ask for more track."""
     last = train.granted - 1
     stop = end = train.ends[last]
-    asking = train.running and not train.refused and not (train.underway and train.path[last].halt)
-    if train.target == 0 and train.gentle == INF:
+    asking = train.running and not train.refused
+    if train.underway and train.path[last].halt:
+        asking = False
+        if train.runs_off:
+            stop += BEYOND_BRAKING_M
+            rail.mark(train, end, "exit", 0)
+    elif train.target == 0 and train.gentle == INF:
         asking = False
     slowing, ask_at = None, INF
     if train.auto_drive and train.step is None:

@@ -121,6 +121,7 @@ def set_program(rail: Railway, train: Train, given: tuple[Order, ...], repeat: b
     """Replace a train's orders. A moving train takes them up from where it could first stop."""
     program = Program.of(given, repeat)
     if train.path:
+        _must_be_able_to_stop(rail, train)
         s, v = train.state(rail.clock.now)
         stances = [rail.stance(train, min(motion.stopping_point(train, s, v), train.authority))]
     else:
@@ -166,6 +167,7 @@ def couple(rail: Railway, train: Train, other: Train | None) -> None:
     if other is train:
         raise Refused("bad_argument", f"{train.id} cannot couple to itself")
     _must_not_shunt(rail, train)
+    _must_be_able_to_stop(rail, train)
     other = other or coupling.neighbour(rail, train)
     if other is None:
         raise Refused("no_route", f"there is no train ahead of {train.id} to couple to")
@@ -187,6 +189,12 @@ def couple(rail: Railway, train: Train, other: Train | None) -> None:
 def _must_stand(rail: Railway, train: Train, action: str) -> None:
     if train.state(rail.clock.now)[1] > 0:
         raise Refused("bad_state", f"{train.id} must stand still to {action}")
+
+
+def _must_be_able_to_stop(rail: Railway, train: Train) -> None:
+    stop = motion.stopping_point(train, *train.state(rail.clock.now))
+    if train.runs_off and stop > train.authority:
+        raise Refused("bad_state", f"{train.id} is about to leave, and too fast to stop first")
 
 
 def _must_not_shunt(rail: Railway, train: Train) -> None:

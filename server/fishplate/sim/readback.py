@@ -41,7 +41,8 @@ def program(rail: Railway, train: Train) -> dict[str, Any]:
             return {"name": value.name, "station": value.station, "platforms": spots}
         if not isinstance(value, Order | Spread):
             return value
-        table = {key: plain(v) for key, v in structs.asdict(value).items() if v is not None}
+        fields = structs.asdict(value).items()
+        table = {key: plain(v) for key, v in fields if v is not None and (key, v) != ("stop", True)}
         if isinstance(value, Spread):
             return {key: v for key, v in table.items() if v}
         later = {key: table[key] + train.shift for key in ("due", "until") if key in table}

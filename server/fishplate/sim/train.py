@@ -12,6 +12,7 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from fishplate.scenarios.itinerary import Itinerary
+from fishplate.scenarios.model import Drive
 from fishplate.scenarios.program import Step
 from fishplate.sim.clock import NEVER
 from fishplate.sim.elements import Element
@@ -213,6 +214,15 @@ class Train(Struct, eq=False, gc=False):
     def leaves(self) -> bool:
         """Whether its claims take it off the network."""
         return not self.berth
+
+    @property
+    def runs_off(self) -> bool:
+        """Whether it will leave the network at the end of its authority without stopping."""
+        last = self.path[self.granted - 1]
+        if not (self.underway and last.halt):
+            return False
+        order = self.itinerary.program.steps[last.step].order
+        return isinstance(order, Drive) and not order.stop
 
     def index_at(self, s: float) -> int:
         """The element that a front at ``s`` is in."""

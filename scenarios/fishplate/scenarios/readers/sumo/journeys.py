@@ -4,6 +4,8 @@ from collections import Counter
 from itertools import pairwise
 from typing import NamedTuple
 
+from msgspec import structs
+
 from fishplate.scenarios.errors import Findings, ScenarioError
 from fishplate.scenarios.model import Drive, Leave, Order, Place, Turn, Wait
 from fishplate.track import TOUCH_M, Network, Pose, find_path
@@ -132,6 +134,8 @@ class Journeys:
             orders.pop()
         else:
             self._drive(orders, ways, length, here, Mark(len(ways) - 1, journey.end), None)
+            if orders and isinstance(orders[-1], Drive):
+                orders[-1] = structs.replace(orders[-1], stop=False)
             orders.append(Leave())
         station = stops[0][1].station if stops and stops[0][0] == start else None
         return Program((Pose(ways[start.way], start.along),), station, tuple(orders), endless)
