@@ -79,7 +79,7 @@ def test_a_crowded_grid_keeps_moving():
 def test_trains_nose_to_nose_are_reported_until_one_gives_way(signalling):
     east, west = train("up", 1000, 9500), train("down", 9000, 500, facing="west")
     with world(plain(signalling=signalling), east, west) as sim:
-        (deadlock,) = events(sim, 200, "deadlock")
+        (deadlock,) = events(sim, 10, "deadlock")
         assert sorted(deadlock["trains"]) == ["down", "up"]
         assert sim.explain("up")["reason"] == "deadlock"
         assert sim.explain("up")["blocked_by"] == ["down"]
@@ -151,3 +151,10 @@ def test_a_train_takes_a_free_platform_and_passes_the_one_that_dwells(signals):
     at_loop = [e["y"] for e in found if e["kind"] == "arrive" and e["station"] == "b2"]
     assert sorted(at_loop) == [0, 12]
     assert [event["train"] for event in found if event["kind"] == "leave"] == ["fast", "slow"]
+
+
+def test_a_run_ends_when_a_train_can_never_enter():
+    with world(plain(), train("parked", 1000), train("late", 1000, depart=10)) as sim:
+        (report,) = events(sim, 1000, "long_wait")
+        assert (report["train"], report["blocked_by"]) == ("late", ["parked"])
+        assert sim.engine.world.next_due() is None

@@ -11,6 +11,7 @@ from support.safety import Inspector
 from support.witness import assert_witness
 
 WATCHED = ["switch", "turn", "couple", "decouple", "enter"]
+ON_ITS_WAY = ["running", "accelerating", "braking", "speed_limit"]
 
 
 def meddle(seed, rounds):
@@ -44,6 +45,20 @@ def test_random_commands_on_random_layouts_are_safe(seed):
         for train in sim.get_trains():
             assert sim.explain(train)["message"]
             assert sim.get_braking_distance(train) <= sim.get_train(train)["authority"] + 1e-4
+
+
+@pytest.mark.parametrize("seed", range(100, 112))
+def test_a_snapshot_after_random_commands_goes_on_alike_and_nothing_stands_unexplained(seed):
+    *_, state = (sim.save_state() for sim in meddle(seed, 80))
+    with embed(state) as sim:
+        sim.step(300)
+        with embed(sim.save_state()) as copy:
+            for world in (sim, copy):
+                world.step(600)
+            assert copy.engine.world.save() == sim.engine.world.save()
+        for train in sim.get_trains():
+            stands = sim.get_speed(train) == 0 and sim.get_train(train)["accel"] == 0
+            assert not stands or sim.explain(train)["reason"] not in ON_ITS_WAY
 
 
 def test_the_inspector_finds_an_overlap_and_a_switch_moved_under_a_train():

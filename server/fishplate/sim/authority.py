@@ -44,8 +44,9 @@ def refuse(rail: Railway, train: Train, wait: Wait) -> None:
         rail.waiting[train.number] = train
     if wait.reason == "signal_held" and wait != train.wait:
         rail.emit("approach", train=train.id, signal=rail.signalling.signals[wait.subject].id)
+    if wait != train.wait:
+        keep_watch(rail)
     train.wait, train.refused = wait, True
-    keep_watch(rail)
 
 
 def stop_waiting(rail: Railway, train: Train) -> None:

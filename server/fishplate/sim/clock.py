@@ -51,7 +51,7 @@ class Clock:
         self.run_trains: Callable[[list[int]], None] = list.clear
         """What to call with the numbers of the trains whose timers fall due."""
         self.env = Environment(now)
-        self._callbacks = [self._run]
+        self._callbacks: list[Callable[[Any], None]] = [self._run]
         for due in self.agenda:
             self._schedule(due)
 

@@ -15,6 +15,7 @@ from fishplate.sim.elements import Element
 from fishplate.sim.holding import is_holding_place
 from fishplate.sim.planning import Wish
 from fishplate.sim.railway import Railway
+from fishplate.sim.rehearsal import held_still
 from fishplate.sim.tolls import Manner
 from fishplate.sim.train import Train
 from fishplate.track import TOUCH_M
@@ -22,6 +23,7 @@ from fishplate.track import TOUCH_M
 MOST_STATES = 3000
 MOST_PAUSES = 16
 MOST_PLANS = 12
+SMALL_JAM = 6
 
 State = tuple[int, ...]
 
@@ -49,20 +51,21 @@ def open_jam(rail: Railway, trains: list[Train], *, stuck: bool) -> bool:
     """Move on the berths of some trains together, and say whether that could be done.
 
     If they are ``stuck``, any move is better than none. Otherwise the first two must both move,
-    and no cycle may follow.
+    and any jam that follows must be one that can be opened.
     """
-    best, best_worth = None, (False, -len(trains), 0)
-    for plan in _plans(rail, trains):
-        if not stuck and not all(train in plan.wishes for train in trains[:2]):
-            continue
+    trains = _with_neighbours(rail, trains)
+    best, best_worth = None, (0, 0, -len(trains), 0)
+    for plan in _plans(rail, trains, must_move=0 if stuck else 2):
         with look_ahead.supposing(rail, plan.wishes):
             astray = sum(
                 not (train.leaves or is_holding_place(rail, train, train.path[-1]))
                 for train in plan.wishes
             )
         safe = look_ahead.jam(rail, plan.wishes) is None
-        worth = safe, -astray, len(plan.wishes)
-        if (safe or stuck) and worth > best_worth:
+        hopeful = safe or _leads_on(rail, trains, plan)
+        seniors = sum(train.number in rail.books.seniors for train in plan.wishes)
+        worth = safe + hopeful, seniors, -astray, len(plan.wishes)
+        if (hopeful or stuck) and worth > best_worth:
             best, best_worth = plan, worth
         if safe and not astray:
             break
@@ -83,8 +86,35 @@ def open_jam(rail: Railway, trains: list[Train], *, stuck: bool) -> bool:
     return True
 
 
-def _plans(rail: Railway, trains: list[Train]) -> Iterator[_Plan]:
-    """The most promising plans, for each of two ways of choosing the trains' paths."""
+def _with_neighbours(rail: Railway, trains: list[Train]) -> list[Train]:
+    """A small group, with the programmed trains that stand in its way or wait for it."""
+    group = list(trains)
+    for train in group:
+        if len(group) >= SMALL_JAM:
+            break
+        ahead = look_ahead.foreign_berths(rail, train, planning.next_wish(rail, train).elements)
+        behind = (rail.waiting.get(number) for number in rail.books.waiters.get(~train.number, ()))
+        for other in (*(other for _, other in ahead), *behind):
+            if other and other not in group and other.step and other.berth:
+                if len(group) < SMALL_JAM and not held_still(other, rail.clock.now):
+                    group.append(other)
+    return group
+
+
+def _leads_on(rail: Railway, trains: list[Train], plan: _Plan) -> bool:
+    """Whether, in the jam that a plan leaves, all who moved could move again."""
+    if len(trains) > SMALL_JAM:
+        return False
+    movers_first = sorted(trains, key=lambda train: train not in plan.wishes)
+    with look_ahead.supposing(rail, plan.wishes):
+        return any(_plans(rail, movers_first, must_move=len(plan.wishes)))
+
+
+def _plans(rail: Railway, trains: list[Train], must_move: int = 0) -> Iterator[_Plan]:
+    """The most promising plans, for each of two ways of choosing the trains' paths.
+
+    In each, at least the first so many trains move.
+    """
     tried = None
     for follow in (False, True):
         manner = Manner(firm=True, partners=tuple(trains), follow=follow)
@@ -93,7 +123,7 @@ def _plans(rail: Railway, trains: list[Train]) -> Iterator[_Plan]:
             return
         tried, bits = wishes, dict[int, int]()
         runs = [_pauses(rail, *pair, trains, bits) for pair in zip(trains, wishes, strict=True)]
-        for order in islice(_search(runs), MOST_PLANS):
+        for order in islice(_search(runs, must_move), MOST_PLANS):
             plan, at = _Plan({}, []), [0] * len(trains)
             for k in order:
                 start, end = runs[k][at[k]], runs[k][at[k] + 1]
@@ -130,14 +160,14 @@ def _pauses(
             entered = [e.section for e in elements[pauses[-1].count : i + 1] if not e.kept]
             tail = bisect_right(ends, ends[offset + i] - train.length + TOUCH_M)
             covered = 0 if whole and wish.leaves else mask(sections[tail : offset + i + 1])
-            may_stay = whole or is_holding_place(rail, train, element, lax=True)
+            may_stay = element.halt or is_holding_place(rail, train, element, lax=True)
             pauses.append(_Pause(i + 1, mask(entered), covered, may_stay))
             if len(pauses) > MOST_PAUSES and may_stay:
                 break
     return pauses
 
 
-def _search(runs: list[list[_Pause]]) -> Iterator[list[int]]:
+def _search(runs: list[list[_Pause]], must_move: int) -> Iterator[list[int]]:
     """Who moves, in what order, to each state in which all may stay. The most moves come first."""
     start: State = (0,) * len(runs)
     came: dict[State, tuple[State, int] | None] = {start: None}
@@ -145,7 +175,7 @@ def _search(runs: list[list[_Pause]]) -> Iterator[list[int]]:
     while trail and len(came) < MOST_STATES:
         state = trail.pop()
         here = [run[at] for run, at in zip(runs, state, strict=True)]
-        if state != start and all(pause.may_stay for pause in here):
+        if state != start and all(state[:must_move]) and all(pause.may_stay for pause in here):
             goals.append(state)
         for k, run in enumerate(runs):
             if state[k] + 1 < len(run):

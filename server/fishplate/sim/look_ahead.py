@@ -10,7 +10,8 @@ from fishplate.sim.planning import Wish
 from fishplate.sim.railway import Railway
 from fishplate.sim.train import Train
 
-MOST_TRAINS = 16
+FURTHEST = 16
+"""How many trains are looked at."""
 
 
 def foreign_berths(
@@ -44,23 +45,23 @@ def supposing(rail: Railway, moves: Mapping[Train, Wish]) -> Iterator[None]:
 
 
 def jam(rail: Railway, moves: Mapping[Train, Wish]) -> Train | None:
-    """If some moves would leave a train that made one in a cycle, whom it would wait for."""
+    """If some moves would leave a train that made one in or behind a cycle, its blocker."""
+    leads_to_cycle: dict[Train, bool] = {}
+
+    def first_in_cycle(train: Train) -> Train | None:
+        leads_to_cycle[train] = True  # until it is known not to, so meeting it again is a cycle
+        for other in _stuck_behind(rail, train):
+            if other not in leads_to_cycle and len(leads_to_cycle) < FURTHEST:
+                first_in_cycle(other)
+            if leads_to_cycle.get(other):
+                return other
+        leads_to_cycle[train] = False
+        return None
+
     with supposing(rail, moves):
-        behind: dict[Train, list[Train]] = {}
-        for train in moves:
-            trail: list[tuple[Train, Train | None]] = [(train, None)]
-            seen = {train}
-            while trail and len(seen) <= MOST_TRAINS:
-                other, first = trail.pop()
-                if other not in behind:
-                    behind[other] = _stuck_behind(rail, other)
-                for blocker in behind[other]:
-                    if blocker is train:
-                        return first
-                    if blocker not in seen:
-                        seen.add(blocker)
-                        trail.append((blocker, first or blocker))
-    return None
+        return next(
+            filter(None, (first_in_cycle(t) for t in moves if t not in leads_to_cycle)), None
+        )
 
 
 def _stuck_behind(rail: Railway, train: Train) -> list[Train]:
@@ -74,11 +75,18 @@ def _stuck_behind(rail: Railway, train: Train) -> list[Train]:
 
 
 def to_holding_place(rail: Railway, train: Train, elements: list[Element]) -> int:
-    """How many of some elements lead to the first holding place, or all if there is none."""
-    tried = None
+    """How many of some elements lead to the first holding place, or all if there is none.
+
+    Drawing up along the line that the train is on gets it nowhere, unless it follows another.
+    """
+    lines, foreign = rail.lines, foreign_berths(rail, train, elements)
+    own = lines.of(train.path[-1].way)
+    follows = bool(foreign) and lines.of(elements[foreign[0][0]].way) is own
+    tried, left = None, follows
     for i, element in enumerate(elements):
-        if element.rest and element.end > element.start:
-            line = rail.lines.of(element.way)
+        left = left or element.joins >= 0
+        if left and element.rest and element.end > element.start:
+            line = lines.of(element.way)
             if element.halt or (element.clear and line != tried):
                 if is_holding_place(rail, train, element):
                     return i + 1

@@ -49,7 +49,7 @@ class Timetable:
 
     def services(self) -> list[tuple[str, ...]]:
         """The calls still to be made by each part of each train that carries people."""
-        rail, patterns = self._rail, {}
+        rail, patterns = self._rail, dict[tuple[str, ...], None]()
         for train in rail.by_number.values():
             first = train.station if train.path else rail.books.sources[train.source].spec.station
             calls = self._calls(train, rounds=2)

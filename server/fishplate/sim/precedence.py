@@ -3,11 +3,8 @@
 import math
 
 from fishplate.sim.railway import Railway
-from fishplate.sim.rehearsal import Rehearsal, held_still
+from fishplate.sim.rehearsal import MOST_OVERTAKEN, Rehearsal, held_still
 from fishplate.sim.train import Train
-
-MOST_OVERTAKEN = 4
-"""How often a waiting train's claim may be passed. After that its wait is finite."""
 
 
 def take_turn(rail: Railway, train: Train, until: int) -> tuple[Train, int] | None:
@@ -15,7 +12,6 @@ def take_turn(rail: Railway, train: Train, until: int) -> tuple[Train, int] | No
 
     If it is not, return the train to give way to, and a section that that train has claimed.
     """
-    now = rail.clock.now
     sections = [e.section for e in train.path[train.granted : until] if not e.kept]
     ahead: dict[Train, int] = {}
     for section in sections:
@@ -26,20 +22,10 @@ def take_turn(rail: Railway, train: Train, until: int) -> tuple[Train, int] | No
         return senior
     if not ahead:
         return None
-    passed = [
-        other
-        for other, section in ahead.items()
-        if other.wait and not held_still(other, now) and _distance(other, section, 1) < math.inf
-    ]
-    for other in passed:
-        if other.overtaken >= MOST_OVERTAKEN and other.priority >= train.priority:
-            return other, ahead[other]
     rehearsal = Rehearsal(rail)
     if not rehearsal.out_of_turn(train, until):
         return next(iter(ahead.items()))
     rehearsal.commit()
-    for other in passed:
-        other.overtaken += 1
     return None
 
 
@@ -59,7 +45,7 @@ def _senior(
             if other in ahead:
                 return other, ahead[other]
             rehearsal = Rehearsal(rail)
-            beyond = other.authority + _distance(other, section, math.inf) + 1e-3
+            beyond = other.authority + _distance(other, section) + 1e-3
             if rehearsal.first(other, beyond, train):
                 rehearsal.commit()
                 train.overtaken += 1
@@ -84,19 +70,17 @@ def _would_delay(rail: Railway, train: Train, other: Train) -> bool:
     s, v = train.state(now)
     mine = _running_time(train, v, train.ends[last] + train.length - s)
     s, v = other.state(now)
-    to_go = other.authority - s + _distance(other, first, math.inf) - v * v / 2 / other.brake
+    to_go = other.authority - s + _distance(other, first) - v * v / 2 / other.brake
     return max(other.ready_at - now, 0) * 1e-9 + _running_time(other, v, to_go) < mine
 
 
-def _distance(train: Train, section: int, grants: float) -> float:
-    """From the end of a train's authority to a section, if that is within so many grants."""
-    for i in range(train.granted, len(train.path)):
-        if train.path[i].section == section:
-            return train.ends[i - 1] - train.authority
-        grants -= train.path[i].rest
-        if grants <= 0:
-            break
-    return math.inf
+def _distance(train: Train, section: int) -> float:
+    """From the end of a train's authority to a section that it has claimed."""
+    claimed = range(train.granted, len(train.path))
+    return (
+        next(train.ends[i - 1] for i in claimed if train.path[i].section == section)
+        - train.authority
+    )
 
 
 def _running_time(train: Train, v: float, metres: float) -> float:

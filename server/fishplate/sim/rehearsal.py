@@ -15,6 +15,8 @@ from fishplate.track import TOUCH_M
 BUDGET = 20_000
 """Elements looked at before a rehearsal gives up. That is harmless: the train's turn will come."""
 DEEPEST = 100
+MOST_OVERTAKEN = 4
+"""How often a waiting train's claim may be passed. After that its wait is finite."""
 LONG_STOP_NS = 120 * 10**9
 _HELD_BY_CLIENT = frozenset({"signal_held", "closed", "manual_switch", "steep"})
 
@@ -46,6 +48,7 @@ class Rehearsal:
         self._holder: dict[int, tuple[Train, float]] = {}
         self._unplayed: dict[int, list[Train]] = {}
         self._played: dict[int, list[Train]] = {}
+        self._overtaken: dict[Train, None] = {}
         self._stack: list[Train] = []
         self._budget = BUDGET
 
@@ -53,7 +56,8 @@ class Rehearsal:
         """Play a train's elements before index ``until`` at once, then get it clear."""
         unclear = _Unclear({})
         for i in range(train.granted, until):
-            self._note(train, i, unclear)
+            if not self._note(train, i, unclear):
+                return False
         self._play(train, until)
         return self._hop(train, -INF, unclear)
 
@@ -76,6 +80,8 @@ class Rehearsal:
         """Put the claims that were played at the front of their queues."""
         for section, played in self._played.items():
             self._rail.queues[section] = played + self._unplayed[section]
+        for train in self._overtaken:
+            train.overtaken += train not in self._at
         for train in self._at:
             if train.refused and train.wait and train.wait.reason == "giving_way":
                 self._rail.wake(train)
@@ -95,8 +101,8 @@ class Rehearsal:
                 return other, clear_at
         return None
 
-    def _note(self, train: Train, index: int, unclear: _Unclear) -> None:
-        """Record whether entering an element passes another train's claim."""
+    def _note(self, train: Train, index: int, unclear: _Unclear) -> bool:
+        """Record whether entering an element passes another train's claim. False if it may not."""
         element = train.path[index]
         section = element.section
         if not element.kept:
@@ -104,12 +110,23 @@ class Rehearsal:
             again = section in unclear.sections or index > self._at.get(train, train.granted)
             if queue[0] is not train:
                 unclear.sections[section] = queue[0]
+                for passed in self._waiting_for(section, queue[: queue.index(train)]):
+                    if passed.overtaken >= MOST_OVERTAKEN and passed.priority >= train.priority:
+                        return False
             elif again and queue.count(train) > 1 and self._enters_twice(train, index):
                 ahead = queue[: len(queue) - queue[::-1].index(train)]
                 if other := next((t for t in ahead if t is not train), None):
                     unclear.sections[section] = other
         if section in unclear.sections:
             unclear.until = train.ends[index] + train.length
+        return True
+
+    def _waiting_for(self, section: int, trains: list[Train]) -> list[Train]:
+        """Those of some trains that have been refused a section, and would take it."""
+        now = self._rail.clock.now
+        return [
+            t for t in trains if t.wait and t.wait.subject == section and not held_still(t, now)
+        ]
 
     def _enters_twice(self, train: Train, index: int) -> bool:
         section = train.path[index].section
@@ -124,7 +141,10 @@ class Rehearsal:
             if not element.kept:
                 if section not in self._unplayed:
                     self._unplayed[section] = list(self._rail.queues[section])
-                self._unplayed[section].remove(train)
+                queue = self._unplayed[section]
+                if ahead := queue[: queue.index(train)]:
+                    self._overtaken.update(dict.fromkeys(self._waiting_for(section, ahead)))
+                queue.remove(train)
                 self._played.setdefault(section, []).append(train)
         self._at[train] = until
 
@@ -167,7 +187,8 @@ class Rehearsal:
             self._budget -= 1
             if not element.kept and (blocker := self._occupant(element.section, train)):
                 return until, blocker
-            self._note(train, i, unclear)
+            if not self._note(train, i, unclear):
+                return until, None
             if until and (unclear.until > ends[i] or follower is None):
                 return until, None
             if until and follower is not None and element.way not in follower.ways:

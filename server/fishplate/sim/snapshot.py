@@ -59,7 +59,7 @@ def save(rail: Railway) -> bytes:
         list(rail.waiting),
         numbers(rail.queues),
         numbers(rail.berths),
-        rail.people and rail.people.save(),
+        rail.people.save() if rail.people else None,
     )
     return msgspec.msgpack.encode(saved)
 

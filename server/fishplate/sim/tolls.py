@@ -15,6 +15,7 @@ BERTH_WHEN_FIRM = 10_000.0
 BERTH = 1500.0
 OPPOSED = 600.0
 STANDING = 400.0
+MOVING = 20.0
 TYPICAL_MPS = 10.0
 
 
@@ -60,8 +61,7 @@ def traffic_toll(rail: Railway, train: Train, manner: Manner) -> Toll:
             there = holder[section]
             if there and there is not train and reached(there.state(now)[0]) < clear_at[section]:
                 opposed = opposed or way ^ 1 in there.ways
-                if not there.moving:
-                    standing = max(standing, _standing_toll(there, now))
+                standing = max(standing, _holder_toll(there, now))
             if (queue := queues.get(section)) and queue != asked:
                 asked = queue
                 opposed = opposed or any(way ^ 1 in t.ways and t is not train for t in queue)
@@ -72,8 +72,10 @@ def traffic_toll(rail: Railway, train: Train, manner: Manner) -> Toll:
     return toll
 
 
-def _standing_toll(train: Train, now: int) -> float:
+def _holder_toll(train: Train, now: int) -> float:
     """A dwell is worth the distance that could be run in it."""
+    if train.moving and train.wait is None:
+        return MOVING
     if train.ready_at > now:
         return min(STANDING + (train.ready_at - now) * 1e-9 * TYPICAL_MPS, PARKED)
     return PARKED if held_still(train, now) else STANDING

@@ -38,7 +38,8 @@ def review(rail: Railway, _: int = 0) -> None:
         if (group and jams.open_jam(rail, group, stuck=stuck)) or reported:
             continue
         stood = now - max(train.waiting_since for train in cycle)
-        if stood >= (DEADLOCK_NS if stuck else DOUBTFUL_DEADLOCK_NS) and suspects >= set(numbers):
+        long_enough = stood >= (DEADLOCK_NS if stuck else DOUBTFUL_DEADLOCK_NS)
+        if (long_enough and suspects >= set(numbers)) or (quiet and _quiet(rail)):
             _report(rail, cycle)
         else:
             books.suspects += numbers
