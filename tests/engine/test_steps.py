@@ -155,18 +155,6 @@ def test_a_run_stops_at_the_time_given_or_else_the_scenarios():
     assert run(Engine(scenario), 20).summary["time"] == 20
 
 
-def test_an_exact_run_shows_the_world_at_each_event():
-    engine, seen = Engine(loads(LINE)), []
-
-    def look(events):
-        assert {event["time"] for event in events} == {engine.call("getSummary")["time"]}
-        if "arrive" in kinds(events):
-            seen.append(engine.call("getPosition", "goods"))
-
-    run(engine, on_events=look, exact=True)
-    assert [list(point) for point in seen] == [pytest.approx([2500, 0])]
-
-
 def test_a_fault_in_a_handler_is_logged_once_and_answered(monkeypatch, caplog, sim):
     monkeypatch.setattr(Handlers, "explain", lambda self, train: 1 / 0)
     for _ in range(3):

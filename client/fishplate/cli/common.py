@@ -10,6 +10,7 @@ from typing import Annotated, Any, NoReturn
 
 import typer
 
+from fishplate.lab.extras import remedy
 from fishplate.protocol.errors import FishplateError
 from fishplate.protocol.text import printable
 
@@ -46,14 +47,6 @@ KeyOption = Annotated[
     Path | None, typer.Option(metavar="FILE", help="Its private key, if that is not in the chain.")
 ]
 
-_EXTRAS = {
-    "geo": ("osmium", "pyproj", "defusedxml"),
-    "plot": ("matplotlib",),
-    "sweep": ("dask", "distributed", "pyarrow"),
-    "gym": ("gymnasium",),
-    "web": ("hypercorn", "starlette"),
-}
-
 
 def fail(message: str) -> NoReturn:
     """Report bad input on standard error and exit with status 2."""
@@ -87,12 +80,7 @@ def _explain(error: Exception) -> str | None:
         return str(error)
     if isinstance(error, OSError):
         return f"{error.filename}: {error.strerror}" if error.filename else str(error)
-    if isinstance(error, ModuleNotFoundError):
-        package = (error.name or "").partition(".")[0]
-        for extra, packages in _EXTRAS.items():
-            if package in packages:
-                return f'this needs {package}. In the checkout, run: pip install ".[{extra}]"'
-    return None
+    return remedy(error) if isinstance(error, ModuleNotFoundError) else None
 
 
 def parse_until(text: str | None) -> float | None:

@@ -7,8 +7,9 @@ import typer
 from fishplate.cli.view import MphOption, has_terminal, print_still, watch
 from fishplate.client import BadArgument, Client, launch
 from fishplate.protocol import DEFAULT_PORT
+from fishplate.protocol.text import clock_text
 from fishplate.viewer.controls import FIRST_FACTOR
-from fishplate.viewer.units import KMH, MPH, SpeedUnit, clock_text
+from fishplate.viewer.units import KMH, MPH, SpeedUnit
 
 STILLS_AFTER_S = (30, 60, 90)
 

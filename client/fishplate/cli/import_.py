@@ -9,6 +9,7 @@ import typer
 
 from fishplate.cli.check import print_findings
 from fishplate.cli.common import OverwriteOption, check_output
+from fishplate.lab.files import replace_file
 from fishplate.scenarios import dumps, read
 
 
@@ -59,6 +60,6 @@ def command(
     if out is None:
         sys.stdout.buffer.write(text)
     else:
-        out.write_bytes(text)
+        replace_file(out, text)
     with redirect_stdout(sys.stderr):
         print_findings(findings)

@@ -11,7 +11,7 @@ import msgspec
 from fishplate.cli.common import print_json
 from fishplate.engine import ENDINGS, Engine, Outcome, still_waiting
 from fishplate.protocol.replies import Event, Explanation
-from fishplate.protocol.text import printable
+from fishplate.protocol.text import clock_text, printable
 
 _BAR_AFTER_S = 1.0
 _WAITING_SHOWN = 20
@@ -107,5 +107,4 @@ def warn_of_refusals(events: list[Event]) -> None:
 
 
 def _clock(seconds: float) -> str:
-    minutes, second = divmod(int(seconds), 60)
-    return f"{minutes // 60}:{minutes % 60:02}:{second:02} ({seconds:.10g} s)"
+    return f"{clock_text(seconds).removeprefix('0')} ({seconds:.10g} s)"

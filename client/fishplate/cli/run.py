@@ -9,6 +9,7 @@ import typer
 from fishplate.cli import common
 from fishplate.cli.outcome import conclude, event_log, progress_bar, warn_of_refusals
 from fishplate.engine import run
+from fishplate.lab.files import replace_file
 from fishplate.lab.starting import open_engine
 
 
@@ -45,5 +46,5 @@ def command(
         progress = show and (lambda time, end: show(time - start, end - start))
         outcome = run(engine, stop, on_progress=progress)
     if save is not None:
-        save.write_bytes(engine.save(events=[]))
+        replace_file(save, engine.save(events=[]))
     conclude(engine, outcome, as_json)

@@ -7,6 +7,7 @@ import typer
 
 from fishplate.cli.common import JsonOption, OverwriteOption, check_output, fail, print_json
 from fishplate.lab import runtime
+from fishplate.lab.units import KMH_PER_MPS
 
 PLOT_SUFFIXES = (".png", ".svg", ".pdf")
 
@@ -41,7 +42,9 @@ def command(
         check_output(plot, overwrite)
     result = runtime.running_time(train, path, train_id=train_id, path_id=path_id)
     if plot is not None:
-        runtime.plot(result, plot)
+        from fishplate.lab import runtime_plot
+
+        runtime_plot.plot(result, plot)
     metres = result.line.length
     if json:
         figures = {key: getattr(result, key) for key in ("seconds", "energy_kwh", "braking_kwh")}
@@ -50,6 +53,6 @@ def command(
     minutes, seconds = divmod(round(result.seconds), 60)
     print(f"running time  {result.seconds:,.1f} s ({minutes} min {seconds} s)")
     print(f"distance      {metres / 1000:,.3f} km")
-    print(f"mean speed    {metres / result.seconds * 3.6:.1f} km/h")
+    print(f"mean speed    {metres / result.seconds * KMH_PER_MPS:.1f} km/h")
     print(f"traction      {result.energy_kwh:,.1f} kWh")
     print(f"braking       {result.braking_kwh:,.1f} kWh")

@@ -31,9 +31,12 @@ else:
     def __getattr__(name):
         from importlib import import_module
 
+        from fishplate.lab.extras import needing_extras
+
         if name not in _HOMES:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+        with needing_extras():
+            return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
 
 
 __all__ = [

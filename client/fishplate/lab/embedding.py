@@ -15,7 +15,7 @@ class EmbeddedClient(Client):
     """A client with a world of its own. It cannot play, subscribe or hold a lockstep."""
 
     def __init__(self, engine: Engine) -> None:
-        super().__init__(_Direct(Session(engine)), "this process", None)
+        super().__init__(DirectTransport(engine), "this process", None)
         self.engine = engine
         """For what the protocol does not offer, such as ``fishplate.engine.run``."""
 
@@ -36,11 +36,11 @@ def embed(
     return client
 
 
-class _Direct:
+class DirectTransport:
     """Answers each request when its reply is wanted. Both are encoded, so nothing is shared."""
 
-    def __init__(self, session: Session) -> None:
-        self._session = session
+    def __init__(self, engine: Engine) -> None:
+        self._session = Session(engine)
         self._reader = RequestReader()
         self._requests: deque[Request] = deque()
         self._replies: list[bytes] = []

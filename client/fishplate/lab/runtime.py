@@ -1,12 +1,12 @@
 """The shortest running time of one train over one line, by the same engine as any other run."""
 
 import os
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
 from fishplate.engine import Engine, run
+from fishplate.lab.units import JOULES_PER_KWH
 from fishplate.protocol.replies import Event
 from fishplate.scenarios import Scenario, ScenarioError, load
 from fishplate.scenarios.model import Drive, Place, TrainSpec, Vehicle
@@ -14,7 +14,6 @@ from fishplate.scenarios.stock import consist, repeated
 from fishplate.track import Layout, Pose, Spot, Track
 
 TRAIN = "train"
-JOULES_PER_KWH = 3.6e6
 
 
 class RunningTime(NamedTuple):
@@ -95,29 +94,3 @@ def fastest_run(vehicles: tuple[Vehicle, ...], line: Track) -> RunningTime:
         state[f"{kind}_energy"] / JOULES_PER_KWH for kind in ("traction", "braking")
     )
     return RunningTime(arrivals[0], traction, braking, line, scenario)
-
-
-def plot(result: RunningTime, file: Path) -> None:
-    """Draw speed against distance under the limits, over the line's height. Needs matplotlib."""
-    from matplotlib.figure import Figure
-
-    zones = result.line.zones
-    edges, heights = [0.0], [0.0]
-    for zone in zones:
-        heights.append(heights[-1] + zone.gradient * (zone.end - edges[-1] * 1000))
-        edges.append(zone.end / 1000)
-    figure = Figure(figsize=(11, 5.5), layout="constrained")
-    speeds, profile = figure.subplots(2, sharex=True, height_ratios=(3, 1))
-    limits = [zone.speed_limit * 3.6 for zone in zones]
-    speeds.stairs(limits, edges, baseline=None, color="tab:red", label="limit")
-    run_so_far = result.profile()
-    kilometres = [metres / 1000 for metres, _ in run_so_far]
-    speeds.plot(kilometres, [speed * 3.6 for _, speed in run_so_far], label="train")
-    title = f"{result.line.id}: {result.seconds:,.1f} s, {result.energy_kwh:,.1f} kWh"
-    speeds.set_title(title, parse_math=False)
-    speeds.set(ylabel="speed (km/h)", ylim=(0, None))
-    speeds.legend(loc="lower center", ncols=2)
-    speeds.grid(alpha=0.3)
-    profile.fill_between(edges, heights, min(heights), color="tab:gray", alpha=0.5)
-    profile.set(xlabel="distance (km)", ylabel="height (m)", xlim=(0, edges[-1]))
-    figure.savefig(file)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from fishplate.engine import SNAPSHOT_MARK, Engine
 from fishplate.engine.faults import REFUSALS
+from fishplate.lab.setups import checked_seed
 from fishplate.protocol.errors import BadArgument, error_for
 from fishplate.scenarios import Scenario, ScenarioError, load
 
@@ -23,9 +24,7 @@ def open_engine(start: Start, seed: int | None = None) -> Engine:
             start = Path(start).read_bytes() if _is_snapshot(start) else load(os.fspath(start))
         if seed is not None and isinstance(start, bytes):
             raise BadArgument("a snapshot has its random state, so it cannot be given a seed")
-        if seed is not None and not 0 <= seed < 2**63:
-            raise BadArgument("a seed is a whole number from 0 to 2**63 - 1")
-        return Engine(start, seed)
+        return Engine(start, None if seed is None else checked_seed(seed))
     except REFUSALS as error:
         located = isinstance(error, ScenarioError) and error.file
         raise error_for(error.code, f"{'' if located else named}{error}") from None

@@ -10,6 +10,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any, Self
 
+from fishplate.lab.extras import needing_extras
 from fishplate.lab.files import replace_file
 from fishplate.protocol.errors import BadArgument
 
@@ -84,7 +85,8 @@ def table_format(path: Path) -> str:
     if suffix not in (".csv", ".parquet"):
         raise BadArgument(f"{path}: the name of a table must end in .csv or .parquet")
     if suffix == ".parquet":
-        import_module("pyarrow")
+        with needing_extras():
+            import_module("pyarrow")
     return suffix
 
 

@@ -27,12 +27,6 @@ def all_orders(scenario: Scenario) -> Iterator[Order]:
     return _flattened(order for spec in scenario.trains for order in spec.program)
 
 
-def clock_text(seconds: float) -> str:
-    """As a timetable has it, so with hours past 24."""
-    minutes, second = divmod(int(seconds), 60)
-    return f"{minutes // 60:02}:{minutes % 60:02}:{second:02}"
-
-
 def _departures_of(spec: TrainSpec, start: float) -> Iterator[Departure]:
     first = start if spec.depart is None else spec.depart
     if spec.every is None:

@@ -7,12 +7,12 @@ from rich.cells import cell_len, set_cell_size
 
 from fishplate.protocol.replies import SignalState, SignInfo, SwitchState, TrainState
 from fishplate.protocol.status import Status
-from fishplate.protocol.text import printable
+from fishplate.protocol.text import clock_text, printable
 from fishplate.viewer import ink
 from fishplate.viewer.ink import Row
 from fishplate.viewer.link import Seen
 from fishplate.viewer.picture import Emphasis
-from fishplate.viewer.units import SpeedUnit, clock_text, distance_text
+from fishplate.viewer.units import SpeedUnit, distance_text
 
 _STATES = {"moving": ink.GREEN, "shunting": ink.ORANGE, "waiting": ink.FAINT}
 _HINTS = {"s": "stop/go", "+ -": "speed", "n": "train", "Esc": "Python", "?": "help", "q": "quit"}

@@ -1,13 +1,14 @@
 """Frames as plain text, for where there is no terminal."""
 
 from fishplate.client import Client
+from fishplate.protocol.text import clock_text
 from fishplate.viewer import ink, panels
 from fishplate.viewer.backdrop import Backdrop
 from fishplate.viewer.camera import Camera
 from fishplate.viewer.link import ROSTER
 from fishplate.viewer.picture import Emphasis, Picture
 from fishplate.viewer.sheet import Plan
-from fishplate.viewer.units import KMH, SpeedUnit, clock_text
+from fishplate.viewer.units import KMH, SpeedUnit
 
 MAP_COLUMNS, MAP_ROWS, LIST_COLUMNS = 73, 26, 27
 

@@ -1,4 +1,4 @@
-"""Speeds, distances and times as people read them."""
+"""Speeds and distances as people read them."""
 
 from typing import NamedTuple
 
@@ -22,9 +22,3 @@ MPH = SpeedUnit("mph", 0.44704, 5)
 
 def distance_text(metres: float) -> str:
     return f"{metres:.0f} m" if metres < 1000 else f"{metres / 1000:.1f} km"
-
-
-def clock_text(seconds: float) -> str:
-    """As a timetable has it, so with hours past 24."""
-    minutes, second = divmod(int(seconds), 60)
-    return f"{minutes // 60:02}:{minutes % 60:02}:{second:02}"

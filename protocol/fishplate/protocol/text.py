@@ -1,4 +1,4 @@
-"""Names and addresses, as they are shown."""
+"""Names, addresses and times, as they are shown."""
 
 
 def printable(text: str) -> str:
@@ -11,3 +11,9 @@ def printable(text: str) -> str:
 def address_text(host: str, port: int) -> str:
     """``HOST:PORT``, with an IPv6 host in brackets."""
     return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
+
+
+def clock_text(seconds: float) -> str:
+    """As a timetable has it, so with hours past 24."""
+    minutes, second = divmod(int(seconds), 60)
+    return f"{minutes // 60:02}:{minutes % 60:02}:{second:02}"

@@ -10,15 +10,18 @@ from fishplate.engine.running import ENDINGS, Outcome, run, still_waiting
 from fishplate.engine.script import check_commands
 from fishplate.engine.session import Session
 from fishplate.engine.snapshots import MARK as SNAPSHOT_MARK
+from fishplate.sim.clock import NS, nanoseconds
 
 __all__ = [
     "ENDINGS",
+    "NS",
     "SNAPSHOT_MARK",
     "Engine",
     "Outcome",
     "Replay",
     "Session",
     "check_commands",
+    "nanoseconds",
     "run",
     "still_waiting",
 ]

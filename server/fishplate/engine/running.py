@@ -36,7 +36,6 @@ def run(
     until: float | None = None,
     *,
     on_events: Listener | None = None,
-    exact: bool = False,
     on_progress: Progress | None = None,
 ) -> Outcome:
     """Run to the clock time ``until``, else to the scenario's, else to the end.
@@ -45,8 +44,7 @@ def run(
     or timed command (with an endless flow, after the start).
 
     ``on_events`` hears the events that follow. For those of the present instant, such as the
-    trains' first entries, see ``engine.fresh_events``. With ``exact`` it is called while the world
-    stands at each event's time, so that it can read the world; it must not change it.
+    trains' first entries, see ``engine.fresh_events``.
     ``on_progress`` is told now and then the time, and the time that it is heading for.
     """
     until = engine.scenario.until if until is None else until
@@ -54,11 +52,11 @@ def run(
         engine.listeners.append(on_events)
     try:
         if until is None:
-            ended = _to_the_end(engine, exact, on_progress)
+            ended = _to_the_end(engine, on_progress)
         else:
             end = min(nanoseconds(until), engine.horizon)
             while engine.world.now < end:
-                _slice(engine, end, engine.has_news if exact else None, on_progress)
+                _slice(engine, end, None, on_progress)
             ended = "until"
     finally:
         if on_events is not None:
@@ -75,22 +73,19 @@ def still_waiting(engine: Engine) -> dict[str, Explanation]:
     return {train: why for train, why in causes.items() if why["reason"] not in _NOT_HELD_UP}
 
 
-def _to_the_end(engine: Engine, exact: bool, on_progress: Progress | None) -> Ending:
+def _to_the_end(engine: Engine, on_progress: Progress | None) -> Ending:
     world = engine.world
     times = [engine.scenario.start, *(command.time for command in engine.scenario.commands)]
     last = nanoseconds(max(times))
     while (cue := engine.last_cue) is not None and world.now < engine.horizon:
-        _slice(engine, cue, engine.has_news if exact else None, on_progress)
-
-    def idle_or_news() -> bool:
-        return world.idle() or engine.has_news()
+        _slice(engine, cue, None, on_progress)
 
     while not world.idle():
         last = max(last, world.last_departure or 0)
         end = min(last + _DAY, engine.horizon)
         if world.now >= end:
             return "time_limit"
-        _slice(engine, end, idle_or_news if exact else world.idle, on_progress)
+        _slice(engine, end, world.idle, on_progress)
     return "deadlock" if engine.summary()["deadlocks"] else "finished"
 
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import trio
 
-from fishplate.engine import Engine
+from fishplate.engine import NS, Engine
 from fishplate.engine.faults import protocol_error
 from fishplate.engine.session import LATER
 from fishplate.engine.steps import Step
@@ -19,7 +19,6 @@ from fishplate.server.waking import Bell
 if TYPE_CHECKING:
     from fishplate.server.visitor import Visitor
 
-_NS = 1e9
 _TICK_S = 0.01
 _CATCH_UP_S = 0.25
 """A playing world that has fallen further behind the wall clock than this lets the rest go."""
@@ -110,8 +109,8 @@ class Timekeeper:
         if self.playing:
             elapsed, self._wall = wall - self._wall, wall
             self._allowed = min(
-                self._allowed + round(elapsed * self.factor * _NS),
-                engine.world.now + round(_CATCH_UP_S * self.factor * _NS),
+                self._allowed + round(elapsed * self.factor * NS),
+                engine.world.now + round(_CATCH_UP_S * self.factor * NS),
             )
             targets.append(self._allowed)
         if not targets or self.lockstep.missing or self.waited_for():
@@ -120,7 +119,7 @@ class Timekeeper:
         engine.advance(min(targets), wall + SLICE_S, stop)
         if engine.world.now >= engine.horizon:
             self.playing = False
-        behind_s = (self._allowed - engine.world.now) / _NS / self.factor
+        behind_s = (self._allowed - engine.world.now) / NS / self.factor
         if not self.playing or behind_s > _CATCH_UP_S / 2:
             self.last_busy = wall
         return self.playing and behind_s <= 0
@@ -148,7 +147,7 @@ class Timekeeper:
         if not self.playing:
             return math.inf
         targets = (visitor.pending.target for visitor in self._waiting if visitor.pending)
-        waits = ((target - self._allowed) / _NS / self.factor for target in targets)
+        waits = ((target - self._allowed) / NS / self.factor for target in targets)
         return min([_TICK_S, *(wait for wait in waits if wait > 0)])
 
     def _drop_the_silent(self) -> float:

@@ -8,17 +8,18 @@ import numpy as np
 from gymnasium.spaces import Box
 from numpy.typing import NDArray
 
+from fishplate.engine import NS, nanoseconds
 from fishplate.lab.gym.episodes import RailwayEnv
-from fishplate.lab.runtime import JOULES_PER_KWH
+from fishplate.lab.names import Names
 from fishplate.lab.setups import Source
-from fishplate.lab.testing.names import Names
 from fishplate.lab.timetable import departures
+from fishplate.lab.units import JOULES_PER_KWH
 from fishplate.protocol.errors import BadArgument, BadState, UnknownTrain
 from fishplate.protocol.replies import Event
 
 SIGHT_M = 5000.0
 TOP_MPS = 150.0
-LONGEST_WAIT_NS = 7 * 86_400 * 10**9
+LONGEST_WAIT_NS = 7 * 86_400 * NS
 
 OBSERVED = {
     "speed": (0.0, TOP_MPS),
@@ -69,7 +70,7 @@ class DrivingEnv(RailwayEnv[NDArray[np.float32]]):
 
     def _warm_up(self) -> None:
         engine, until = self._engine, self.scenario.until
-        latest = engine.world.now + LONGEST_WAIT_NS if until is None else round(until * 1e9)
+        latest = engine.world.now + LONGEST_WAIT_NS if until is None else nanoseconds(until)
         while self.train not in engine.handlers.get_trains():
             if engine.world.now >= latest:
                 raise BadState(f"{self.train} has not entered by {self._time:g} s")

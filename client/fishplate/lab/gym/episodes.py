@@ -9,10 +9,10 @@ import numpy as np
 from gymnasium.error import ResetNeeded
 from numpy.typing import NDArray
 
-from fishplate.engine import Engine
+from fishplate.engine import Engine, nanoseconds
 from fishplate.lab.embedding import EmbeddedClient
+from fishplate.lab.scene import Scenery
 from fishplate.lab.setups import Source, checked_seed, loaded
-from fishplate.lab.testing.scene import Scenery
 from fishplate.lab.timetable import all_orders
 from fishplate.protocol.errors import BadArgument
 from fishplate.protocol.replies import Event
@@ -91,7 +91,7 @@ class RailwayEnv(gymnasium.Env[Observation, Action]):
         self._engine.listeners.append(events.extend)
         try:
             self._act(action)
-            self._engine.advance(round(min(start + self.step_seconds, self._end) * 1e9))
+            self._engine.advance(nanoseconds(min(start + self.step_seconds, self._end)))
         finally:
             self._engine.listeners.remove(events.extend)
         reward, terminated = self._judge(start, events)

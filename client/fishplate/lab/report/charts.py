@@ -9,10 +9,10 @@ from fishplate.lab.report import drawing
 from fishplate.lab.report.page import Section
 from fishplate.lab.report.traces import COLOURS, Floats, Trace
 from fishplate.lab.results import Results
+from fishplate.lab.units import KMH_PER_MPS
 from fishplate.scenarios import Scenario
 from fishplate.track import Pose
 
-KMH = 3.6
 MOST_PROFILES, MOST_OF_A_FLOW = 12, 20
 MOST_BARS = 24
 MOST_NOTED = 200
@@ -121,10 +121,12 @@ def _profile(sheet: drawing.Sheet, axes: Axes, traces: list[Trace], scenario: Sc
     shown = traces[:: -(-len(traces) // MOST_OF_A_FLOW)]
     axes.plot(*_limits(longest, scenario), "--", color="#7b8794", lw=0.9, drawstyle="steps-mid")
     for trace in shown:
-        drawn = Line2D(trace.odometer / 1000, trace.speed * KMH, color=trace.colour, linewidth=1.4)
+        drawn = Line2D(
+            trace.odometer / 1000, trace.speed * KMH_PER_MPS, color=trace.colour, linewidth=1.4
+        )
         drawn.set_alpha(1 if len(shown) == 1 else 0.55)
         sheet.note(axes.add_line(drawn), trace.train)
-    fastest = max(float(trace.speed.max()) for trace in shown) * KMH
+    fastest = max(float(trace.speed.max()) for trace in shown) * KMH_PER_MPS
     top = max(min(axes.get_ylim()[1], 1.6 * fastest), 1.1 * fastest, 1.0)
     count = f"{len(shown)} of {len(traces)}" if len(shown) < len(traces) else len(traces)
     title = drawing.short(longest.flow, 50) + (f" ({count} trains)" if len(traces) > 1 else "")
@@ -142,7 +144,7 @@ def _limits(trace: Trace, scenario: Scenario) -> tuple[Floats, Floats]:
         zone = next((zone for zone in zones if spot.offset <= zone.end), zones[-1])
         forward = heading @ geometry.heading(Pose(2 * spot.track, spot.offset)) >= 0
         limits.append(zone.speed_limit if forward else zone.speed_limit_back)
-    return trace.odometer[samples] / 1000, np.array(limits) * KMH
+    return trace.odometer[samples] / 1000, np.array(limits) * KMH_PER_MPS
 
 
 def _lateness(trace: Trace) -> Floats:

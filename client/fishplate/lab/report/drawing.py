@@ -13,8 +13,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MultipleLocator
 
-from fishplate.lab.timetable import clock_text
-from fishplate.protocol.text import printable
+from fishplate.protocol.text import clock_text, printable
 
 WIDTH_IN = 12.0
 FAINT, INK = "#e3e7eb", "#39424c"

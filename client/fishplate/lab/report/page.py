@@ -8,9 +8,8 @@ from typing import Any, NamedTuple
 from fishplate.engine import ENDINGS
 from fishplate.lab.results import Results
 from fishplate.lab.tables import Table
-from fishplate.lab.timetable import clock_text
 from fishplate.protocol import VERSION
-from fishplate.protocol.text import printable
+from fishplate.protocol.text import clock_text, printable
 from fishplate.scenarios import Scenario
 
 MOST_ROWS = 500

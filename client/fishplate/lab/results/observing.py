@@ -6,12 +6,11 @@ from collections.abc import Callable
 from time import perf_counter
 from typing import Any
 
-from fishplate.engine import Engine
+from fishplate.engine import NS, Engine, nanoseconds
 from fishplate.lab.results.ledger import Ledger
 from fishplate.protocol.errors import LimitExceeded
 from fishplate.scenarios import Scenario
 
-NS = 10**9
 REVIEW_NS = 5 * NS
 """No event tells when a standing train's reason changes, so it is asked again this often."""
 MOST_SAMPLES = 5_000_000
@@ -28,8 +27,8 @@ class ObservedEngine(Engine):
 
     def __init__(self, scenario: Scenario, every: float | None) -> None:
         super().__init__(scenario)
-        self._every = None if every is None else round(every * NS)
-        self._command_times = sorted(round(command.time * NS) for command in scenario.commands)
+        self._every = None if every is None else nanoseconds(every)
+        self._command_times = sorted(nanoseconds(command.time) for command in scenario.commands)
         self._start_afresh()
         self.ledger.hear(self.fresh_events())
         self.listeners.append(lambda events: self.ledger.hear(events))

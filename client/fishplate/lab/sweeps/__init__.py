@@ -6,6 +6,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from fishplate.lab.extras import needing_extras
 from fishplate.lab.setups import Controller, Source
 from fishplate.lab.sweeps.plan import Plan
 from fishplate.lab.sweeps.progress import progress_bar
@@ -48,7 +49,8 @@ def sweep(
     plan = Plan(scenario, seeds, vary or {}, controller, until)
     with ExitStack() as stack:
         if workers != 0:
-            from fishplate.lab.sweeps import cluster, dealing
+            with needing_extras():
+                from fishplate.lab.sweeps import cluster, dealing
         store = stack.enter_context(Store(plan, None if out is None else Path(out), overwrite))
         runs = store.runs_to_do()
         show = stack.enter_context(progress_bar(len(plan), len(plan) - len(runs), progress))

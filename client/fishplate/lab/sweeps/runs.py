@@ -12,7 +12,7 @@ import msgspec
 from fishplate.engine import Engine, run
 from fishplate.lab.embedding import EmbeddedClient
 from fishplate.lab.setups import Controller
-from fishplate.lab.testing.expectations import flat
+from fishplate.lab.summaries import flat
 from fishplate.protocol import VERSION
 from fishplate.protocol.errors import BadArgument, BadState, FishplateError
 from fishplate.scenarios import Scenario

@@ -12,10 +12,10 @@ from time import monotonic
 from typing import Any, BinaryIO, Self
 
 from fishplate.lab.files import replace_file
+from fishplate.lab.summaries import FIGURES
 from fishplate.lab.sweeps.plan import Plan
 from fishplate.lab.sweeps.runs import Figures, Run
 from fishplate.lab.tables import Table, table_format
-from fishplate.lab.testing.fields import FIGURES
 from fishplate.protocol.errors import BadArgument
 
 HEADER = {"fishplate_sweep": 1}

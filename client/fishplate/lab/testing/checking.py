@@ -11,6 +11,9 @@ from functools import partial
 from typing import NamedTuple
 
 from fishplate.engine import Engine, Outcome, run
+from fishplate.lab.names import Names
+from fishplate.lab.scene import Scenery
+from fishplate.lab.summaries import flat
 from fishplate.lab.testing.conditions import Condition, Range, Record, show_pairs
 from fishplate.lab.testing.expectations import (
     Expectation,
@@ -18,15 +21,12 @@ from fishplate.lab.testing.expectations import (
     Occurrence,
     Pattern,
     State,
-    flat,
     read_expectations,
 )
-from fishplate.lab.testing.names import Names
-from fishplate.lab.testing.scene import Scenery
 from fishplate.lab.testing.sightings import Lookout, Sighting
-from fishplate.lab.timetable import clock_text
 from fishplate.protocol.errors import UnknownTrain
 from fishplate.protocol.replies import Event
+from fishplate.protocol.text import clock_text
 
 SCENES = 20
 """How many of a scenario's failures are drawn."""

@@ -4,8 +4,9 @@ import math
 from collections.abc import Callable, Collection, Mapping
 from typing import Any, NamedTuple
 
+from fishplate.lab.names import Names
+from fishplate.lab.summaries import FIGURES
 from fishplate.lab.testing import fields
-from fishplate.lab.testing.names import Names
 from fishplate.scenarios import parse_place
 from fishplate.scenarios.errors import ScenarioError, unknown, within
 from fishplate.scenarios.units import Distance, Number, plain
@@ -101,7 +102,7 @@ def show_pairs(table: Record) -> str:
 
 
 def _test(key: str, value: Any, names: Names, kind: str) -> Callable[[Record], float]:
-    if key in fields.QUANTITIES or key in fields.FIGURES:
+    if key in fields.QUANTITIES or key in FIGURES:
         wanted = read_range(value, fields.QUANTITIES.get(key, Number))
         return lambda record: wanted.gap(record.get(key))
     holds = _matcher(key, value, names, kind)

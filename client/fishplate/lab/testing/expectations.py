@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 from typing import Any
 
+from fishplate.lab.names import Names
+from fishplate.lab.summaries import FIGURES, flat
 from fishplate.lab.testing import fields
 from fishplate.lab.testing.conditions import Condition, Range, Record, read_conditions, read_range
-from fishplate.lab.testing.names import Names
 from fishplate.scenarios.errors import ScenarioError, unknown, within
 from fishplate.scenarios.units import Time
 from fishplate.scenarios.validation import quantity
@@ -66,14 +67,6 @@ def read_expectations(names: Names) -> list[Expectation]:
     return expectations
 
 
-def flat(table: Record) -> dict[str, Any]:
-    """A summary, with ``people.arrived`` in place of a table ``people`` and so on."""
-    people = table.get("people")
-    if not isinstance(people, dict):
-        return dict(table)
-    return _without(table, "people") | {f"people.{name}": value for name, value in people.items()}
-
-
 def _expectation(table: Record, names: Names) -> Expectation:
     forms = [key for key in ("event", "never", "summary") if key in table]
     subjects = [key for key in fields.STATE_FIELDS if key in table]
@@ -132,7 +125,7 @@ def _figures(table: Record, names: Names) -> Figures:
     with within("summary"):
         if not isinstance(table["summary"], dict) or not flat(table["summary"]):
             raise ScenarioError("expected a table of figures, such as { left = 2 }")
-        return Figures(read_conditions(flat(table["summary"]), fields.FIGURES, names, "summary"))
+        return Figures(read_conditions(flat(table["summary"]), FIGURES, names, "summary"))
 
 
 def _check_within_run(window: Range, names: Names) -> None:

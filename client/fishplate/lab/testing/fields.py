@@ -1,8 +1,5 @@
 """The fields that expectations can speak of, and what kind of value each has."""
 
-from typing import get_type_hints
-
-from fishplate.protocol.replies import Summary
 from fishplate.scenarios.units import Acceleration, Distance, Gradient, Number, SpeedOrRest, Time
 
 EVENT_FIELDS = {
@@ -49,19 +46,6 @@ STATE_FIELDS = {
         "signal": "aspect held cleared_for",
     }.items()
 }
-
-FIGURES = (
-    *(name for name in get_type_hints(Summary) if name != "people"),
-    *(
-        f"people.{name}"
-        for names in (
-            "departed arrived under_way waiting on_board stranded boardings left_behind",
-            "mean_journey max_journey mean_wait max_wait",
-        )
-        for name in names.split()
-    ),
-)
-"""Those of a run's summary."""
 
 QUANTITIES: dict[str, type[Number]] = {
     field: quantity

@@ -2,26 +2,21 @@
 
 import trio
 
-from fishplate.engine import Engine, Session
-from fishplate.protocol.messages import CHUNK_BYTES, RequestReader
+from fishplate.engine import Engine
+from fishplate.lab.embedding import DirectTransport
 
 
 class SessionStream(trio.abc.Stream):
-    """Answers requests as they are sent."""
+    """Answers requests as they are sent, which must be whole."""
 
     def __init__(self, engine: Engine) -> None:
-        self._session = Session(engine)
-        self._reader = RequestReader()
+        self._transport = DirectTransport(engine)
         self._replies, self._unread = trio.open_memory_channel[bytes](float("inf"))
 
     async def send_all(self, data: bytes | bytearray | memoryview) -> None:
         await trio.lowlevel.checkpoint()
-        for start in range(0, len(data), CHUNK_BYTES):
-            chunk = bytes(data[start : start + CHUNK_BYTES])
-            for _, number, name, params in self._reader.feed(chunk):
-                self._replies.send_nowait(self._session.answer(number, name, params) or b"")
-            if self._reader.fault:
-                raise self._reader.fault
+        self._transport.send(bytes(data), None)
+        self._replies.send_nowait(self._transport.receive(None))
 
     async def wait_send_all_might_not_block(self) -> None:
         await trio.lowlevel.checkpoint()

@@ -13,8 +13,8 @@ from typing import TYPE_CHECKING
 from fishplate.client import Client, FishplateError, launch, server_process
 from fishplate.engine import Engine, Replay
 from fishplate.lab.embedding import EmbeddedClient, embed
+from fishplate.lab.scene import Scenery
 from fishplate.lab.starting import Start
-from fishplate.lab.testing.scene import Scenery
 from fishplate.protocol.text import printable
 from fishplate.scenarios import Scenario, dumps
 

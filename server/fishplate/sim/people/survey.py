@@ -15,6 +15,7 @@ from msgspec.structs import replace
 
 from fishplate.sim.people.meetings import NEAR_M, Segment, meetings, segments
 from fishplate.track import Geometry, Layout, Network, Point, Spot
+from fishplate.track.groups import Groups
 
 CLEARANCE_M = 3.0
 """From the middle of the track to a barrier. On a drawing it is at least half a cell."""
@@ -66,23 +67,6 @@ class _Hit(NamedTuple):
     reach: float
 
 
-class _Groups:
-    """Disjoint sets of numbers, each known by its least."""
-
-    def __init__(self) -> None:
-        self._parent: dict[int, int] = {}
-
-    def find(self, number: int) -> int:
-        while (parent := self._parent.get(number, number)) != number:
-            self._parent[number] = self._parent.get(parent, parent)
-            number = parent
-        return number
-
-    def join(self, a: int, b: int) -> None:
-        low, high = sorted((self.find(a), self.find(b)))
-        self._parent[high] = low
-
-
 def survey(footpaths: Layout, network: Network) -> tuple[list[Edge], list[Crossing]]:
     """The edges, in order along each footpath, and the crossings.
 
@@ -94,7 +78,7 @@ def survey(footpaths: Layout, network: Network) -> tuple[list[Edge], list[Crossi
     hits = [hit for hit in hits if degree[hit.node] > 1]  # a dead end on the track crosses nothing
     edges = _fence(edges, _reaches(edges, hits))
 
-    groups = _Groups()
+    groups = Groups()
     for edge in edges:
         if edge.crossing is not None:
             groups.join(*edge.nodes)
@@ -143,7 +127,7 @@ def _cut(footpaths: Layout, shape: Geometry, network: Network) -> tuple[list[Edg
             hits.append(_Hit(next(nodes), line, along, Spot(track, offset), reach))
             cuts[line].append((along, hits[-1].node))
 
-    same = _Groups()
+    same = Groups()
     pieces = []
     for line, marks in enumerate(cuts):
         marks.sort()

@@ -19,9 +19,11 @@ const LIVERIES = [
   "#ffc857", "#5cc8ff", "#ff8f6b", "#b79cff", "#5fe0c8", "#ff8fc7", "#c3e56a", "#8fa8ff",
 ];
 const liveries = new Map();
+const MOST_LIVERIES = 200_000;
 
 /** A train's colour. They are dealt in turn, so that the first few all differ. */
 export function livery(id) {
+  if (liveries.size > MOST_LIVERIES) liveries.clear(); // endless flows bring endless ids
   if (!liveries.has(id)) liveries.set(id, LIVERIES[liveries.size % LIVERIES.length]);
   return liveries.get(id);
 }

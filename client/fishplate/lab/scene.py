@@ -7,9 +7,9 @@ from itertools import pairwise
 from string import ascii_uppercase
 from typing import Any
 
-from fishplate.lab.timetable import clock_text
 from fishplate.protocol.errors import UnknownTrain
 from fishplate.protocol.replies import XY, NetworkInfo
+from fishplate.protocol.text import clock_text, printable
 
 COLUMNS, ROWS = 96, 24
 EXPLAINED = 6
@@ -27,7 +27,7 @@ class Scenery:
         self._call = call
 
     def scene(self, trains: Sequence[str] = ()) -> list[str]:
-        """Lines about the present moment, with ``trains`` first, or else those that stand."""
+        """Printable lines about this moment, with ``trains`` first, or else those that stand."""
         frame = self._call("getFrame", ["speed", "vehicles"])
         ids, time = frame["ids"], frame["time"]
         by_speed = sorted(
@@ -39,13 +39,14 @@ class Scenery:
         centre = vehicles[shown[0]][0] if shown else self._network["tracks"][0]["points"][0]
         sheet = (_drawn if self._network["kind"] == "drawing" else _sketched)(self._network, centre)
         legend = _add_trains(*sheet, {name: vehicles[name] for name in shown})
-        return [
+        lines = [
             f"moment:   {clock_text(time)} ({round(time, 3):.12g} s)",
             *(f"explain:  {message}" for message in reasons.values()),
             *([] if ids else ["explain:  no train is on the network"]),
             "",
             *(f"  {line}".rstrip() for line in [*_lines(sheet[0]), "", legend]),
         ]
+        return [printable(line) for line in lines]
 
     def _reasons(self, trains: Sequence[str]) -> dict[str, str]:
         """What ``explain`` says of some trains, and of those that they wait for."""

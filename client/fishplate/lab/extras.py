@@ -1,0 +1,32 @@
+"""Which extra installs a library that is missing."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+_PACKAGES = {
+    "geo": ("osmium", "pyproj", "defusedxml"),
+    "plot": ("matplotlib",),
+    "sweep": ("dask", "distributed", "pyarrow"),
+    "gym": ("gymnasium",),
+    "web": ("hypercorn", "starlette"),
+}
+
+
+def remedy(error: ModuleNotFoundError) -> str | None:
+    """What to run, if it is an extra's package that is missing."""
+    package = (error.name or "").partition(".")[0]
+    for extra, packages in _PACKAGES.items():
+        if package in packages:
+            return f'this needs {package}. In the checkout, run: pip install ".[{extra}]"'
+    return None
+
+
+@contextmanager
+def needing_extras() -> Iterator[None]:
+    """For a block of imports: if one fails for want of an extra, its error says what to run."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        if note := remedy(error):
+            error.add_note(note)
+        raise
