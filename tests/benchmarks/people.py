@@ -11,17 +11,16 @@ network building. The exit status is 1 if fishplate's best time is not at most h
 
 import argparse
 import json
-import resource
 import subprocess
 import sys
 import tempfile
-import time
 from itertools import combinations
 from pathlib import Path
 from xml.etree import ElementTree
 
 import sumo
 import tomli_w
+from measuring import whole_process
 
 BIN = Path(sumo.SUMO_HOME) / "bin"
 STATIONS = range(10)
@@ -163,18 +162,6 @@ def sumo_run(folder, args):
     return command, outcome
 
 
-def timed(command):
-    """The wall and CPU seconds of a whole process, and its output."""
-
-    def cpu():
-        usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-        return usage.ru_utime + usage.ru_stime
-
-    wall, used = time.perf_counter(), cpu()
-    output = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
-    return time.perf_counter() - wall, cpu() - used, output
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--journeys", type=int, default=100_000)
@@ -191,7 +178,7 @@ def main():
         timings = {name: [] for name in runs}
         for _ in range(args.repeats):
             for name, (command, outcome) in runs.items():
-                wall, cpu, output = timed(command)
+                wall, cpu, _, output = whole_process(*command)
                 arrived, journey = outcome(output)
                 print(
                     f"{name:10}{wall:6.2f} s, CPU {cpu:5.2f} s: {arrived} trips of {journey:.0f} s"

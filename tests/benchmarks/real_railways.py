@@ -8,23 +8,18 @@ Prints one JSON object a benchmark, with CPU seconds. Exits with 1 if a target i
 import json
 import statistics
 import sys
-import time
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
+from benchmarks.measuring import chosen, timed
 from fishplate.scenarios import load
+from support.events import pick
 from support.needs import ROOT
-from support.railways import of_kind, run, with_random_trains
+from support.railways import run, with_random_trains
 
 DATA = ROOT.parent / "shared" / "data"
 COLOGNE = DATA / "osm" / "cologne-railway.osm.pbf"
-
-
-def timed(job, *arguments):
-    began = time.process_time()
-    result = job(*arguments)
-    return result, round(time.process_time() - began, 3)
 
 
 def whole_run(scenario):
@@ -34,9 +29,9 @@ def whole_run(scenario):
         "run_s": seconds,
         "trains": sum(train.count or 1 for train in scenario.trains),
         "left": summary["left"],
-        "deadlocks": len(of_kind(events, "deadlock")),
+        "deadlocks": len(pick(events, "deadlock")),
     }
-    if delays := [event["delay"] for event in of_kind(events, "arrive") if "delay" in event]:
+    if delays := [event["delay"] for event in pick(events, "arrive") if "delay" in event]:
         figures["median_delay_s"] = round(statistics.median(delays), 1)
         figures["max_delay_s"] = round(max(delays), 1)
     return figures | {"ok": figures["left"] == figures["trains"] and not figures["deadlocks"]}
@@ -77,21 +72,15 @@ def sao_paulo():
     return timetable("osm/sao-paulo.osm.pbf", "2019-05-15", gtfs=DATA / "gtfs/sao-paulo.zip")
 
 
-BENCHMARKS = {
-    f.__name__: f for f in (cologne_load, caltrain, trensurb, cologne_200_trains, sao_paulo)
-}
-
-
-def main(names):
-    if unknown := set(names) - set(BENCHMARKS):
-        sys.exit(f"unknown: {', '.join(unknown)}; choose from {', '.join(BENCHMARKS)}")
+def main():
     missed = False
-    for name in names or BENCHMARKS:
-        figures = BENCHMARKS[name]()
-        print(json.dumps({"benchmark": name} | figures), flush=True)
+    for benchmark in chosen(cologne_load, caltrain, trensurb, cologne_200_trains, sao_paulo):
+        figures = benchmark()
+        shown = {k: round(v, 3) if isinstance(v, float) else v for k, v in figures.items()}
+        print(json.dumps({"benchmark": benchmark.__name__} | shown), flush=True)
         missed |= not figures["ok"]
     sys.exit(missed)
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    main()

@@ -12,6 +12,7 @@ import sys
 import time
 
 import workloads
+from measuring import chosen, timed
 
 from fishplate.engine import Engine, run
 from fishplate.lab import check, observe, report_page, sweep
@@ -22,9 +23,7 @@ SPEED_UP = 1.7
 
 
 def cpu(job, *args, **options):
-    began = time.process_time()
-    job(*args, **options)
-    return round(time.process_time() - began, 4)
+    return round(timed(job, *args, **options)[1], 4)
 
 
 def all_cpu():
@@ -89,6 +88,5 @@ def interfaces():
 
 
 if __name__ == "__main__":
-    benchmarks = {"scaling": scaling, "interfaces": interfaces}
-    results = [benchmarks[name]() for name in sys.argv[1:] or benchmarks]
+    results = [benchmark() for benchmark in chosen(scaling, interfaces)]
     sys.exit(not all(results))

@@ -12,17 +12,19 @@ import multiprocessing
 import selectors
 import socket
 import statistics
-import subprocess
 import sys
 import tempfile
 import time
 from contextlib import contextmanager
 from pathlib import Path
 
-import msgpack
-from workloads import corridor
+sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
+import msgpack
+
+from benchmarks.workloads import corridor
 from fishplate.client import connect
+from support.processes import serving_process
 
 VIEWERS = 20
 FIELDS = ["x", "y", "speed", "heading", "state", "body"]
@@ -61,16 +63,6 @@ def viewers(address):
         process.join()
 
 
-@contextmanager
-def serving(path):
-    serve = [sys.executable, "-m", "fishplate.cli", "serve", path, "--port=0"]
-    with subprocess.Popen(serve, stdout=subprocess.PIPE, text=True) as server:
-        try:
-            yield server, server.stdout.readline().split()[-1]
-        finally:
-            server.terminate()
-
-
 def step_rates(sim, pid, start, steps):
     """Steps to a second of wall time, and of the server's CPU time, which load disturbs less."""
     sim.load_state(start)
@@ -104,7 +96,10 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "corridor.toml")
         path.write_text(corridor(args.lines))
-        with serving(path) as (server, address), connect(address, timeout=None) as sim:
+        with (
+            serving_process("serve", path) as (server, address),
+            connect(address, timeout=None) as sim,
+        ):
             sim.step(WARM_S)
             start, trains = sim.save_state(), len(sim.get_trains())
             alone, watched = [], []

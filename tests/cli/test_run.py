@@ -1,16 +1,14 @@
 """``fishplate run``, and what all commands share."""
 
-import gc
 import json
 import random
-import subprocess
-import sys
 
 import pytest
 
-from fishplate.cli import COMMANDS, main
+from fishplate.cli import COMMANDS
 from fishplate.cli.common import reporting_errors
 from fishplate.lab import embed
+from support.processes import modules_after
 from support.small_railway import LINE
 
 HEAD_ON = """
@@ -37,77 +35,68 @@ program = [{ do = "drive", to = [100, 0] }]
 
 
 @pytest.fixture
-def fishplate(capsys, tmp_path, monkeypatch):
-    """Runs the command in this process, beside line.toml. Gives its status, output and errors."""
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(gc, "freeze", lambda: None)
-    monkeypatch.setattr(gc, "set_threshold", lambda *_: None)
+def cli(cli, tmp_path):
+    """Beside line.toml."""
     (tmp_path / "line.toml").write_text(LINE)
-
-    def call(*args):
-        with pytest.raises(SystemExit) as end:
-            main(list(args))
-        return end.value.code, *capsys.readouterr()
-
-    return call
+    return cli
 
 
 def log(path):
     return [json.loads(line) for line in path.read_text().splitlines()]
 
 
-def test_the_summary_says_why_the_run_ended(fishplate):
-    status, out, _ = fishplate("run", "line.toml", "--json")
+def test_the_summary_says_why_the_run_ended(cli):
+    status, out, _ = cli("run", "line.toml", "--json")
     summary = json.loads(out)
     assert (status, summary["ended"], summary["entered"], summary["left"]) == (0, "finished", 2, 1)
-    assert "Stopped at 0:01:30 (90 s)" in fishplate("run", "line.toml", "--until", "1.5 min")[1]
+    assert "Stopped at 0:01:30 (90 s)" in cli("run", "line.toml", "--until", "1.5 min")[1]
 
 
-def test_a_deadlock_is_status_1_and_explained(fishplate, tmp_path):
+def test_a_deadlock_is_status_1_and_explained(cli, tmp_path):
     (tmp_path / "head_on.toml").write_text(HEAD_ON)
-    status, out, _ = fishplate("run", "head_on.toml")
+    status, out, _ = cli("run", "head_on.toml")
     assert status == 1
     assert all(text in out for text in ("nothing but a deadlock", "  up: ", "  down: "))
 
 
-def test_trains_that_are_still_waiting_are_named(fishplate, tmp_path):
+def test_trains_that_are_still_waiting_are_named(cli, tmp_path):
     parked = HEAD_ON.rpartition("program")[0]
     late = '[[train]]\nid = "late"\nat = [4500, 0]\nfacing = "west"\ndepart = 10\n'
     (tmp_path / "parked.toml").write_text(parked + late)
-    status, out, _ = fishplate("run", "parked.toml", "--json")
+    status, out, _ = cli("run", "parked.toml", "--json")
     waiting = json.loads(out)["waiting"]
     assert status == 0
     assert {each["train"]: each["blocked_by"] for each in waiting} == {
         "up": ["down"],
         "late": ["down"],
     }
-    status, out, _ = fishplate("run", "parked.toml")
+    status, out, _ = cli("run", "parked.toml")
     assert status == 0
     assert out.endswith("Still waiting:\n" + "".join(f"  {each['message']}\n" for each in waiting))
-    assert "waiting" not in fishplate("run", "line.toml")[1]
+    assert "waiting" not in cli("run", "line.toml")[1]
 
 
 @pytest.mark.parametrize("time", [0, 5])
-def test_a_refused_timed_command_gets_one_warning(fishplate, tmp_path, time):
+def test_a_refused_timed_command_gets_one_warning(cli, tmp_path, time):
     command = f'\n[[command]]\ntime = {time}\ndo = "setSpeed"\nargs = ["ghost", 1]'
     (tmp_path / "ghost.toml").write_text(LINE + command)
-    status, _, err = fishplate("run", "ghost.toml")
+    status, _, err = cli("run", "ghost.toml")
     assert (status, err.count("setSpeed was refused"), "'ghost'" in err) == (0, 1, True)
 
 
-def test_the_log_is_a_clients_and_goes_on_from_a_snapshot(fishplate, tmp_path):
-    fishplate("run", "demo", "--until", "300", "--events", "a", "--save", "saved")
-    fishplate("run", "saved", "--until", "600", "--events", "b")
+def test_the_log_is_a_clients_and_goes_on_from_a_snapshot(cli, tmp_path):
+    cli("run", "demo", "--until", "300", "--events", "a", "--save", "saved")
+    cli("run", "saved", "--until", "600", "--events", "b")
     with embed("demo") as sim:
         assert log(tmp_path / "a") + log(tmp_path / "b") == sim.step(600, events=True).events
 
 
-def test_a_file_is_overwritten_only_when_asked(fishplate, tmp_path):
+def test_a_file_is_overwritten_only_when_asked(cli, tmp_path):
     (tmp_path / "log").write_text("precious")
-    status, _, err = fishplate("run", "line.toml", "--events", "log")
+    status, _, err = cli("run", "line.toml", "--events", "log")
     assert (status, (tmp_path / "log").read_text()) == (2, "precious")
     assert "--overwrite" in err
-    assert fishplate("run", "line.toml", "--events", "log", "--overwrite")[0] == 0
+    assert cli("run", "line.toml", "--events", "log", "--overwrite")[0] == 0
     assert log(tmp_path / "log")[0]["kind"] == "enter"
 
 
@@ -126,13 +115,13 @@ def test_a_file_is_overwritten_only_when_asked(fishplate, tmp_path):
         (["rnu"], "Did you mean 'run'"),
     ],
 )
-def test_bad_input_is_status_2_with_its_cause(fishplate, args, cause):
-    status, out, err = fishplate(*args)
+def test_bad_input_is_status_2_with_its_cause(cli, args, cause):
+    status, out, err = cli(*args)
     assert (status, out) == (2, "")
     assert cause in err
 
 
-def test_a_mangled_scenario_runs_or_is_refused_but_never_crashes(fishplate, tmp_path):
+def test_a_mangled_scenario_runs_or_is_refused_but_never_crashes(cli, tmp_path):
     rng = random.Random(6)
     words = ["nan", "-1", "1e300", "1e-300", '"x"', "[]", "{}", "\0", "\x1b", "\n", "]", "0", "é"]
     statuses = []
@@ -140,7 +129,7 @@ def test_a_mangled_scenario_runs_or_is_refused_but_never_crashes(fishplate, tmp_
         pieces = LINE.split(" ")
         pieces[rng.randrange(len(pieces))] = rng.choice(words) + rng.choice(["", ",", "\n"])
         (tmp_path / "mangled.toml").write_text(" ".join(pieces))
-        status, _, err = fishplate("run", "mangled.toml", "--until", "200")
+        status, _, err = cli("run", "mangled.toml", "--until", "200")
         assert status == 0 or (status == 2 and "mangled.toml" in err and "\x1b" not in err)
         statuses.append(status)
     assert set(statuses) == {0, 2}
@@ -152,17 +141,13 @@ def test_a_missing_extra_is_answered_with_the_command_that_installs_it(capsys):
     assert 'pip install ".[plot]"' in capsys.readouterr().err
 
 
-def test_the_overview_lists_every_command(fishplate):
-    status, out, _ = fishplate("--help")
+def test_the_overview_lists_every_command(cli):
+    status, out, _ = cli("--help")
     assert status == 0
     assert all(f"\n  {name} " in out for name in COMMANDS)
 
 
 def test_run_starts_light():
-    code = (
-        "import atexit, sys; atexit.register(lambda: print(*sys.modules));"
-        "from fishplate.cli import main; main(['run', 'demo', '--until', '1'])"
-    )
-    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    loaded = modules_after("from fishplate.cli import main; main(['run', 'demo', '--until', '1'])")
     assert "simpy" in loaded
-    assert not {"trio", "numpy", "textual", "rich", "yaml", "ssl"} & set(loaded)
+    assert not {"trio", "numpy", "textual", "rich", "yaml", "ssl"} & loaded

@@ -5,15 +5,16 @@ import os
 import random
 import signal
 import socket
-import subprocess
 
 import pytest
 import trustme
 
 from fishplate.cli import serving
 from fishplate.client import Forbidden, Unauthorized, connect
+from support.processes import fishplate, serving_process
 from support.random_commands import meddle
-from support.wire import FISHPLATE, Wire, eventually, serving_process
+from support.waiting import eventually
+from support.wire import Wire
 
 
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM])
@@ -37,15 +38,13 @@ def test_after_kill_9_the_recording_has_all_that_was_answered(tmp_path):
         end = sim.get_time()
         sim.remove_train(last := sim.get_trains()[0])
         server.kill()
-    subprocess.run([*FISHPLATE, "replay", recording, "--events", log], capture_output=True)
+    fishplate("replay", recording, "--events", log)
     replayed = [json.loads(line) for line in log.read_text().splitlines()]
     assert replayed[: len(events)] == events
     assert (end, "leave", last) in [(e["time"], e["kind"], e.get("train")) for e in replayed]
 
     before = recording.read_bytes()
-    again = subprocess.run(
-        [*FISHPLATE, "serve", "demo", "--record", recording], capture_output=True
-    )
+    again = fishplate("serve", "demo", "--record", recording)
     assert (again.returncode, recording.read_bytes()) == (2, before)
 
     with (
@@ -93,7 +92,7 @@ def test_a_port_in_use_is_a_clear_error_and_leaves_no_recording(tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = taken.getsockname()[1]
         args = ["serve", "demo", f"--port={port}", "--record", tmp_path / "recording"]
-        done = subprocess.run([*FISHPLATE, *args], capture_output=True, text=True)
+        done = fishplate(*args)
     assert done.returncode == 2
     assert done.stderr == f"error: cannot listen on 127.0.0.1:{port}: Address already in use\n"
     assert not (tmp_path / "recording").exists()

@@ -3,8 +3,6 @@
 import inspect
 import pickle
 import socket
-import subprocess
-import sys
 import threading
 
 import numpy as np
@@ -13,8 +11,10 @@ import pytest
 from fishplate.client import BadArgument, BadMessage, Disconnected, TimedOut, UnknownTrain, connect
 from fishplate.lab import embed
 from fishplate.scenarios import loads
+from support.processes import modules_after
 from support.small_railway import LINE, SHUTTLE
-from support.wire import eventually, serving
+from support.waiting import eventually
+from support.wire import serving
 
 LATE = {"id": "late", "at": [9000, 0], "facing": "east", "length": 50, "accel": 1}
 
@@ -30,9 +30,8 @@ def sim(request):
 
 
 def test_importing_the_client_loads_little():
-    code = "import sys, fishplate.client; print(*sys.modules)"
-    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert not {"numpy", "trio", "msgspec", "ssl", "subprocess", "simpy"} & set(loaded)
+    loaded = modules_after("import fishplate.client")
+    assert not {"numpy", "trio", "msgspec", "ssl", "subprocess", "simpy"} & loaded
 
 
 def test_the_keys_of_replies_and_frames_are_attributes_and_both_can_be_pickled(sim):

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from fishplate.client import BadArgument, Disconnected, connect, launch
-from support.wire import eventually
+from support.waiting import eventually
 
 
 def gone(address):

@@ -10,7 +10,8 @@ from fishplate.engine import Engine
 from fishplate.scenarios import load
 from support import needs
 from support.manual import blocks
-from support.wire import FISHPLATE, serving
+from support.processes import FISHPLATE
+from support.wire import serving
 
 
 @pytest.mark.parametrize("example", blocks("docs/python.md", "python"), ids=lambda _: "example")

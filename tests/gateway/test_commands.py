@@ -1,12 +1,9 @@
 """The stock client on fishplate's own scenarios, checked against closed forms."""
 
 import inspect
-import os
 import re
-import subprocess
 import sys
 from contextlib import contextmanager
-from pathlib import Path
 
 import pytest
 
@@ -14,6 +11,7 @@ from fishplate.lab import embed
 from support import needs
 from support.gateway import GATEWAY, connected, threaded
 from support.manual import blocks
+from support.processes import succeed
 
 PASSENGERS = """
 [[station]]
@@ -48,13 +46,7 @@ def refused(kind, words=None):
 
 
 def test_the_manuals_script(line, traci):
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    output = subprocess.check_output(
-        [sys.executable, "-c", blocks("docs/traci.md", "python")[0]],
-        cwd=line.parent,
-        env=os.environ | {"PATH": path},
-        text=True,
-    )
+    output = succeed([sys.executable, "-c", blocks("docs/traci.md", "python")[0]], line.parent)
     assert output.endswith(blocks("docs/traci.md", "text")[0])
 
 

@@ -9,6 +9,7 @@ import pytest
 
 from fishplate.client import connect
 from support.gateway import GATEWAY, connected, join, running
+from support.processes import fishplate
 
 
 def test_clients_are_served_in_order_and_time_waits_for_all(line, traci):
@@ -109,7 +110,6 @@ def test_a_configurations_step_length_and_end_are_used(tmp_path, traci):
     ],
 )
 def test_bad_input_ends_with_its_cause(arguments, cause):
-    command = [*GATEWAY, *arguments, "--remote-port", "0"]
-    result = subprocess.run(command, capture_output=True, text=True, timeout=60)
+    result = fishplate("traci", *arguments, "--remote-port", 0)
     assert result.returncode == 2
     assert cause in result.stderr

@@ -14,8 +14,10 @@ import pytest
 
 from fishplate.lab import sweep
 from fishplate.lab.sweeps import cluster
-from support.lab import rows, running, succeed, wait_for, write_named_blocks
+from support.lab import rows, write_named_blocks
 from support.manual import blocks
+from support.processes import free_port, running, succeed
+from support.waiting import eventually
 
 PAGE = "docs/experiments.md"
 SWEEP = "fishplate sweep line.toml --seeds 40 --controller control.py:drive"
@@ -57,7 +59,7 @@ def waiting_workers(project, count):
         found = [int(file.stem) for file in project.parent.glob("*.waits")]
         return len(found) >= count and found
 
-    return wait_for(pids)
+    return eventually(pids, patience=120)
 
 
 def serial_table(project):
@@ -66,9 +68,7 @@ def serial_table(project):
 
 
 def test_a_cluster_that_loses_a_worker_gives_the_rows_of_a_serial_run(project, tmp_path):
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = str(probe.getsockname()[1])
-    lines = blocks(PAGE, "bash")[0].replace("8786", port).splitlines()
+    lines = blocks(PAGE, "bash")[0].replace("8786", str(free_port())).splitlines()
     scheduler, worker, command = map(shlex.split, lines)
     elsewhere = tmp_path / "elsewhere"
     elsewhere.mkdir()
@@ -94,7 +94,7 @@ def test_a_local_sweep_stays_on_loopback_and_resumes(project, tmp_path, blow, st
     with running([*args, "--workers=2"], project, stderr=PIPE) as sweeping:
         waiting_workers(project, 2)
         journal = project / "out.csv.journal"
-        wait_for(lambda: journal.read_text().count('"run"') >= 2)
+        eventually(lambda: journal.read_text().count('"run"') >= 2, patience=120)
         family = [me := psutil.Process(sweeping.pid), *me.children(recursive=True)]
         assert {c.laddr.ip for each in family for c in each.net_connections()} == {"127.0.0.1"}
         (os.killpg if blow == signal.SIGINT else os.kill)(sweeping.pid, blow)

@@ -7,8 +7,8 @@ import pytest
 from fishplate.engine import Engine, run
 from fishplate.lab import check
 from fishplate.lab.gym.dispatching import JUNCTION
+from fishplate.lab.summaries import FIGURES, flat
 from fishplate.lab.testing import fields
-from fishplate.lab.testing.expectations import flat
 from fishplate.protocol.events import EVENT_KINDS
 from fishplate.scenarios import bundled, load, loads
 from support.lab import HEAD_ON, LINE, command
@@ -232,7 +232,7 @@ def test_expectations_can_name_all_that_runs_report():
         engine = Engine(scenario)
         events = engine.fresh_events()
         summary = run(engine, scenario.start + 900, on_events=events.extend).summary
-        assert set(flat(summary)) <= set(fields.FIGURES)
+        assert set(flat(summary)) <= set(FIGURES)
         for event in events:
             assert event.keys() - {"kind", "places"} <= set(fields.EVENT_FIELDS[event["kind"]])
             if event["kind"] in ("halt", "long_wait"):

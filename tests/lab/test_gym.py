@@ -1,5 +1,7 @@
 """The Gymnasium environments."""
 
+import sys
+
 import gymnasium
 import numpy as np
 import pytest
@@ -12,6 +14,7 @@ from fishplate.lab.gym import DispatchingEnv, DrivingEnv
 from fishplate.scenarios import ScenarioError, loads
 from support.lab import LINE, command
 from support.manual import blocks
+from support.processes import finished
 
 NAMES = ["fishplate/Driving-v0", "fishplate/Dispatching-v0"]
 
@@ -83,6 +86,19 @@ def test_a_held_signal_stops_trains_and_keeping_them_out_is_not_free():
     observations, total, terminated = episode(env, [1])
     assert observations[-1][0][:5] == approx([1, 0, 1, 0, 0])
     assert (total, terminated) == (approx(-(1200 + 600) / 60), False)
+
+
+def test_a_rendering_spells_out_what_a_terminal_would_act_on():
+    env = DispatchingEnv(loads(LINE.replace('"a"', '"a\u202e"')), render_mode="ansi")
+    env.reset()
+    assert "A a\\u202e" in env.render()
+    assert "\u202e" not in env.render()
+
+
+def test_without_its_extra_it_says_what_to_install():
+    code = "import sys; sys.modules['gymnasium'] = None; import fishplate.lab.gym"
+    done = finished([sys.executable, "-c", code])
+    assert done.stderr.endswith('pip install ".[gym]"\n')
 
 
 def test_mistakes_are_named():

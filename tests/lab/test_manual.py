@@ -5,8 +5,9 @@ import sys
 
 import pytest
 
-from support.lab import rows, succeed, write_named_blocks
+from support.lab import rows, write_named_blocks
 from support.manual import blocks
+from support.processes import succeed
 
 
 def test_testing(tmp_path, cli):

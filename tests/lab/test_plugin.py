@@ -2,14 +2,14 @@
 
 import json
 import re
-import subprocess
 import sys
 
 import pytest
 
 from fishplate.lab import embed
 from fishplate.scenarios import loads
-from support.lab import ENVIRONMENT, LINE, succeed
+from support.lab import LINE
+from support.processes import finished, succeed
 
 TESTS = """
 import pytest
@@ -46,7 +46,7 @@ def test_under_xdist_each_failed_test_leaves_its_recording(tmp_path, cli):
     (tmp_path / "tests/line.toml").write_text(LINE)
     (tmp_path / "tests/test_it.py").write_text(TESTS)
     args = [sys.executable, "-m", "pytest", "-n", "2", "--fishplate-recordings", "kept"]
-    out = subprocess.run(args, cwd=tmp_path, env=ENVIRONMENT, capture_output=True, text=True).stdout
+    out = finished(args, tmp_path).stdout
     assert "4 failed, 3 passed" in out
     assert "explain:  a is held by a client" in out
     recordings = re.findall(r"replay: +fishplate replay (\S+)", out)

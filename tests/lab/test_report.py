@@ -11,7 +11,7 @@ from fishplate.lab.report.diagram import blocking_outline
 from fishplate.lab.report.lines import choose_lines
 from fishplate.lab.report.traces import traces_of
 from fishplate.scenarios import load, loads
-from support import needs
+from support.browsing import chromium
 from support.lab import HEAD_ON, LINE
 
 RING = r"""
@@ -100,17 +100,11 @@ def test_bad_options_are_refused_and_nothing_is_written(cli, options, cause):
 
 
 def test_in_a_browser_it_draws_asks_for_nothing_and_keeps_names_as_text(tmp_path):
-    playwright = needs.module("playwright.sync_api")
     name = "<img src=x>$\\\\a$&</svg>"
     scenario = loads(LINE.replace('"a"', f'"{name}"').replace('"Mill"', '"<b>駅</b>"'))
     file = tmp_path / "page.html"
     file.write_text(report_page(scenario, title="<i>t</i>"), encoding="utf-8")
-    quiet = "--disable-quic --disable-background-networking --disable-component-update"
-    with playwright.sync_playwright() as driver:
-        browser = driver.chromium.launch(
-            executable_path=needs.program("chromium"),
-            args=[*quiet.split(), "--disable-gpu", "--no-first-run", "--disable-sync"],
-        )
+    with chromium() as browser:
         page, requests, complaints = browser.new_page(), [], []
         page.on("request", lambda request: requests.append(request.url))
         page.on("console", lambda message: complaints.append(message.text))

@@ -5,19 +5,8 @@ from pytest import approx
 
 from fishplate.client import FishplateError
 from fishplate.lab import embed
-from support.people import (
-    HOP_S,
-    events_of,
-    line,
-    path,
-    person,
-    pick,
-    ride,
-    scenario,
-    times,
-    train,
-    walk,
-)
+from support.events import pick, times
+from support.people import HOP_S, events_of, line, path, person, ride, scenario, train, walk
 
 LANE = path("lane", [1500, -20], [1500, 20])
 MODELS = ["non_interacting", "striping"]

@@ -7,8 +7,9 @@ import pytest
 from fishplate.engine import run
 from fishplate.lab import embed
 from fishplate.scenarios import ScenarioError, load, loads
+from support.events import pick, times
 from support.manual import blocks
-from support.people import events_of, pick, times
+from support.people import events_of
 
 EXAMPLE, PYPROJECT = blocks("docs/people.md", "toml")
 HASTY = f'{EXAMPLE}\n[people]\nmodel = "hasty"\n'

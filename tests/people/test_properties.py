@@ -8,12 +8,12 @@ import pytest
 
 from fishplate.client import FishplateError
 from fishplate.lab import embed
+from support.events import pick
 from support.people import (
     LEAVE,
     TURN,
     path,
     person,
-    pick,
     program,
     ride,
     scenario,

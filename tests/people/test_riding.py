@@ -3,6 +3,7 @@
 from pytest import approx
 
 from fishplate.lab import embed
+from support.events import pick, times
 from support.people import (
     HOP_S,
     LEAVE,
@@ -11,11 +12,9 @@ from support.people import (
     line,
     path,
     person,
-    pick,
     program,
     ride,
     scenario,
-    times,
     train,
     travel,
     walk,

@@ -4,19 +4,8 @@ import pytest
 
 from fishplate.engine import run
 from fishplate.lab import embed
-from support.people import (
-    LEAVE,
-    events_of,
-    line,
-    path,
-    person,
-    pick,
-    program,
-    ride,
-    train,
-    travel,
-    walk,
-)
+from support.events import pick
+from support.people import LEAVE, events_of, line, path, person, program, ride, train, travel, walk
 
 ISLANDS = [path("west", [500, 20], [500, 120]), path("east", [4500, 20], [4500, 220])]
 

@@ -1,7 +1,5 @@
 """Following, passing and queueing, measured as a traffic engineer would."""
 
-import subprocess
-import sys
 from itertools import combinations, pairwise
 from math import dist
 
@@ -9,7 +7,9 @@ import pytest
 from pytest import approx
 
 from fishplate.lab import embed
-from support.people import events_of, line, path, person, pick, times, walk
+from support.events import pick, times
+from support.people import events_of, line, path, person, walk
+from support.processes import modules_after
 
 STRIPE_CAPACITY = 1.34 / (0.45 + 0.9 * 1.34)
 """People a second: their speed, over a body's length and a headway."""
@@ -104,13 +104,8 @@ def test_a_ring_packed_solid_does_not_lock():
 @pytest.mark.parametrize(("model", "loaded"), [("non_interacting", False), ("striping", True)])
 def test_numpy_is_imported_only_for_striping(model, loaded):
     script = f"""
-import sys
 from fishplate.engine import Engine, run
 from fishplate.scenarios import load
 run(Engine(load("commuters", {{"people.model": "{model}"}})), 30)
-print("numpy" in sys.modules)
 """
-    done = subprocess.run(
-        [sys.executable, "-c", script], capture_output=True, text=True, check=True
-    )
-    assert done.stdout.strip() == str(loaded)
+    assert ("numpy" in modules_after(script)) == loaded

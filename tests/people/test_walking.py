@@ -5,7 +5,8 @@ from pytest import approx
 
 from fishplate.client import FishplateError
 from fishplate.lab import embed
-from support.people import events_of, line, path, person, pick, scenario, stop, times, walk
+from support.events import pick, times
+from support.people import events_of, line, path, person, scenario, stop, walk
 
 STREET = path("street", [500, 20], [500, 120], [700, 120])
 

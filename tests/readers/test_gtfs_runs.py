@@ -9,8 +9,9 @@ import pytest
 from fishplate.scenarios import ScenarioError, load, read
 from fishplate.scenarios.itinerary import check_program
 from fishplate.scenarios.model import Drive, Turn, Wait
+from support.events import pick
 from support.needs import shared
-from support.railways import feed_tables, lon_lat, of_kind, run, write_feed, write_osm
+from support.railways import feed_tables, lon_lat, run, write_feed, write_osm
 
 STOPS = {"A": (0, 0), "B": (3000, 0), "C": (6000, 0), "D": (9000, 0)}
 DOUBLE_TRACK = (
@@ -38,7 +39,7 @@ def completed(scenario):
     summary, events = run(scenario)
     trains = sum(train.count or 1 for train in scenario.trains)
     assert (summary["entered"], summary["left"]) == (trains, trains)
-    assert not of_kind(events, "deadlock")
+    assert not pick(events, "deadlock")
     seen = {}
     for event in events:
         seen.setdefault((event["kind"], event.get("train")), []).append(event)
@@ -54,7 +55,7 @@ def completed(scenario):
 
 
 def delays(events):
-    return [event["delay"] for event in of_kind(events, "arrive")]
+    return [event["delay"] for event in pick(events, "arrive")]
 
 
 def track_km(scenario):
@@ -71,7 +72,7 @@ def test_an_express_shares_the_line_and_overtakes_at_a_station(timetable):
     )
     assert 18 < track_km(scenario) < 23
     events = completed(scenario)
-    assert [e["train"] for e in of_kind(events, "arrive") if e["station"] == "D"] == [
+    assert [e["train"] for e in pick(events, "arrive") if e["station"] == "D"] == [
         *("express", "local")
     ]
     assert max(delays(events)) <= 0
@@ -85,7 +86,7 @@ def test_the_line_follows_the_shape_at_its_true_length(timetable):
     rows = [f"line,{x},{y},{i}\n" for i, (x, y) in enumerate(arc)]
     shapes = "shape_id,shape_pt_lon,shape_pt_lat,shape_pt_sequence\n" + "".join(rows)
     scenario, _ = timetable({"up": "A 08:00, C 08:08", "down": "C 08:00, A 08:08"}, shapes=shapes)
-    runs = [event["odometer"] for event in of_kind(completed(scenario), "leave")]
+    runs = [event["odometer"] for event in pick(completed(scenario), "leave")]
     assert runs == pytest.approx([3000 * math.pi] * 2, rel=0.005)
 
 
@@ -107,8 +108,8 @@ def test_a_block_is_one_train_that_turns_round(timetable):
     )
     assert [train.id for train in scenario.trains] == ["1", "5"]
     events = completed(scenario)
-    assert [e["station"] for e in of_kind(events, "arrive", "1")] == [*"BCBCD"]
-    assert len(of_kind(events, "turn")) == 2
+    assert [e["station"] for e in pick(events, "arrive", train="1")] == [*"BCBCD"]
+    assert len(pick(events, "turn")) == 2
     assert findings.guessed["trips given a new train, as their block's is elsewhere"] == ["5"]
 
 
@@ -178,7 +179,7 @@ def test_a_train_keeps_to_track_of_its_mode(timetable):
 def test_trips_are_cut_to_the_extract(timetable):
     trips = {"in": "A 08:00, B 08:03, C 08:06, D 08:09", "out": "A 09:00, D 09:09"}
     scenario, findings = timetable(trips, osm=({1: (2000, 0), 2: (7000, 0)}, [([1, 2],)]))
-    [event] = of_kind(completed(scenario), "arrive")
+    [event] = pick(completed(scenario), "arrive")
     assert (event["train"], event["station"], event["due"]) == ("in", "C", 8 * 3600 + 360)
     assert findings.guessed["trips cut down to the stops that the track serves"] == ["in"]
     assert findings.left_out["trips with no two stops that the track joins"] == ["out"]
@@ -214,7 +215,7 @@ def test_hand_written_stations_are_matched_by_id_or_name(timetable, layout, west
     trips = {"up": ("A 08:00, B 08:03", "x"), "down": ("B 08:10, A 08:13", "x")}
     scenario, _ = timetable(trips, layout=layout)
     assert Turn() in scenario.trains[0].program
-    assert [e["station"] for e in of_kind(completed(scenario), "arrive")] == ["B Halt", "A"]
+    assert [e["station"] for e in pick(completed(scenario), "arrive")] == ["B Halt", "A"]
 
 
 @pytest.mark.parametrize(
@@ -259,6 +260,6 @@ def test_sao_paulo_on_its_own_track():
     assert len(findings.left_out["trips with no two stops that the track joins"]) == 26 - 16
     summary, events = run(scenario, until=6.6 * 3600)
     assert summary["deadlocks"] == 0
-    assert {event["train"].partition("@")[0] for event in of_kind(events, "leave")} == covered
-    assert len({event["station"] for event in of_kind(events, "arrive")}) >= 42
+    assert {event["train"].partition("@")[0] for event in pick(events, "leave")} == covered
+    assert len({event["station"] for event in pick(events, "arrive")}) >= 42
     assert statistics.median(delays(events)) < 60

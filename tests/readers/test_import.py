@@ -3,14 +3,13 @@
 import json
 import shlex
 import shutil
-import subprocess
-import sys
 
 import pytest
 
 from fishplate.scenarios import dumps, load, loads
 from support.manual import blocks
 from support.needs import shared
+from support.processes import fishplate
 from support.railways import feed_tables, run, write_feed
 
 PAGE = "docs/real-railways.md"
@@ -19,11 +18,6 @@ SUMO_FILES = {
     "layout.routes": ["sumo/input_routes.rou.xml"],
     "layout.additional": ["sumo/stops.add.xml"],
 }
-
-
-def fishplate(*arguments, folder):
-    command = [sys.executable, "-m", "fishplate.cli", *map(str, arguments)]
-    return subprocess.run(command, cwd=folder, capture_output=True, encoding="utf-8", check=False)
 
 
 @pytest.mark.parametrize(

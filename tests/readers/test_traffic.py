@@ -7,8 +7,9 @@ import pytest
 
 from fishplate.client import launch
 from fishplate.scenarios import load
+from support.events import pick
 from support.needs import shared
-from support.railways import of_kind, run, with_random_trains
+from support.railways import run, with_random_trains
 from support.viewing import viewing
 
 
@@ -18,9 +19,9 @@ from support.viewing import viewing
 def test_trains_with_random_destinations_all_arrive(name):
     scenario = with_random_trains(load(shared(f"data/{name}")), 20, 1, shortest=200, spread=600)
     summary, events = run(scenario)
-    assert (len(of_kind(events, "arrive")), summary["left"]) == (20, 20)
-    assert of_kind(events, "halt")
-    assert not of_kind(events, "deadlock")
+    assert (len(pick(events, "arrive")), summary["left"]) == (20, 20)
+    assert pick(events, "halt")
+    assert not pick(events, "deadlock")
 
 
 def test_every_train_is_drawn_on_a_line_of_120_km(tmp_path):

@@ -204,7 +204,8 @@ def test_the_fault_is_named_where_it_stands(name):
 
 
 def test_a_shorter_train_gets_round_the_same_loop():
-    loads(BALLOON + 'wagons = 3\nprogram = [{ do = "drive", to = [2, 1] }]')
+    (train,) = loads(BALLOON + 'wagons = 3\nprogram = [{ do = "drive", to = [2, 1] }]').trains
+    assert (len(train.vehicles), train.program[0].to.name) == (4, "[2, 1]")
 
 
 def test_files_that_are_not_scenarios(tmp_path):

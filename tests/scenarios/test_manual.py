@@ -5,7 +5,6 @@ import shlex
 
 import pytest
 
-from fishplate.cli import main
 from fishplate.lab import embed
 from fishplate.scenarios import ScenarioError, bundled, loads, tables
 from fishplate.scenarios.bundled_stock import BUNDLED_STOCK
@@ -48,14 +47,12 @@ def test_the_python_runs(name):
         exec(code, {})
 
 
-def test_the_running_time_command_draws_its_plot(tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
+def test_the_running_time_command_draws_its_plot(tmp_path, cli):
     (tmp_path / "line.yaml").write_text(blocks(TRACTION, "yaml")[0])
-    for status in (0, 2):  # the second time, the plot is in the way
-        with pytest.raises(SystemExit) as exit:
-            main(shlex.split(blocks(TRACTION, "sh")[0])[1:])
-        assert exit.value.code == status
-    assert "9.000 km" in capsys.readouterr().out
+    args = shlex.split(blocks(TRACTION, "sh")[0])[1:]
+    status, out, _ = cli(*args)
+    assert (status, "9.000 km" in out) == (0, True)
+    assert cli(*args)[0] == 2  # the plot is in the way
     assert (tmp_path / "speed.png").read_bytes().startswith(b"\x89PNG")
 
 

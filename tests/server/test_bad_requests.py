@@ -15,7 +15,8 @@ from fishplate.protocol import limits
 from fishplate.protocol.commands import COMMANDS
 from fishplate.scenarios import load
 from support.small_railway import LINE, SHUTTLE
-from support.wire import Wire, eventually, serving
+from support.waiting import eventually
+from support.wire import Wire, serving
 
 VALUES = [
     *(None, True, 0, -1, 1, 2.5, 2**64 - 1, -(2**63), 1e-320, 1e11, 1e300, math.nan, -math.inf),

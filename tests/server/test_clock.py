@@ -8,7 +8,8 @@ from fishplate.client import connect
 from fishplate.engine import Engine
 from fishplate.scenarios import loads
 from support.small_railway import LINE, SHUTTLE
-from support.wire import Wire, eventually, serving
+from support.waiting import eventually
+from support.wire import Wire, serving
 
 YEARS = 1e9
 

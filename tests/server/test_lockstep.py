@@ -9,7 +9,8 @@ import pytest
 
 from fishplate.client import connect
 from support.small_railway import LINE
-from support.wire import Wire, eventually, serving
+from support.waiting import eventually
+from support.wire import Wire, serving
 
 
 @contextmanager

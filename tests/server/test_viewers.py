@@ -10,7 +10,8 @@ from fishplate.protocol import limits
 from fishplate.scenarios import loads
 from fishplate.server.link import Link
 from support.small_railway import LINE, SHUTTLE
-from support.wire import Wire, eventually, serving
+from support.waiting import eventually
+from support.wire import Wire, serving
 
 
 def frame_where(viewer, condition):

@@ -2,10 +2,11 @@
 
 import subprocess
 import sys
-import time
 from contextlib import contextmanager
 
 from support import needs
+from support.processes import FISHPLATE
+from support.waiting import eventually
 
 QUIET = [
     *("--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
@@ -16,7 +17,7 @@ QUIET = [
 @contextmanager
 def web(address, *options):
     """The URL that ``fishplate web`` prints. It must end cleanly and in silence."""
-    command = [sys.executable, "-m", "fishplate.cli", "web", address, *options]
+    command = [*FISHPLATE, "web", address, *options]
     with subprocess.Popen(
         command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
     ) as web:
@@ -59,13 +60,13 @@ class Tab:
         """The value of some JavaScript, in which ``viewer`` is the page's."""
         return self._viewer.evaluate(f"async (viewer) => ({expression})")
 
-    def until(self, expression, seconds=30):
+    def until(self, expression):
         """Wait until some JavaScript gives a true value, and return that."""
-        deadline = time.monotonic() + seconds
-        while not (value := self.ask(expression)):
-            assert time.monotonic() < deadline, f"never true: {expression}; {self.errors}"
-            self.page.wait_for_timeout(25)
-        return value
+        return eventually(
+            lambda: self.ask(expression),
+            lambda: f"never true: {expression}; {self.errors}",
+            lambda: self.page.wait_for_timeout(25),
+        )
 
     def pixel(self, place):
         """Where in the window a place of the scenario is."""

@@ -2,7 +2,6 @@
 
 import socket
 import subprocess
-import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -11,14 +10,9 @@ from fishplate import gateway
 from fishplate.cli.traci_source import Source
 from fishplate.lab import embed
 from support import needs
+from support.processes import FISHPLATE, free_port
 
-GATEWAY = [sys.executable, "-m", "fishplate.cli", "traci"]
-
-
-def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
+GATEWAY = [*FISHPLATE, "traci"]
 
 
 def join(port, process):

@@ -1,13 +1,7 @@
 """What the tests of experiments share."""
 
 import csv
-import os
 import re
-import subprocess
-import sys
-import time
-from contextlib import contextmanager
-from pathlib import Path
 
 from support.manual import blocks
 
@@ -75,11 +69,6 @@ at = [19, 1]
 program = [{ do = "drive", to = [1, 1] }]
 """
 
-ENVIRONMENT = {
-    key: value for key, value in os.environ.items() if not key.startswith(("PYTEST", "PYTHONPATH"))
-} | {"PATH": os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])}
-"""A user's, with this installation's commands."""
-
 
 def command(time, do, *args):
     """A ``[[command]]`` table."""
@@ -97,31 +86,3 @@ def write_named_blocks(page, folder):
         if name := re.match(r"# (\w+\.\w+)\n", block):
             (folder / name[1]).write_text(block, encoding="utf-8")
     return [block for block in blocks(page, "python") if not block.startswith("# ")]
-
-
-def succeed(args, folder):
-    """The output of a program that has to exit with status 0."""
-    done = subprocess.run(args, cwd=folder, env=ENVIRONMENT, capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout
-
-
-@contextmanager
-def running(args, folder, **options):
-    """A program in a process group of its own, all of which ends with the block."""
-    with subprocess.Popen(
-        args, cwd=folder, env=ENVIRONMENT, start_new_session=True, text=True, **options
-    ) as process:
-        try:
-            yield process
-        finally:
-            if process.poll() is None:
-                os.killpg(process.pid, 9)
-
-
-def wait_for(condition, patience=120):
-    deadline = time.monotonic() + patience
-    while not (result := condition()):
-        assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.05)
-    return result

@@ -83,14 +83,3 @@ def events_of(start, seconds=3600):
     """The events of a run."""
     with embed(start) as sim:
         return sim.step(seconds, events=True).events
-
-
-def pick(events, kind, **fields):
-    """The events of a kind that have these fields."""
-    wanted = {"kind": kind, **fields}
-    return [event for event in events if all(event.get(k) == v for k, v in wanted.items())]
-
-
-def times(events, kind, **fields):
-    """When those events happened."""
-    return [event["time"] for event in pick(events, kind, **fields)]

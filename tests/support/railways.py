@@ -95,11 +95,6 @@ def run(scenario, until=72 * 3600):
     return world.summary(), world.log
 
 
-def of_kind(events, kind, train=None):
-    """The events of one kind, and of one train if it is named."""
-    return [e for e in events if e["kind"] == kind and train in (None, e.get("train"))]
-
-
 def with_random_trains(scenario, count, seed, *, shortest=5000.0, spread=1800.0):
     """Trains that set out within ``spread`` seconds, from random track for any they can reach."""
     network, chance = scenario.network, random.Random(seed)

@@ -1,14 +1,12 @@
 """The terminal viewer without a terminal: press keys, and read the screen as a user would."""
 
 import asyncio
-import time
 from contextlib import contextmanager
 
 from rich.cells import cell_len
 
 from fishplate.viewer.app import Viewer
-
-PATIENCE_S = 30
+from support.waiting import eventually
 
 
 @contextmanager
@@ -47,10 +45,11 @@ class Seat:
     def wait(self, condition):
         """Until a function returns something true, or a text is on the screen."""
         met = condition if callable(condition) else lambda: condition in self.text
-        deadline = time.monotonic() + PATIENCE_S
-        while not met():
-            assert time.monotonic() < deadline, f"never saw {condition!r} in:\n{self.text}"
-            self.run(asyncio.sleep(0.03))
+        eventually(
+            met,
+            lambda: f"never saw {condition!r} in:\n{self.text}",
+            lambda: self.run(asyncio.sleep(0.03)),
+        )
 
     def settle(self):
         """Until the screen has a frame with everything that it asks for."""

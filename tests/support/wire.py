@@ -1,10 +1,7 @@
 """A server on a thread, and a client made of nothing but a socket and msgpack."""
 
 import socket
-import subprocess
-import sys
 import threading
-import time
 from contextlib import contextmanager
 
 import msgpack
@@ -13,9 +10,7 @@ import trio
 from fishplate.engine import Engine
 from fishplate.scenarios import loads
 from fishplate.server import Server, listen
-
-PATIENCE_S = 30
-FISHPLATE = [sys.executable, "-m", "fishplate.cli"]
+from support.waiting import PATIENCE_S
 
 
 @contextmanager
@@ -46,28 +41,6 @@ def serving(scenario, **options):
             stop.set()
             thread.join()
     assert not faults, f"the server fell over: {faults[0]!r}"
-
-
-@contextmanager
-def serving_process(*args, **popen):
-    """Run a ``fishplate`` command that serves. Gives the process and its address."""
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-    with subprocess.Popen([*FISHPLATE, *map(str, args), "--port=0"], **pipes, **popen) as process:
-        try:
-            banner = process.stdout.readline()
-            assert banner.startswith("listening on "), process.stderr.read()
-            yield process, banner.split()[-1]
-        finally:
-            process.kill()
-
-
-def eventually(condition):
-    """Wait for something that another thread or process will bring about, and return it."""
-    deadline = time.monotonic() + PATIENCE_S
-    while not (value := condition()):
-        assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.002)
-    return value
 
 
 class Wire:

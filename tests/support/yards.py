@@ -10,6 +10,7 @@ import tomli_w
 
 from fishplate.lab import embed
 from fishplate.scenarios import loads
+from support.events import pick, times
 
 CELL = 25
 MAIN, LOOP = 3, 1
@@ -113,12 +114,11 @@ class Run:
 
     def find(self, kind, **fields):
         """The events so far of a kind that have these fields."""
-        wanted = {"kind": kind, **fields}.items()
-        return [event for event in self.events if wanted <= event.items()]
+        return pick(self.events, kind, **fields)
 
     def times(self, kind, **fields):
         """When they happened."""
-        return [event["time"] for event in self.find(kind, **fields)]
+        return times(self.events, kind, **fields)
 
     def where(self, name):
         """The post and row of a train's front."""

@@ -5,7 +5,6 @@ import re
 import shlex
 import socket
 import subprocess
-import sys
 import time
 
 import pytest
@@ -15,15 +14,9 @@ from fishplate.lab import embed
 from fishplate.viewer.keys import KEYS
 from support.manual import blocks
 from support.needs import ROOT, program
-from support.viewing import PATIENCE_S, viewing
-
-FISHPLATE = [sys.executable, "-m", "fishplate.cli"]
-
-
-def fishplate(*args, **environment):
-    return subprocess.run(
-        [*FISHPLATE, *args], capture_output=True, text=True, env=os.environ | environment
-    )
+from support.processes import FISHPLATE, fishplate
+from support.viewing import viewing
+from support.waiting import eventually
 
 
 def test_every_train_runs_in_every_hour_of_a_day():
@@ -75,12 +68,11 @@ def test_demo_in_a_real_terminal(tmp_path):
         command = [program("tmux"), "-S", tmp_path / "s", "-f", os.devnull, "-u", *args]
         return subprocess.run(command, capture_output=True, text=True, check=True).stdout
 
+    def screen():
+        return tmux("capture-pane", "-p")
+
     def wait(pattern):
-        deadline = time.monotonic() + PATIENCE_S
-        while not (found := re.search(pattern, screen := tmux("capture-pane", "-p"))):
-            assert time.monotonic() < deadline, screen
-            time.sleep(0.1)
-        return found[0]
+        return eventually(lambda: re.search(pattern, screen()), screen, lambda: time.sleep(0.1))[0]
 
     script = f"{shlex.join([*FISHPLATE, 'demo'])}; echo status $?; sleep 60"
     tmux("new-session", "-d", "-x", "100", "-y", "30", "sh", "-c", script)

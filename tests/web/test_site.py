@@ -4,8 +4,6 @@ import http.client
 import json
 import shlex
 import socket
-import subprocess
-import sys
 from contextlib import closing, contextmanager
 from urllib.parse import urlsplit
 
@@ -14,8 +12,8 @@ import pytest
 from fishplate.client import launch
 from support import needs
 from support.browsing import web
-from support.gateway import free_port
 from support.manual import blocks
+from support.processes import fishplate, free_port
 
 
 @pytest.fixture(scope="module")
@@ -100,8 +98,7 @@ def test_the_relay_carries_only_the_pages_commands_and_outlives_bad_calls(url):
 
 
 def test_with_no_server_it_says_so():
-    command = [sys.executable, "-m", "fishplate.cli", "web", f"127.0.0.1:{free_port()}"]
-    result = subprocess.run(command, capture_output=True, text=True, timeout=60)
+    result = fishplate("web", f"127.0.0.1:{free_port()}")
     assert result.returncode == 2
     assert "cannot connect to a server" in result.stderr
 

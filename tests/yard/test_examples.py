@@ -6,10 +6,8 @@ from fishplate.engine import Engine
 from fishplate.lab import embed
 from fishplate.lab.testing.checking import judge
 from fishplate.scenarios import load, loads
+from support.events import pick, times
 from support.manual import blocks
-from support.people import pick, times
-
-BUNDLED = ["fan_yard", "takeover", "passing_siding", "shuttle", "split_and_join", "inglenook"]
 
 
 def unmet(scenario):
@@ -18,13 +16,8 @@ def unmet(scenario):
     return [str(verdict) for verdict in verdicts if not verdict.passed]
 
 
-@pytest.mark.parametrize("name", [*BUNDLED, "endless_loop"])
-def test_a_scenario_meets_its_expectations(name):
-    assert unmet(load(name)) == []
-
-
 @pytest.mark.parametrize("name", ["fan_yard", "takeover", "passing_siding", "shuttle"])
-def test_so_it_does_under_fixed_block(name):
+def test_a_scenario_meets_its_expectations_under_fixed_block_too(name):
     assert unmet(load(name, {"layout.signalling": "fixed"})) == []
 
 

@@ -7,7 +7,7 @@ import tomli_w
 
 from fishplate.lab import embed
 from fishplate.scenarios import loads
-from support.people import pick
+from support.events import pick
 
 AUTO = {"auto_drive": True, "auto_switch": True}
 

@@ -1,3 +1,4 @@
+import gc
 import sys
 
 import pytest
@@ -10,6 +11,8 @@ def cli(capsys, tmp_path, monkeypatch):
     """Runs the command in this process, in an empty folder. Gives its status, output and errors."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", list(sys.path))
+    monkeypatch.setattr(gc, "freeze", lambda: None)
+    monkeypatch.setattr(gc, "set_threshold", lambda *_: None)
 
     def call(*args):
         with pytest.raises(SystemExit) as end:

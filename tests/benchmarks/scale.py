@@ -1,0 +1,151 @@
+"""How each job grows when its input is ten times the usual size.
+
+    python tests/benchmarks/scale.py [NAME ...]
+
+Times are CPU seconds, and each growth is also given without the time of Python's garbage collector.
+The exit status is 1 if a whole run of 10,000 trains takes more than 12 times as long as one of
+1,000, or more than 1 GB.
+"""
+
+import gc
+import json
+import sys
+import tempfile
+import time
+from functools import cache
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+
+from benchmarks.measuring import chosen, timed, whole_process
+from benchmarks.workloads import corridor, on, table
+from fishplate.lab import embed
+from fishplate.scenarios import load, loads
+from fishplate.viewer.stills import still
+from support.processes import FISHPLATE
+from support.railways import feed_tables, write_feed
+
+LINES, WARM_S = 128, 2400
+RUN_GROWTH, RUN_MB = 12, 1024
+
+
+def quickest(job, repeats=3):
+    """The least CPU seconds of some tries, in all and without the garbage collector's."""
+    tries, marks = [], []
+    gc.callbacks.append(lambda *_: marks.append(time.process_time()))
+    for _ in range(repeats):
+        gc.collect()
+        marks.clear()
+        _, seconds = timed(job)
+        tries.append((seconds, seconds - sum(marks[1::2]) + sum(marks[::2])))
+    gc.callbacks.pop()
+    return tuple(map(min, zip(*tries, strict=True)))
+
+
+def run(folder, scale):
+    """Two hours of the corridor."""
+    path = folder / "corridor.toml"
+    path.write_text(corridor(LINES * scale), encoding="utf-8")
+    used = whole_process(*FISHPLATE, "run", path, "--until", "7200")
+    return {"whole run": [used.cpu_s], "peak MB": [used.megabytes]}
+
+
+def loading(folder, scale):
+    """The corridor's 128 lines, a drawing of 5,000 cells, and a feed of 5,000 calls."""
+    tracks, drawing = corridor(LINES * scale), ladder(10 * scale)
+    feed = write_feed(folder / f"feed{scale}.zip", timetable(5 * scale))
+    return {
+        "load tracks": quickest(lambda: loads(tracks).network),
+        "load a drawing": quickest(lambda: loads(drawing).network),
+        "load GTFS": quickest(lambda: load(feed, {"timetable.date": "2024-05-15"}).network),
+    }
+
+
+def ladder(lines, width=500):
+    """Parallel lines, with a crossover to the next every 20 cells."""
+    between = ["".join("/" if x % 20 == at else " " for x in range(width)) for at in (5, 15)]
+    rows = [row for line in range(lines) for row in (between[line % 2], "-" * width)]
+    return "[layout]\ndrawing = '''\n{}\n'''\n".format("\n".join(rows[1:]))
+
+
+def timetable(lines, stops=10, trips=100):
+    """The tables of a feed with separate lines, each worked both ways all day."""
+    places, calls = {}, {}
+    for line in range(lines):
+        names = [f"L{line}S{n}" for n in range(stops)]
+        places |= {name: (3000 * n, 2000 * line) for n, name in enumerate(names)}
+        for trip in range(trips):
+            minutes = (divmod(300 + 10 * trip + 3 * n, 60) for n in range(stops))
+            stopping = zip(names[:: (-1) ** trip], minutes, strict=True)
+            calls[f"L{line}T{trip}"] = ", ".join(f"{s} {h}:{m:02}" for s, (h, m) in stopping)
+    return feed_tables(places, calls)
+
+
+def routing(folder, scale):
+    """From end to end of a line with 500 passing loops."""
+    parts, loops = [], 500 * scale
+    for n in range(loops):
+        x = 2000 * n
+        siding = [[x + 1400, 0], [x + 1500, 10], [x + 1900, 10], [x + 2000, 0]]
+        parts.append(table("track", id=f"line{n}", points=[[x, 0], [x + 1400, 0]]))
+        parts.append(table("track", id=f"main{n}", points=[[x + 1400, 0], [x + 2000, 0]]))
+        parts.append(table("track", id=f"loop{n}", points=siding))
+    with embed(loads("".join(parts))) as sim:
+        ends = on("line0", 100), on(f"line{loops - 1}", 100)
+        return {"findRoute": quickest(lambda: sim.find_route(*ends))}
+
+
+@cache
+def busy_corridor(scale):
+    """A world with 1,000 trains running."""
+    sim = embed(loads(corridor(LINES * scale)))
+    sim.step(WARM_S)
+    return sim
+
+
+def snapshots(folder, scale):
+    """Of the running corridor, loaded into the same world and into another."""
+    sim = busy_corridor(scale)
+    state = sim.save_state()
+    return {
+        "saveState": quickest(sim.save_state),
+        "loadState": quickest(lambda: sim.load_state(state)),
+        "loadState, new scenario": quickest(lambda: embed(state)),
+        "snapshot MB": [len(state) / 2**20],
+    }
+
+
+def frames(folder, scale):
+    """Of the running corridor, each after a step."""
+    sim = busy_corridor(scale)
+
+    def frame():
+        sim.step(1)
+        sim.get_frame(["x", "y", "speed", "heading", "state", "body", "switches", "signals"])
+
+    return {
+        "getNetwork": quickest(sim.get_network),
+        "a step and a viewer's frame": quickest(frame, 10),
+        "the terminal's whole picture": quickest(lambda: still(sim)),
+    }
+
+
+def main():
+    missed = False
+    with tempfile.TemporaryDirectory() as folder:
+        for benchmark in chosen(run, loading, routing, snapshots, frames):
+            usual, tenfold = (benchmark(Path(folder), scale) for scale in (1, 10))
+            for job in usual:
+                growths = [b / a for a, b in zip(usual[job], tenfold[job], strict=True)]
+                names = "usual", "tenfold", "growth", "growth_without_gc"
+                figures = zip(names, (usual[job][0], tenfold[job][0], *growths), strict=False)
+                rounded = {name: float(f"{value:.3g}") for name, value in figures}
+                print(json.dumps({"job": job} | rounded), flush=True)
+            if benchmark is run:
+                slow = tenfold["whole run"][0] > RUN_GROWTH * usual["whole run"][0]
+                missed = slow or tenfold["peak MB"][0] > RUN_MB
+    sys.exit(missed)
+
+
+if __name__ == "__main__":
+    main()
