@@ -6,9 +6,10 @@ import zlib
 import msgspec
 import pytest
 
-from fishplate.client import BadState, launch
+from fishplate.client import BadState, LimitExceeded, launch
 from fishplate.engine import snapshots
 from fishplate.lab import embed
+from fishplate.protocol import limits
 from fishplate.scenarios import bundled, loads
 from support.random_commands import meddle
 from support.small_railway import LINE, SHUTTLE
@@ -90,6 +91,22 @@ def test_nonsense_behind_a_good_checksum_is_refused_too():
                 snapshots.MARK + b"\1\0" + zlib.crc32(b"\7").to_bytes(4, "little") + b"\7"
             )
         assert sim.save_state() == before
+
+
+@pytest.mark.parametrize("limit", ["SNAPSHOT_BYTES", "MESSAGE_BYTES"])
+def test_what_could_not_be_loaded_is_not_saved(limit, monkeypatch):
+    with embed("demo") as sim:
+        monkeypatch.setattr(limits, limit, len(sim.save_state()))
+        with pytest.raises(LimitExceeded, match="snapshot"):
+            sim.save_state()
+
+
+def test_a_snapshot_that_inflates_past_the_limit_is_refused(monkeypatch):
+    with embed("demo") as sim:
+        state = sim.save_state()
+        monkeypatch.setattr(limits, "SNAPSHOT_BYTES", len(state))
+        with pytest.raises(BadState, match="too large"):
+            sim.load_state(state)
 
 
 def test_another_version_is_named():

@@ -21,6 +21,11 @@ MARKER = "<!-- The rest of this page is generated: python tests/support/referenc
 CLOSED = "the connection is closed"
 LIMITS = [
     ("a message", f"{limits.MESSAGE_BYTES // limits.MIB} MiB", f"`limit`; {CLOSED}"),
+    (
+        "a snapshot",
+        f"one message, and {limits.SNAPSHOT_BYTES // limits.MIB} MiB before compression",
+        "`saveState` is `limit`",
+    ),
     ("values in a message", f"{limits.MESSAGE_VALUES:,}", f"`limit`; {CLOSED}"),
     ("nesting of an argument", f"{limits.NESTING} deep", f"`limit`; past 500 deep {CLOSED}"),
     ("a string", f"{limits.NAME_CHARACTERS:,} characters", "`bad_argument`"),

@@ -10,9 +10,9 @@ from fishplate.engine.engine import Engine
 from fishplate.engine.faults import protocol_error
 from fishplate.engine.running import SLICE_S
 from fishplate.engine.steps import Step
-from fishplate.protocol import PROTOCOL, VERSION
+from fishplate.protocol import PROTOCOL, VERSION, limits
 from fishplate.protocol.commands import COMMANDS
-from fishplate.protocol.errors import BadArgument, BadState, Forbidden
+from fishplate.protocol.errors import BadArgument, BadState, Forbidden, LimitExceeded
 from fishplate.protocol.messages import encode, refusal
 from fishplate.protocol.replies import Event
 from fishplate.protocol.status import ClientInfo, CommandInfo, Greeting, Role, Status
@@ -211,7 +211,11 @@ class Session:
     # Snapshots
 
     def save_state(self) -> bytes:
-        return self.engine.save(self._unreported())
+        state = self.engine.save(self._unreported())
+        if len(state) > limits.MESSAGE_BYTES - limits.KIB:
+            size = f"{len(state) / limits.MIB:.0f} MiB"
+            raise LimitExceeded(f"a snapshot of {size} would not fit in a message to loadState")
+        return state
 
     def load_state(self, state: bytes) -> None:
         self.engine.load(state)

@@ -1,11 +1,12 @@
-"""The format of a snapshot: a mark, a version, a checksum, and then plain MessagePack."""
+"""The format of a snapshot: a mark, a version, a checksum, and then deflated MessagePack."""
 
 import struct
 import zlib
 
 import msgspec
 
-from fishplate.protocol.errors import BadState
+from fishplate.protocol import limits
+from fishplate.protocol.errors import BadState, LimitExceeded
 from fishplate.protocol.replies import Event
 
 MARK = b"\x89fishplate snapshot\n"
@@ -25,8 +26,11 @@ class Snapshot(msgspec.Struct):
 
 
 def pack(snapshot: Snapshot) -> bytes:
-    """A snapshot as bytes."""
-    body = msgspec.msgpack.encode(snapshot)
+    """A snapshot as bytes. Raises LimitExceeded if ``unpack`` would not take it."""
+    plain = msgspec.msgpack.encode(snapshot)
+    if len(plain) > limits.SNAPSHOT_BYTES:
+        raise LimitExceeded(f"this world is too large to save: {_most()}")
+    body = zlib.compress(plain, 1)
     return _HEADER.pack(MARK, VERSION, zlib.crc32(body)) + body
 
 
@@ -41,9 +45,20 @@ def unpack(data: bytes) -> Snapshot:
     if zlib.crc32(body) != checksum:
         raise BadState("the snapshot is damaged: its checksum is wrong")
     try:
-        snapshot = msgspec.msgpack.decode(body, type=Snapshot)
-    except (msgspec.DecodeError, ValueError, TypeError, RecursionError) as error:
+        snapshot = msgspec.msgpack.decode(_inflated(body), type=Snapshot)
+    except (msgspec.DecodeError, ValueError, TypeError, RecursionError, zlib.error) as error:
         raise BadState(f"the snapshot is damaged: {error}") from None
     if not all(isinstance(event.get("kind"), str) and "time" in event for event in snapshot.events):
         raise BadState("the snapshot is damaged: an event has no kind or time")
     return snapshot
+
+
+def _inflated(body: memoryview) -> bytes:
+    plain = zlib.decompressobj().decompress(body, limits.SNAPSHOT_BYTES + 1)
+    if len(plain) > limits.SNAPSHOT_BYTES:
+        raise BadState(f"the snapshot is too large: {_most()}")
+    return plain
+
+
+def _most() -> str:
+    return f"a snapshot holds at most {limits.SNAPSHOT_BYTES // limits.MIB} MiB before compression"
