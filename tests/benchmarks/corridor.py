@@ -17,6 +17,7 @@ import time
 from pathlib import Path
 
 import numpy as np
+from measuring import whole_process
 from workloads import corridor
 
 from fishplate.client import launch
@@ -31,17 +32,8 @@ def sumo(cache, *args):
     return json.loads(out.splitlines()[-1])
 
 
-def whole_process(*command):
-    """Seconds and peak megabytes."""
-    began = time.perf_counter()
-    process = subprocess.Popen([sys.executable, *command], stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0, command
-    return time.perf_counter() - began, usage.ru_maxrss / 1024
-
-
 def run(path):
-    return whole_process("-m", "fishplate.cli", "run", path, "--until", "7200")
+    return whole_process(sys.executable, "-m", "fishplate.cli", "run", path, "--until", "7200")
 
 
 def loop(path, mode):
@@ -103,15 +95,15 @@ def measure(folder, lines, repeats):
         return api, seconds
 
     path, hilly, staggered = write("plain"), write("hilly", hilly=True), write("odd", stagger=0.37)
-    print(f"{lines * 8} trains, peak memory {run(path)[1]:.0f} MB")
+    print(f"{lines * 8} trains, peak memory {run(path).megabytes:.0f} MB")
     batch = "sumo", lambda: sumo(folder, "batch", "--lines", lines)["wall_s"]
-    plain = "the plain corridor", lambda: run(path)[0]
+    plain = "the plain corridor", lambda: run(path).wall_s
     compare("two hours, whole process", repeats, plain[1], batch)
-    compare("  with forces and gradients", repeats, lambda: run(hilly)[0], plain)
-    unlike = "the same without", lambda: run(staggered)[0]
+    compare("  with forces and gradients", repeats, lambda: run(hilly).wall_s, plain)
+    unlike = "the same without", lambda: run(staggered).wall_s
     compare("  no two lines alike", repeats, unlike[1], batch)
     both = write("both", hilly=True, stagger=0.37)
-    compare("    with forces and gradients", repeats, lambda: run(both)[0], unlike)
+    compare("    with forces and gradients", repeats, lambda: run(both).wall_s, unlike)
     for mode, label in (("read", "step and read all"), ("control", "step, read and set all")):
         others = peer("traci", mode), peer("libsumo", mode)
         compare(label, repeats, lambda mode=mode: loop(path, mode), *others)
@@ -120,8 +112,8 @@ def measure(folder, lines, repeats):
             f"get_speed, one {mode}", repeats, lambda m=mode: loop(path, m), peer("traci", "call")
         )
     if lines == 1:
-        imports = "-c", "import trio, msgpack, simpy, numpy, msgspec, typer"
-        floor = "importing the dependencies", lambda: whole_process(*imports)[0]
+        imports = sys.executable, "-c", "import trio, msgpack, simpy, numpy, msgspec, typer"
+        floor = "importing the dependencies", lambda: whole_process(*imports).wall_s
         compare("launch to first step", 3 * repeats, lambda: first_step(path), floor)
 
 

@@ -16,6 +16,7 @@ from xml.etree import ElementTree
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
 import workloads
+from measuring import chosen
 
 from fishplate.scenarios import loads
 from fishplate.sim import World
@@ -73,7 +74,8 @@ def random_starts(seeds=50):
                     outcome = "all run"
                 else:
                     reported = world.summary()["deadlocks"]
-                    outcome = "deadlock reported" if reported else "some starve" if late else "silent"
+                    unreported = "some starve" if late else "silent"
+                    outcome = "deadlock reported" if reported else unreported
                 solvable = single_lines.solvable(runs)
                 verdict = {True: "solvable", False: "unsolvable", None: "undecided"}[solvable]
                 outcomes[f"{verdict}, {outcome}"] += 1
@@ -93,5 +95,5 @@ def dense(size=18, trains=300):
 
 
 if __name__ == "__main__":
-    for name in sys.argv[1:] or ["single_track", "random_starts", "dense"]:
-        globals()[name]()
+    for benchmark in chosen(single_track, random_starts, dense):
+        benchmark()

@@ -1,10 +1,9 @@
 """TraCI's persons, and the stopping places where they wait."""
 
-import math
 from functools import partial
 from typing import Any
 
-from fishplate.client import BadArgument, NoRoute, UnknownPerson
+from fishplate.client import BadArgument, UnknownPerson
 from fishplate.gateway import wire
 from fishplate.gateway.domain import Action, Domain, unknown
 from fishplate.gateway.edges import Place
@@ -99,12 +98,7 @@ class Persons:
             self._sim.world.add_person(person)
 
     def _station_near(self, place: Place) -> str:
-        def metres(station: str) -> float:
-            try:
-                return self._sim.world.find_route(place, station)["length"]
-            except NoRoute:
-                return math.inf
-
+        metres = partial(self._sim.metres, place)
         station = min(self._stations(), key=metres, default=None)
         if station is None or metres(station) > PLATFORM_M:
             raise Unsupported("adding a person anywhere but at a station is not implemented")

@@ -4,13 +4,14 @@ SUMO inserts a train at the end of the step in which it is due, so that a script
 to time t sees the railway as it was one step earlier. The world's clock runs that step behind.
 """
 
+import math
 from collections.abc import Callable, Collection, Iterable
 from functools import cached_property
 from typing import Any, TypeVar
 
-from fishplate.client import BadArgument, Client, FishplateError, Frame, UnknownTrain
+from fishplate.client import BadArgument, Client, FishplateError, Frame, NoRoute, UnknownTrain
 from fishplate.gateway.domain import unknown
-from fishplate.gateway.edges import Edges
+from fishplate.gateway.edges import Edges, Place
 from fishplate.protocol import limits
 from fishplate.protocol.replies import Event, NetworkInfo, TrainState
 
@@ -229,6 +230,13 @@ class Simulation:
         if self.row(train) is None:
             return None
         return self.remembered(("train", train), lambda: self._client.get_train(train))
+
+    def metres(self, start: Place | str, end: Place | str, facing: str | None = None) -> float:
+        """By the shortest way between two places, or infinity if there is none."""
+        try:
+            return self.world.find_route(start, end, facing=facing)["length"]
+        except NoRoute:
+            return math.inf
 
     def remembered(self, key: object, read: Callable[[], T]) -> T:
         """What ``read`` gives, which is asked once until the world changes."""

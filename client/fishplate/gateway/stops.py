@@ -104,7 +104,7 @@ class Stops:
         else:
             leg = self._leg_past(train, orders, place)
             drive, after = orders[leg.order], orders[leg.order + 1 : leg.order + 3]
-            if leg.end is drive["to"] and self._metres(place, leg.end) <= SAME_M:
+            if leg.end is drive["to"] and self._sim.metres(place, leg.end) <= SAME_M:
                 waits = bool(after) and after[0]["do"] == "wait"
                 drive.pop("stop", None)
                 orders[leg.order + 1 : leg.order + 1 + waits] = [] if cancel else [wait]
@@ -156,16 +156,18 @@ class Stops:
 
     def _stands_at(self, train: str, place: Place | str) -> bool:
         front, _ = self._front(train)
-        return front is not None and self._metres(front, place) <= SAME_M
+        return front is not None and self._sim.metres(front, place) <= SAME_M
 
     def _leg_past(self, train: str, orders: list[Order], place: Place | str) -> Leg:
         """The first leg that passes a place, or else the one that comes nearest to doing so."""
 
         def detour(leg: Leg) -> float:
             if leg.start is None:
-                return DETOUR_M if self._metres(place, leg.end) > SAME_M else 0.0
-            by_way_of = self._metres(leg.start, place, leg.facing) + self._metres(place, leg.end)
-            direct = self._metres(leg.start, leg.end, leg.facing)
+                return DETOUR_M if self._sim.metres(place, leg.end) > SAME_M else 0.0
+            by_way_of = self._sim.metres(leg.start, place, leg.facing) + self._sim.metres(
+                place, leg.end
+            )
+            direct = self._sim.metres(leg.start, leg.end, leg.facing)
             return round(by_way_of - direct, 2) if direct < math.inf else math.inf
 
         best = min(self._legs(train, orders), key=detour, default=None)
@@ -175,7 +177,7 @@ class Stops:
 
     def _check_braking(self, train: str, leg: Leg, place: Place | str) -> None:
         if leg.start is not None and leg.facing is not None:
-            room = self._metres(leg.start, place, leg.facing)
+            room = self._sim.metres(leg.start, place, leg.facing)
             if room < self._sim.world.get_braking_distance(train):
                 raise BadState(f"the stop for vehicle '{train}' is too close to brake.")
 
@@ -186,16 +188,10 @@ class Stops:
         if forward is backward or leg.start is None:
             return forward
         low, high = (
-            self._metres(leg.start, forward.place(offset), leg.facing)
+            self._sim.metres(leg.start, forward.place(offset), leg.facing)
             for offset in (max(spot["offset"] - 1, 0), min(spot["offset"] + 1, forward.length))
         )
         return forward if low <= high else backward
-
-    def _metres(self, start: Place | str, end: Place | str, facing: str | None = None) -> float:
-        try:
-            return self._sim.world.find_route(start, end, facing=facing)["length"]
-        except NoRoute:
-            return math.inf
 
 
 def _row(

@@ -5,6 +5,7 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from fishplate.track.geometry import Geometry
+from fishplate.track.groups import Groups
 from fishplate.track.layout import Junction, Layout, Pose
 
 TRACK_SPACING_M = 3.5
@@ -59,22 +60,16 @@ def _reach(layout: Layout, geometry: Geometry, junction: Junction, end: int) -> 
 
 def _merge_shared_cells(parts: dict[int, list[Fouling]], near: float) -> dict[int, list[Fouling]]:
     """Make one area of those that have a cell in common, as the switches of a double slip do."""
-    merged: dict[int, int] = {}
-
-    def root(area: int) -> int:
-        while area in merged:
-            area = merged[area]
-        return area
-
+    areas = Groups()
     distinct: dict[int, list[Fouling]] = {}
     for track, found in parts.items():
         kept = distinct[track] = []
         for part in sorted(found):
             if not kept or part.start - kept[-1].start >= near:
                 kept.append(part)
-            elif root(part.area) != root(kept[-1].area):
-                merged[root(part.area)] = root(kept[-1].area)
+            else:
+                areas.join(part.area, kept[-1].area)
     return {
-        track: [part._replace(area=root(part.area)) for part in kept]
+        track: [part._replace(area=areas.find(part.area)) for part in kept]
         for track, kept in distinct.items()
     }

@@ -210,12 +210,12 @@ class Engine:
             except REFUSALS as error:
                 failed = {"time": world.time, "kind": "command_failed", "command": command.name}
                 world.log.append(failed | protocol_error(error).to_wire())
-            world.advance(world.now, bool)
+            world.settle()
 
     def _settle(self) -> None:
         world = self.world
         self.changes += 1
-        world.advance(world.now, bool)
+        world.settle()
         if world.log:
             self._publish()
 

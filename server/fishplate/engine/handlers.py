@@ -264,7 +264,7 @@ class Handlers:
         return self._plant.signal_at(place.spots[0], place.name)
 
     def _settled_signal(self, signal: int) -> Map:
-        self._world.advance(self._world.now, bool)
+        self._world.settle()
         return self._plant.signal_state(signal)
 
     def _between(self, from_: Where, to: Where) -> list[Span]:

@@ -9,11 +9,11 @@ from itertools import accumulate, islice
 
 from fishplate.sim import interlocking, jams, look_ahead, planning
 from fishplate.sim.clock import NS
-from fishplate.sim.holding import is_holding_place, parked
+from fishplate.sim.holding import held_still, is_holding_place, parked
 from fishplate.sim.look_ahead import foreign_berths
 from fishplate.sim.planning import Wish
 from fishplate.sim.railway import Railway
-from fishplate.sim.rehearsal import Rehearsal, held_still
+from fishplate.sim.rehearsal import Rehearsal
 from fishplate.sim.tolls import FIRM
 from fishplate.sim.train import INF, Train, Wait
 from fishplate.track import TOUCH_M
@@ -167,8 +167,7 @@ def _claim(
         elif not element.kept:
             queues[element.section].append(train)
     berth = train.berth
-    leaves = wish.leaves and count == len(wish.elements)
-    interlocking.set_berth(rail, train, () if leaves else train.footprint(len(train.path) - 1))
+    interlocking.berth_at_end(rail, train, leaves=wish.leaves and count == len(wish.elements))
     if passes or in_the_way:
         beyond = -INF
         if passes:

@@ -210,8 +210,3 @@ def _before_any_repeat(train: Train, until: int) -> int:
             return i
         seen.add(element.section)
     return until
-
-
-def can_reach_partner(rail: Railway, train: Train) -> bool:
-    """Whether a standing train has a path to the train that it is to couple to."""
-    return bool(planning.next_wish(rail, train).elements)

@@ -7,7 +7,7 @@ from itertools import pairwise
 from fishplate.scenarios.itinerary import path_to_couple
 from fishplate.scenarios.model import Couple
 from fishplate.scenarios.program import Step
-from fishplate.sim import interlocking, restrictions, tolls, yard
+from fishplate.sim import interlocking, planning, restrictions, tolls, yard
 from fishplate.sim.railway import Railway
 from fishplate.sim.train import Train
 from fishplate.track import TOUCH_M, Path, Pose
@@ -109,6 +109,11 @@ def awaits(rail: Railway, train: Train, other: Train) -> bool:
 def can_draw_up(rail: Railway, train: Train, other: Train) -> bool:
     """Whether a train could reach another without turning."""
     return _path_to(rail, train, other) is not None
+
+
+def can_reach_partner(rail: Railway, train: Train) -> bool:
+    """Whether a standing train has a path to the train that it is to couple to."""
+    return bool(planning.next_wish(rail, train).elements)
 
 
 def stops_short_of(rail: Railway, train: Train, drive: Step, other: Train) -> bool:

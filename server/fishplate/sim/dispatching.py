@@ -1,11 +1,10 @@
 """What clients can do to the track: throw switches, hold signals, close track, put up signs."""
 
-from itertools import count
-
 from msgspec import structs
 
 from fishplate.scenarios.model import SignSpec
 from fishplate.sim import admission, interlocking, restrictions, signs
+from fishplate.sim.naming import fresh_names
 from fishplate.sim.railway import Railway
 from fishplate.sim.refusal import Refused
 from fishplate.sim.train import INF, Train
@@ -86,29 +85,31 @@ def reopen(rail: Railway, spans: list[Span]) -> None:
 
 def put_up_sign(rail: Railway, sign: SignSpec, number: int | None = None) -> str:
     """Add a sign, or replace the one with a number, and return its id."""
-    books = rail.books
-    taken = {other.id for n, other in books.signs.items() if n != number}
+    books, taken = rail.books, rail.sign_numbers
     if number is not None:
         sign = structs.replace(sign, id=books.signs[number].id)
+        signs.unindex(rail, number)
     elif sign.id in taken:
         raise Refused("bad_argument", f"there is already a sign {sign.id!r}")
     elif len(taken) >= MOST_SIGNS:
         raise Refused("limit", f"there can be at most {MOST_SIGNS:,} signs")
-    name = sign.id or next(name for n in count(len(taken) + 1) if (name := f"sign{n}") not in taken)
-    books.signs[books.take_numbers() if number is None else number] = structs.replace(sign, id=name)
+    name = sign.id or next(fresh_names("sign", taken, len(taken) + 1))
+    number = books.take_numbers() if number is None else number
+    books.signs[number] = structs.replace(sign, id=name)
+    signs.index(rail, number)
     _signs_changed(rail)
     return name
 
 
 def take_down_sign(rail: Railway, number: int) -> None:
     """Remove a sign."""
+    signs.unindex(rail, number)
     del rail.books.signs[number]
     _signs_changed(rail)
 
 
 def _signs_changed(rail: Railway) -> None:
     rail.books.revision += 1
-    signs.index(rail)
     for train in rail.trains.values():
         rail.wake(train)
 

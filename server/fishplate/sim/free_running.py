@@ -2,8 +2,8 @@
 
 from fishplate.sim import interlocking
 from fishplate.sim.elements import Element
+from fishplate.sim.holding import held_still
 from fishplate.sim.railway import Railway
-from fishplate.sim.rehearsal import held_still
 from fishplate.sim.train import Train, Wait
 from fishplate.track import Pose
 

@@ -1,8 +1,22 @@
 """Holding places: where a train can wait for as long as it takes, and be in nobody's way."""
 
+from fishplate.sim.clock import NS
 from fishplate.sim.elements import Element
 from fishplate.sim.railway import Railway
 from fishplate.sim.train import Train
+
+LONG_STOP_NS = 120 * NS
+_HELD_BY_CLIENT = frozenset({"signal_held", "closed", "manual_switch", "steep"})
+
+
+def held_still(train: Train, now: int) -> bool:
+    """Whether a train will not move for a long time, so that nobody should count on it."""
+    return (
+        train.target == 0
+        or train.stalled
+        or train.ready_at - now > LONG_STOP_NS
+        or (train.wait is not None and train.wait.reason in _HELD_BY_CLIENT)
+    )
 
 
 def parked(train: Train) -> bool:

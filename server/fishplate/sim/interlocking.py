@@ -162,6 +162,11 @@ def set_berth(rail: Railway, train: Train, sections: Iterable[int]) -> None:
         berths.setdefault(section, []).append(train)
 
 
+def berth_at_end(rail: Railway, train: Train, *, leaves: bool) -> None:
+    """Make the end of a train's path its berth. One that leaves there has none."""
+    set_berth(rail, train, () if leaves else train.footprint(len(train.path) - 1))
+
+
 def cut(rail: Railway, train: Train) -> None:
     """Make the end of a train's authority its berth, and so for all whose claims that blocks.
 

@@ -12,10 +12,9 @@ from msgspec import Struct
 
 from fishplate.sim import interlocking, look_ahead, planning
 from fishplate.sim.elements import Element
-from fishplate.sim.holding import is_holding_place
+from fishplate.sim.holding import held_still, is_holding_place
 from fishplate.sim.planning import Wish
 from fishplate.sim.railway import Railway
-from fishplate.sim.rehearsal import held_still
 from fishplate.sim.tolls import Manner
 from fishplate.sim.train import Train
 from fishplate.track import TOUCH_M
@@ -37,6 +36,8 @@ class _Pause(Struct):
     """The sections entered since the pause before."""
     covered: int
     may_stay: bool
+    gains: bool
+    """Whether it is past a switch or a stop. Drawing up along a line opens nothing."""
 
 
 class _Plan(Struct):
@@ -45,6 +46,7 @@ class _Plan(Struct):
     wishes: dict[Train, Wish]
     """What each train that moves will have claimed."""
     moves: list[tuple[Train, list[Element]]]
+    gainers: list[Train]
 
 
 def open_jam(rail: Railway, trains: list[Train], *, stuck: bool) -> bool:
@@ -63,8 +65,8 @@ def open_jam(rail: Railway, trains: list[Train], *, stuck: bool) -> bool:
             )
         safe = look_ahead.jam(rail, plan.wishes) is None
         hopeful = safe or _leads_on(rail, trains, plan)
-        seniors = sum(train.number in rail.books.seniors for train in plan.wishes)
-        worth = safe + hopeful, seniors, -astray, len(plan.wishes)
+        seniors = sum(train.number in rail.books.seniors for train in plan.gainers)
+        worth = safe + hopeful, seniors, -astray, len(plan.gainers)
         if (hopeful or stuck) and worth > best_worth:
             best, best_worth = plan, worth
         if safe and not astray:
@@ -77,8 +79,7 @@ def open_jam(rail: Railway, trains: list[Train], *, stuck: bool) -> bool:
                 rail.queues[element.section].append(train)
     for train, wish in best.wishes.items():
         interlocking.extend(train, wish.elements)
-        covered = () if wish.leaves else train.footprint(len(train.path) - 1)
-        interlocking.set_berth(rail, train, covered)
+        interlocking.berth_at_end(rail, train, leaves=wish.leaves)
         rail.books.seniors.pop(train.number, None)
         rail.wake_waiters(~train.number)
         if train.refused:
@@ -105,9 +106,9 @@ def _leads_on(rail: Railway, trains: list[Train], plan: _Plan) -> bool:
     """Whether, in the jam that a plan leaves, all who moved could move again."""
     if len(trains) > SMALL_JAM:
         return False
-    movers_first = sorted(trains, key=lambda train: train not in plan.wishes)
+    movers_first = sorted(trains, key=lambda train: train not in plan.gainers)
     with look_ahead.supposing(rail, plan.wishes):
-        return any(_plans(rail, movers_first, must_move=len(plan.wishes)))
+        return any(_plans(rail, movers_first, must_move=len(plan.gainers)))
 
 
 def _plans(rail: Railway, trains: list[Train], must_move: int = 0) -> Iterator[_Plan]:
@@ -124,13 +125,14 @@ def _plans(rail: Railway, trains: list[Train], must_move: int = 0) -> Iterator[_
         tried, bits = wishes, dict[int, int]()
         runs = [_pauses(rail, *pair, trains, bits) for pair in zip(trains, wishes, strict=True)]
         for order in islice(_search(runs, must_move), MOST_PLANS):
-            plan, at = _Plan({}, []), [0] * len(trains)
+            plan, at = _Plan({}, [], []), [0] * len(trains)
             for k in order:
                 start, end = runs[k][at[k]], runs[k][at[k] + 1]
                 at[k] += 1
                 elements = wishes[k].elements[: end.count]
                 plan.moves.append((trains[k], elements[start.count :]))
                 plan.wishes[trains[k]] = Wish(elements, leaves=not end.covered)
+            plan.gainers = [t for t, run, i in zip(trains, runs, at, strict=True) if run[i].gains]
             yield plan
 
 
@@ -152,7 +154,8 @@ def _pauses(
     ends = train.ends[behind:-1] + list(accumulate(lengths, initial=train.ends[-1]))
     offset = len(train.path) - behind
 
-    pauses = [_Pause(0, 0, mask(train.berth), True)]
+    pauses = [_Pause(0, 0, mask(train.berth), may_stay=True, gains=False)]
+    first_gain = next((i for i, e in enumerate(elements) if e.joins >= 0 or e.halt), 0)
     rests = [i for i in range(stop) if elements[i].rest]
     for i, following in zip(rests, [*rests[1:], None], strict=False):
         element, whole = elements[i], i == len(elements) - 1
@@ -161,7 +164,7 @@ def _pauses(
             tail = bisect_right(ends, ends[offset + i] - train.length + TOUCH_M)
             covered = 0 if whole and wish.leaves else mask(sections[tail : offset + i + 1])
             may_stay = element.halt or is_holding_place(rail, train, element, lax=True)
-            pauses.append(_Pause(i + 1, mask(entered), covered, may_stay))
+            pauses.append(_Pause(i + 1, mask(entered), covered, may_stay, i >= first_gain))
             if len(pauses) > MOST_PAUSES and may_stay:
                 break
     return pauses
@@ -175,8 +178,9 @@ def _search(runs: list[list[_Pause]], must_move: int) -> Iterator[list[int]]:
     while trail and len(came) < MOST_STATES:
         state = trail.pop()
         here = [run[at] for run, at in zip(runs, state, strict=True)]
-        if state != start and all(state[:must_move]) and all(pause.may_stay for pause in here):
-            goals.append(state)
+        gains = [pause.gains for pause in here]
+        if any(gains) and all(gains[:must_move]) and all(pause.may_stay for pause in here):
+            goals.append((-sum(gains), -sum(state), state))
         for k, run in enumerate(runs):
             if state[k] + 1 < len(run):
                 entered = run[state[k] + 1].entered
@@ -185,7 +189,7 @@ def _search(runs: list[list[_Pause]], must_move: int) -> Iterator[list[int]]:
                     if after not in came:
                         came[after] = state, k
                         trail.append(after)
-    for state in sorted(goals, key=lambda state: (state.count(0), -sum(state))):
+    for _, _, state in sorted(goals):
         moves = []
         while step := came[state]:
             state, k = step

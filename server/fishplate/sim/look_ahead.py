@@ -34,8 +34,7 @@ def supposing(rail: Railway, moves: Mapping[Train, Wish]) -> Iterator[None]:
     before = [(train, len(train.path) - train.granted, train.berth) for train in moves]
     for train, wish in moves.items():
         interlocking.extend(train, wish.elements)
-        covered = () if wish.leaves else train.footprint(len(train.path) - 1)
-        interlocking.set_berth(rail, train, covered)
+        interlocking.berth_at_end(rail, train, leaves=wish.leaves)
     try:
         yield
     finally:

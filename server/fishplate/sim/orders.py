@@ -1,12 +1,12 @@
 """Carrying out a train's program, step by step, whenever it is at rest."""
 
-from fishplate.scenarios.model import Couple, Decouple, Drive, Spread, Wait
+from fishplate.scenarios import model
+from fishplate.scenarios.model import Couple, Decouple, Drive, Spread
 from fishplate.scenarios.program import Program, Step, locomotives
 from fishplate.sim import authority, chance, coupling, motion, placing, yard
-from fishplate.sim import train as trains
 from fishplate.sim.clock import NS, nanoseconds
 from fishplate.sim.railway import Railway
-from fishplate.sim.train import INF, Train
+from fishplate.sim.train import INF, Train, Wait
 
 
 def decide(train: Train, now: int) -> None:
@@ -199,7 +199,7 @@ def _next_step(train: Train) -> None:
 
 
 def _wait(rail: Railway, train: Train, step: Step) -> None:
-    assert isinstance(step.order, Wait)
+    assert isinstance(step.order, model.Wait)
     seconds, until = step.order.seconds, step.order.until
     if train.pause == "dwell":  # it has been waited out
         train.pause = ""
@@ -255,7 +255,7 @@ def _approach(rail: Railway, train: Train, step: Step) -> bool:
             return True
         if _draw_up(rail, train, step, other):
             return True
-    wait = trains.Wait("couple", () if other is None else (other.number,))
+    wait = Wait("couple", () if other is None else (other.number,))
     if wait != train.wait:  # the other may have waited for this one to get so far
         rail.wake_waiters(~train.number)
     if other is not None:
@@ -275,7 +275,7 @@ def _sought(rail: Railway, train: Train, step: Step) -> Train | None:
 def _draw_up(rail: Railway, train: Train, step: Step, other: Train) -> bool:
     """Set off for another train, if it can be reached."""
     train.partner, other.sought = other.number, True
-    if not (train.traction.powered and authority.can_reach_partner(rail, train)):
+    if not (train.traction.powered and coupling.can_reach_partner(rail, train)):
         train.partner = -1
         return False
     authority.stop_waiting(rail, train)

@@ -12,7 +12,7 @@ from fishplate.sim.train import Train
 from fishplate.track import Point
 
 
-class Timetable:
+class TrainsForPeople:
     """Answers what people ask about trains."""
 
     def __init__(self, rail: Railway) -> None:
@@ -67,7 +67,7 @@ class Timetable:
     def _calls(self, train: Train, rounds: int) -> dict[int, list[str]]:
         """By vehicle, the stations ahead. Wagons left by a shunt go as their train will."""
         rail = self._rail
-        if train.step is None:
+        if train.step is None and train.sought:
             shunting = (t for t in rail.trains.values() if t.shunting and t.partner == train.number)
             train = next(shunting, train)
         if train.fault:

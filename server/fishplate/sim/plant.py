@@ -57,7 +57,7 @@ class Plant:
 
     def sign(self, name: str) -> int:
         """The number of the sign with an id."""
-        numbers = {sign.id or "": number for number, sign in self._rail.books.signs.items()}
+        numbers = self._rail.sign_numbers
         if name not in numbers:
             raise unknown("sign", name, numbers)
         return numbers[name]

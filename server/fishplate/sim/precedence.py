@@ -2,8 +2,9 @@
 
 import math
 
+from fishplate.sim.holding import held_still
 from fishplate.sim.railway import Railway
-from fishplate.sim.rehearsal import MOST_OVERTAKEN, Rehearsal, held_still
+from fishplate.sim.rehearsal import MOST_OVERTAKEN, Rehearsal
 from fishplate.sim.train import Train
 
 

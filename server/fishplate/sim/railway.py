@@ -5,7 +5,6 @@ from __future__ import annotations
 from bisect import insort
 from collections import defaultdict
 from functools import cached_property
-from itertools import count
 from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
@@ -15,6 +14,7 @@ from fishplate.scenarios.model import Scenario, SignSpec, TrainSpec
 from fishplate.scenarios.program import Program
 from fishplate.sim.clock import NEVER, NS, Clock
 from fishplate.sim.elements import Surveyor
+from fishplate.sim.naming import fresh_names
 from fishplate.sim.signalling import Signalling
 from fishplate.sim.train import Train
 from fishplate.track import TOUCH_M, Body, Lines, Point, Span
@@ -106,6 +106,8 @@ class Railway:
         """The trains with a new segment since the last bulk read."""
         self.roster = 0
         """Changes whenever the set of trains does."""
+        self.sign_numbers: dict[str, int] = {}
+        """By id."""
         self.signs_on: dict[int, list[tuple[float, int]]] = {}
         """By way, where along it each sign acts."""
         self.crossings_on: dict[int, list[tuple[Span, int]]] = {}
@@ -131,7 +133,7 @@ class Railway:
         """By toe. Switches that the scenario does not name are P1, P2, … in reading order."""
         named = {spec.toe: spec.id for spec in self.scenario.switches if spec.id}
         taken = set(named.values())
-        names = (name for n in count(1) if (name := f"P{n}") not in taken)
+        names = fresh_names("P", taken)
         switches = sorted(self.network.switches.values(), key=lambda s: (s.at[1], s.at[0], s.toe))
         return {switch.toe: named.get(switch.toe) or next(names) for switch in switches}
 

@@ -7,6 +7,7 @@ clear, the old order still works for all the rest, so the moves can go to the fr
 
 from msgspec import Struct
 
+from fishplate.sim.holding import held_still
 from fishplate.sim.interlocking import grantees
 from fishplate.sim.railway import Railway
 from fishplate.sim.train import INF, Train
@@ -17,18 +18,6 @@ BUDGET = 20_000
 DEEPEST = 100
 MOST_OVERTAKEN = 4
 """How often a waiting train's claim may be passed. After that its wait is finite."""
-LONG_STOP_NS = 120 * 10**9
-_HELD_BY_CLIENT = frozenset({"signal_held", "closed", "manual_switch", "steep"})
-
-
-def held_still(train: Train, now: int) -> bool:
-    """Whether a train will not move for a long time, so that nobody should count on it."""
-    return (
-        train.target == 0
-        or train.stalled
-        or train.ready_at - now > LONG_STOP_NS
-        or (train.wait is not None and train.wait.reason in _HELD_BY_CLIENT)
-    )
 
 
 class _Unclear(Struct):

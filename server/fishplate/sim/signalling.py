@@ -12,8 +12,10 @@ from itertools import accumulate, count, pairwise
 from msgspec import Struct
 
 from fishplate.scenarios.model import Scenario
+from fishplate.sim.naming import fresh_names
 from fishplate.sim.refusal import Refused
 from fishplate.track import TOUCH_M, Fouling, Lines, Pose
+from fishplate.track.groups import Groups
 
 PROTECTS_M = 500.0
 """A placed signal this near before a junction makes a generated one needless."""
@@ -40,7 +42,7 @@ class Signalling:
         self.signals: list[Signal] = []
 
         taken = {spec.id for spec in scenario.signals}
-        self._names = (name for n in count(1) if (name := f"S{n}") not in taken)
+        self._names = fresh_names("S", taken)
         for spec in scenario.signals:
             self._add(spec.id, tuple(map(self._clear_of_junction, self._approaches(spec.at))))
         if not self.moving_block and scenario.generate_signals:
@@ -185,19 +187,11 @@ class Signalling:
 
     def _merge_across_joints(self) -> None:
         """A block runs on over a plain joint that has no signal."""
-        merged: dict[int, int] = {}
-
-        def root(section: int) -> int:
-            while section in merged:
-                parent = merged[section]
-                merged[section] = section = merged.get(parent, parent)
-            return section
-
+        blocks = Groups()
         for junction in self._network.layout.junctions:
             if len(junction.ends) == 2 and junction.passes:
-                a, b = sorted(root(self.sections[end][0]) for end in junction.ends)
+                a, b = sorted(blocks.find(self.sections[end][0]) for end in junction.ends)
                 signalled = any(self.exits[end ^ 1][-1] >= 0 for end in junction.ends)
                 if a != b and a >= self.junctions and not signalled:
-                    merged[b] = a
-        if merged:
-            self.sections = [[root(section) for section in way] for way in self.sections]
+                    blocks.join(a, b)
+        self.sections = [[blocks.find(section) for section in way] for way in self.sections]

@@ -4,9 +4,8 @@ A train brakes in time to stop at a sign that needs it to stand. If it learns of
 for that, it stops as soon as it can, and the sign acts there.
 """
 
-from bisect import bisect_right
+from bisect import bisect_right, insort
 from collections.abc import Iterable, Iterator
-from functools import partial
 from itertools import groupby
 from operator import itemgetter
 
@@ -20,15 +19,22 @@ STOPPING = frozenset({"stop", "decouple", "reverse"})
 _STANDING_MPS = 0.01
 
 
-def index(rail: Railway) -> None:
-    """Find the signs on each way."""
-    rail.signs_on = {}
-    for number, sign in rail.books.signs.items():
-        for pose in sign.at:
-            rail.signs_on.setdefault(pose.way, []).append((pose.along, number))
-    for signs in rail.signs_on.values():
-        signs.sort()
-    rail.clock.handlers["heed_signs"] = partial(_heed_again, rail)
+def index(rail: Railway, number: int) -> None:
+    """Let a sign of the books be found, by its id and on its ways."""
+    sign = rail.books.signs[number]
+    rail.sign_numbers[sign.id or ""] = number
+    for pose in sign.at:
+        insort(rail.signs_on.setdefault(pose.way, []), (pose.along, number))
+
+
+def unindex(rail: Railway, number: int) -> None:
+    """Undo ``index``."""
+    sign = rail.books.signs[number]
+    del rail.sign_numbers[sign.id or ""]
+    for pose in sign.at:
+        rail.signs_on[pose.way].remove((pose.along, number))
+        if not rail.signs_on[pose.way]:
+            del rail.signs_on[pose.way]
 
 
 def scan(rail: Railway, train: Train, s: float, v: float) -> None:
@@ -95,6 +101,14 @@ def stopped(rail: Railway, train: Train) -> None:
         yard.turn(rail, train)
 
 
+def heed_again(rail: Railway, number: int) -> None:
+    """Let the reverse signs that a train has ignored for long enough act on it again."""
+    if train := rail.by_number.get(number):
+        ignored = train.ignored_signs.items()
+        train.ignored_signs = {sign: until for sign, until in ignored if until > rail.clock.now}
+        rail.wake(train)
+
+
 def set_auto_drive(train: Train, on: bool, v: float) -> None:
     """Hand a train to auto-drive, or take it back at the speed that it has.
 
@@ -126,13 +140,6 @@ def _binding(
         if signs[number].kind != "decouple" or yard.parting(train)
     ]
     return binding, after
-
-
-def _heed_again(rail: Railway, number: int) -> None:
-    if train := rail.by_number.get(number):
-        ignored = train.ignored_signs.items()
-        train.ignored_signs = {sign: until for sign, until in ignored if until > rail.clock.now}
-        rail.wake(train)
 
 
 def _ahead(rail: Railway, train: Train, s: float) -> Iterator[tuple[float, int]]:

@@ -3,9 +3,8 @@
 from msgspec import Struct
 
 from fishplate.sim import restrictions
-from fishplate.sim.holding import parked, way_onward
+from fishplate.sim.holding import held_still, parked, way_onward
 from fishplate.sim.railway import Railway
-from fishplate.sim.rehearsal import held_still
 from fishplate.sim.train import Train, reached
 from fishplate.track import Onward, Toll
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
-from itertools import count
 from typing import TYPE_CHECKING, Any
 
 from msgspec import structs
@@ -13,6 +12,7 @@ from fishplate.scenarios.model import Scenario
 from fishplate.sim import crossings, driver, entry, signs, snapshot, views, watch
 from fishplate.sim.clock import NEVER, NS, Clock, nanoseconds
 from fishplate.sim.frames import Frames
+from fishplate.sim.naming import fresh_names
 from fishplate.sim.plant import Plant
 from fishplate.sim.railway import Books, Railway
 from fishplate.sim.refusal import Refused, unknown
@@ -35,7 +35,7 @@ class World:
         due = [train for train in first if train and train.depart <= self.now]
         for train in sorted(due, key=lambda train: -train.priority):
             entry.try_to_enter(rail, train, at_start=True)
-        self.advance(self.now, bool)
+        self.settle()
 
     @classmethod
     def restore(cls, scenario: Scenario, data: bytes) -> World:
@@ -46,6 +46,10 @@ class World:
         if people is not None:
             world.people(people)
         return world
+
+    def settle(self) -> None:
+        """Do all that is due at the present instant, as after a command."""
+        self.advance(self._clock.now, bool)  # bool() is False, so nothing pauses it
 
     def save(self) -> bytes:
         """Everything but the scenario."""
@@ -82,10 +86,10 @@ class World:
         """The people, who come into being when they are first needed."""
         rail = self.rail
         if rail.people is None:
-            from fishplate.sim.passengers import Timetable
+            from fishplate.sim.passengers import TrainsForPeople
             from fishplate.sim.people import People
 
-            rail.people = People(self.scenario, rail.clock, Timetable(rail), self.seed, state)
+            rail.people = People(self.scenario, rail.clock, TrainsForPeople(rail), self.seed, state)
             crossings.index(rail)
             for train in rail.trains.values() if state is None else ():
                 if train.station is not None:
@@ -116,7 +120,9 @@ class World:
         self.next_due, self.idle = rail.clock.next_due, rail.clock.idle
         self.plant = Plant(rail)
         self.frames = Frames(rail, self.plant)
-        signs.index(rail)
+        for number in rail.books.signs:
+            signs.index(rail, number)
+        rail.clock.handlers["heed_signs"] = partial(signs.heed_again, rail)
         rail.clock.run_trains = self._run_trains
         rail.clock.handlers.update(
             enter=self._enter, sweep=partial(watch.sweep, rail), review=partial(watch.review, rail)
@@ -148,7 +154,7 @@ def _opening_books(scenario: Scenario, seed: int) -> Books:
     books.manual = {switch.toe: None for switch in scenario.switches if switch.manual}
     books.red_ranges = {i: s.red_range for i, s in enumerate(scenario.signals) if s.red_range}
     taken = {sign.id for sign in scenario.signs}
-    names = (name for n in count(1) if (name := f"sign{n}") not in taken)
+    names = fresh_names("sign", taken)
     for sign in scenario.signs:
         books.signs[books.take_numbers()] = structs.replace(sign, id=sign.id or next(names))
     return books
