@@ -51,7 +51,7 @@ def test_trains_placed_at_random_leave_if_they_can_and_are_reported_if_not(layou
 def test_nine_in_ten_solvable_starts_of_endless_programs_keep_running():
     outcomes = Counter()
     for layout, blocks in single_lines.LAYOUTS.items():
-        for seed in range(100, 108):
+        for seed in range(12):
             runs = single_lines.random_runs(blocks, seed, 2 + seed % 4, endless=True)
             summary, arrivals = run(blocks, runs, "placed", hours=4)
             assert arrivals or summary["deadlocks"], f"{layout}, {seed}: stuck in silence"
