@@ -89,3 +89,30 @@ def test_a_train_removed_at_a_platform_sets_its_passengers_down_there():
         assert sim.get_frame(["platforms"])["platforms"]["A"] == 40
         sim.step(1000)
         assert sim.get_summary()["people"]["arrived"] == 40
+
+
+@pytest.mark.parametrize("model", ["non_interacting", "striping"])
+def test_a_train_parked_on_a_crossing_strands_walkers_until_it_goes(model):
+    lane = path("lane", [1500, -20], [1500, 20])
+    walker = person("p", [1500, -20], walk([1500, 20]))
+    wagons = {"id": "w", "at": [1510, 0], "facing": "east", "length": 50}
+    with embed(
+        line(footpath=[lane], person=[walker], train=[wagons], people={"model": model})
+    ) as sim:
+        (event,) = pick(sim.step(60, events=True).events, "person_stranded")
+        assert event["reason"] == "train w stands on crossing lane"
+        sim.remove_train("w")
+        sim.step(1)
+        assert not sim.get_person("p")["stranded"]
+        assert len(pick(sim.step(60, events=True).events, "person_arrive")) == 1
+
+
+def test_those_who_wait_for_a_train_in_a_deadlock_are_stranded():
+    against = {"id": "down", "at": [4000, 0], "facing": "west"}
+    against["program"] = [{"do": "drive", "to": [100, 0]}]
+    events = events_of(
+        line(person=[person("p", "B", ride("C"))], train=[train("t", "B", "C"), against])
+    )
+    (deadlock,), (stranded,) = pick(events, "deadlock"), pick(events, "person_stranded")
+    assert deadlock["time"] <= stranded["time"]
+    assert stranded["reason"] == "no footpath or train leads from B to C"

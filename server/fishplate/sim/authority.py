@@ -62,6 +62,8 @@ def clear_deadlock(rail: Railway, cycle: list[int]) -> None:
     """Withdraw the report of a deadlock."""
     rail.books.deadlocks.remove(cycle)
     rail.emit("deadlock_cleared", trains=[rail.by_number[number].id for number in cycle])
+    if rail.people is not None:
+        rail.people.services_changed()
 
 
 def keep_watch(rail: Railway) -> None:

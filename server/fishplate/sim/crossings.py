@@ -68,6 +68,8 @@ def review(rail: Railway, train: Train) -> None:
     for number in [number for number in train.crossings if number not in needed]:
         train.crossings.remove(number)
         rail.people.release_crossing(number, train.id)
+    for number in () if train.moving else train.crossings:
+        rail.people.stands_on(number)
 
 
 def _about_to_ask(rail: Railway, train: Train, s: float, v: float) -> Iterator[int]:

@@ -3,6 +3,7 @@
 from msgspec import Struct
 
 from fishplate.scenarios.model import Couple
+from fishplate.scenarios.units import show_clock
 from fishplate.sim import motion
 from fishplate.sim.clock import NS
 from fishplate.sim.railway import Railway
@@ -30,7 +31,7 @@ def explain(rail: Railway, train: Train) -> dict[str, object]:
         link = cause(rail, chain[-1])
         message += f", which {link.text}"
     reason = first.reason
-    if any(train.number in cycle for cycle in rail.books.deadlocks):
+    if rail.in_deadlock(train):
         reason, message = "deadlock", f"deadlock: {message}"
     blockers = dict.fromkeys([*chain[1:], *first.blockers])
     blocked_by = [other.id for other in blockers if other is not train]
@@ -72,8 +73,7 @@ def cause(rail: Railway, train: Train) -> Cause:
 
 def clock_time(ns: int) -> str:
     """As 07:14, or 07:14:30."""
-    minutes, seconds = divmod(-(-ns // NS), 60)
-    return f"{minutes // 60:02}:{minutes % 60:02}" + (f":{seconds:02}" if seconds else "")
+    return show_clock(-(-ns // NS)).removesuffix(":00")
 
 
 def _waiting(rail: Railway, train: Train, wait: Wait, waits: str) -> Cause:
@@ -96,7 +96,11 @@ def _waiting(rail: Railway, train: Train, wait: Wait, waits: str) -> Cause:
     elif wait.reason == "steep":
         text = f"{waits} before a slope of {-wait.subject / 1e4:g} % that its brakes cannot hold"
     elif wait.reason == "crossing" and rail.people is not None:
-        text = f"{waits} for people to clear crossing {rail.people.crossings[wait.subject].id}"
+        crossing = rail.people.crossings[wait.subject].id
+        walker = rail.people.next_blocking(crossing)
+        text = (
+            f"{waits} for {walker['person'] if walker else 'people'} to clear crossing {crossing}"
+        )
     elif wait.reason == "dead_end":
         text = f"{'slows for' if train.moving else 'stands at'} the end of the track it may use"
     elif wait.reason == "couple":

@@ -6,6 +6,7 @@ from typing import Any
 from fishplate.scenarios.model import Decouple
 from fishplate.scenarios.program import Program, Step, locomotives
 from fishplate.sim.clock import NS
+from fishplate.sim.holding import parked
 from fishplate.sim.people import Carriage
 from fishplate.sim.railway import Railway
 from fishplate.sim.train import Train
@@ -47,6 +48,11 @@ class TrainsForPeople:
         """How fast a train runs."""
         return self._rail.trains[train].state(self._rail.clock.now)[1]
 
+    def stays(self, train: str) -> bool:
+        """Whether a train stands for good: it is parked, or in a deadlock."""
+        rail, found = self._rail, self._rail.trains.get(train)
+        return bool(found and not found.moving and (parked(found) or rail.in_deadlock(found)))
+
     def services(self) -> list[tuple[str, ...]]:
         """The calls still to be made by each part of each train that carries people."""
         rail, patterns = self._rail, dict[tuple[str, ...], None]()
@@ -70,7 +76,7 @@ class TrainsForPeople:
         if train.step is None and train.sought:
             shunting = (t for t in rail.trains.values() if t.shunting and t.partner == train.number)
             train = next(shunting, train)
-        if train.fault:
+        if train.fault or rail.in_deadlock(train):
             return {}
         wagons = rail.by_number.get(train.partner) if train.shunting else None
         program = train.itinerary.program

@@ -184,6 +184,10 @@ class Railway:
             if train.moving:
                 self.arm(train, self.clock.now)
 
+    def in_deadlock(self, train: Train) -> bool:
+        """Whether a train is in a cycle that has been reported."""
+        return any(train.number in cycle for cycle in self.books.deadlocks)
+
     def point(self, train: Train, s: float | None = None) -> Point:
         """Where a train is said to be, now or with its front at ``s``."""
         s = train.state(self.clock.now)[0] if s is None else s

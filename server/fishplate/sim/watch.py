@@ -1,6 +1,6 @@
 """Watching the trains that wait: asking again, opening jams, reporting what cannot be opened."""
 
-from fishplate.sim import authority, explain, jams
+from fishplate.sim import authority, crossings, explain, jams
 from fishplate.sim.authority import SWEEP_NS
 from fishplate.sim.clock import NEVER, NS
 from fishplate.sim.railway import Railway
@@ -128,3 +128,7 @@ def _report(rail: Railway, cycle: list[Train]) -> None:
         behind=sorted(train.id for train in behind.difference(cycle)),
         message=explain.explain(rail, cycle[0])["message"],
     )
+    if rail.people is not None:
+        rail.people.services_changed()
+        for train in cycle:
+            crossings.review(rail, train)

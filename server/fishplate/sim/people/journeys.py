@@ -45,6 +45,7 @@ class Journeys:
             model=settings.model,
             seed=seed,
             arrived=self._end_step,
+            shut_out=self._shut_out,
             state=state.streets,
         )
         self.platforms = Platforms(
@@ -218,6 +219,13 @@ class Journeys:
                 station=station if isinstance(station, str) else None,
                 reason=reason,
             )
+
+    def _shut_out(self, number: int, reason: str | None) -> None:
+        person = self.state.persons[number]
+        if reason is None:
+            person.stranded = None
+        else:
+            self._strand(person, reason)
 
     def _give_up(self, station: str, destination: str, persons: list[Person]) -> None:
         """Deal with people who wait for a train that will not come. Travellers seek another way."""

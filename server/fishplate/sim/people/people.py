@@ -87,6 +87,10 @@ class People:
         """A train has passed a crossing, or no longer wants it."""
         self._streets.open(crossing, train)
 
+    def stands_on(self, crossing: int) -> None:
+        """A train that a crossing is closed for is at rest, perhaps for good."""
+        self._streets.reconsider(crossing)
+
     def has_pedestrians(self, crossing: str) -> bool:
         """Whether anyone is between a crossing's barriers."""
         return self._streets.occupied(self._crossing(crossing))

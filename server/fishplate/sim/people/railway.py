@@ -34,6 +34,9 @@ class Railway(Protocol):
     def speed(self, train: str) -> float:
         """How fast a train runs."""
 
+    def stays(self, train: str) -> bool:
+        """Whether a train stands for good: it is parked, or in a deadlock."""
+
     def services(self) -> list[tuple[str, ...]]:
         """The calls still to be made by each train that carries people, running or yet to enter."""
 

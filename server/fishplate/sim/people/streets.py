@@ -56,7 +56,11 @@ class Sighting(Struct, frozen=True, gc=False):
 
 
 class Streets:
-    """The `Street` that a model works in. ``arrived`` is told whose walk has ended."""
+    """The `Street` that a model works in.
+
+    ``arrived`` is told whose walk has ended, and ``shut_out`` who waits at a barrier that will not
+    open, with the reason, or with None when that is no longer so.
+    """
 
     def __init__(
         self,
@@ -67,6 +71,7 @@ class Streets:
         model: str,
         seed: int,
         arrived: Callable[[int], None],
+        shut_out: Callable[[int, str | None], None],
         state: StreetState | None,
     ) -> None:
         self.seed = seed
@@ -74,7 +79,7 @@ class Streets:
         self.edges: Sequence[Edge] = footways.edges
         self.crossings: Sequence[Crossing] = footways.crossings
         self._footways, self._clock, self._railway = footways, clock, railway
-        self._arrived = arrived
+        self._arrived, self._shut_out = arrived, shut_out
         self._state = state or StreetState([Barrier() for _ in self.crossings])
         self._walkers, self._barriers = self._state.walkers, self._state.barriers
         self._model = _find_model(model)(self)
@@ -120,6 +125,7 @@ class Streets:
                 barrier = self._barriers[entering]
                 if barrier.trains:
                     barrier.held[walker.number] = None
+                    self._shut_out(walker.person, self._closed_for_good(entering))
                     return _HELD
                 barrier.held.pop(walker.number, None)
                 barrier.on[walker.number] = None
@@ -157,6 +163,12 @@ class Streets:
                 self._report(crossing, train, closed=False)
                 if barrier.held:
                     self._clock.errand(self.now, "people.opened", crossing)
+
+    def reconsider(self, crossing: int) -> None:
+        """Judge again whether those who wait at a crossing will ever get over."""
+        reason = self._closed_for_good(crossing)
+        for walker in self._barriers[crossing].held:
+            self._shut_out(self._walkers[walker].person, reason)
 
     def occupied(self, crossing: int) -> bool:
         """Whether anyone is between a crossing's barriers."""
@@ -212,7 +224,12 @@ class Streets:
         if not barrier.trains:
             held, barrier.held = barrier.held, {}
             for walker in held:
+                self._shut_out(self._walkers[walker].person, None)
                 self._model.resume(self._walkers[walker])
+
+    def _closed_for_good(self, crossing: int) -> str | None:
+        train = next(filter(self._railway.stays, self._barriers[crossing].trains), None)
+        return train and f"train {train} stands on crossing {self.crossings[crossing].id}"
 
     def _report(self, crossing: int, train: str, *, closed: bool) -> None:
         name = self.crossings[crossing].id
