@@ -14,9 +14,9 @@ from fishplate.scenarios.joints import normalised
 from fishplate.scenarios.polylines import polyline_layout
 from fishplate.scenarios.readers import Formation, Imported
 from fishplate.scenarios.stock import Stock, make_up
-from fishplate.scenarios.stretches import merged
 from fishplate.scenarios.tables import Document, FormationTable, LayoutTable, TimetableTable
 from fishplate.scenarios.text_files import read_text
+from fishplate.scenarios.zones import merged
 from fishplate.track import Layout
 
 SPEED_LIMIT = 160 / 3.6

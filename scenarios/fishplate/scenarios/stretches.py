@@ -2,15 +2,15 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
-from itertools import groupby
 from operator import attrgetter
 
-from msgspec.structs import astuple, replace
+from msgspec.structs import replace
 
 from fishplate.scenarios.errors import ScenarioError, within
 from fishplate.scenarios.model import Station
 from fishplate.scenarios.places import Places
 from fishplate.scenarios.tables import PlaceTable, StretchTable
+from fishplate.scenarios.zones import merged
 from fishplate.track import TOUCH_M, Layout, Network, Pose, Zone, find_path
 
 _END = attrgetter("end")
@@ -33,11 +33,6 @@ def with_stretches(
                 _lay(zones[track], min(start, end), max(start, end), _changes(table, start > end))
     tracks = zip(layout.tracks, zones, strict=True)
     return replace(layout, tracks=tuple(replace(track, zones=merged(own)) for track, own in tracks))
-
-
-def merged(zones: Sequence[Zone]) -> tuple[Zone, ...]:
-    """Zones with like neighbours made one."""
-    return tuple([*like][-1] for _, like in groupby(zones, lambda zone: astuple(zone)[1:]))
 
 
 def _extent(table: StretchTable, places: Places) -> Iterator[tuple[int, float, float]]:

@@ -109,13 +109,13 @@ def _length(spec: TrainSpec) -> float:
 
 
 def _east_then_south(front: Pose, network: Network) -> Point:
-    east, north = network.geometry.heading(Pose(front.way, front.along - network.overhang))
+    east, north = network.geometry.heading(network.at(front))
     return -round(east, 6), north
 
 
 def _point_of(front: Pose, network: Network) -> Point:
     """The place that a train with this front is said to be at."""
-    spot = network.geometry.spot(Pose(front.way, front.along - network.overhang))
+    spot = network.geometry.spot(network.at(front))
     x, y = network.geometry.point(spot)
     return round(x, 7), round(y, 7)
 

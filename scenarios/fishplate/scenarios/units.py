@@ -5,6 +5,9 @@ import math
 import re
 from typing import Any, ClassVar
 
+KM_H = 1 / 3.6
+"""In m/s."""
+
 _NUMBER = r"[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?"
 _QUANTITY = re.compile(rf"({_NUMBER})\s*([^\d\s.,].*)")
 _SLOPE = re.compile(rf"({_NUMBER})\s*(?:in|:)\s*({_NUMBER})")
@@ -230,6 +233,11 @@ def plain(number: float) -> float:
 def show_point(point: tuple[float, float]) -> str:
     """A point as a file has it: ``[18, 3]``."""
     return f"[{plain(point[0])}, {plain(point[1])}]"
+
+
+def show_clock(seconds: int) -> str:
+    """A time as a file has it, with hours past 24: ``25:03:00``."""
+    return f"{seconds // 3600:02}:{seconds // 60 % 60:02}:{seconds % 60:02}"
 
 
 def in_units(kind: type[Number], value: float, *units: str) -> float | str:

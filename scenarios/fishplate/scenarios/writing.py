@@ -14,6 +14,7 @@ from fishplate.scenarios.orders import NEEDED
 from fishplate.scenarios.places import Places
 from fishplate.scenarios.stock import TRACTION, simple_vehicles
 from fishplate.scenarios.toml_text import Table, to_toml
+from fishplate.scenarios.units import show_clock
 from fishplate.scenarios.writing_track import PlaceWriter, layout_tables, speed
 from fishplate.track import Pose
 
@@ -83,8 +84,7 @@ def _clock(seconds: float | None) -> float | str | None:
     """A whole number of seconds beyond the first hour as a clock time."""
     if seconds is None or seconds % 1 or not 3600 <= seconds < 7 * 86400:
         return seconds
-    minutes, second = divmod(int(seconds), 60)
-    return f"{minutes // 60:02}:{minutes % 60:02}:{second:02}".removesuffix(":00")
+    return show_clock(int(seconds)).removesuffix(":00")
 
 
 _WRITERS: dict[str, Callable[[float], Any]] = dict.fromkeys(

@@ -135,7 +135,7 @@ class PlaceWriter:
 
     def front(self, front: Pose) -> Table:
         """``at`` and ``facing`` for the front of a train."""
-        pose = Pose(front.way, front.along - self._network.overhang)
+        pose = self._network.at(front)
         at = self.spot(self._network.geometry.spot(pose))
         by_compass = isinstance(at, tuple)
         return {
@@ -146,7 +146,7 @@ class PlaceWriter:
     def fronts(self, fronts: Sequence[Pose]) -> list[Table]:
         """``at`` and ``facing`` for all the fronts at once if that can be said, else for each."""
         if len(fronts) > 1:
-            pose = Pose(fronts[0].way, fronts[0].along - self._network.overhang)
+            pose = self._network.at(fronts[0])
             spot = self._network.geometry.spot(pose)
             table: Table = {"track": self._network.tracks[spot.track].id, "offset": spot.offset}
             choices: list[Any] = [self._network.geometry.point(spot), table, *self._places.stations]

@@ -113,6 +113,10 @@ class Network:
         """Where the front is of a train that is at ``pose``."""
         return Pose(pose.way, pose.along + self.overhang)
 
+    def at(self, front: Pose) -> Pose:
+        """Where a train is said to be that has its front at a pose."""
+        return Pose(front.way, front.along - self.overhang)
+
     def fronts(self, spots: tuple[Spot, ...]) -> tuple[Pose, ...]:
         """Where the front can be of a train that is at one of ``spots``."""
         return tuple(self.front(pose) for spot in spots for pose in self.geometry.poses(spot))

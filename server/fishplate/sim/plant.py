@@ -167,15 +167,12 @@ class Plant:
             },
         }
 
-    def _at(self, front: Pose) -> Pose:
-        return Pose(front.way, front.along - self._rail.network.overhang)
-
     def _point(self, front: Pose) -> Point:
         geometry = self._rail.network.geometry
-        return geometry.point(geometry.spot(self._at(front)))
+        return geometry.point(geometry.spot(self._rail.network.at(front)))
 
     def _heading(self, front: Pose) -> float:
-        return views.compass(self._rail, self._at(front))
+        return views.compass(self._rail, self._rail.network.at(front))
 
     @staticmethod
     def _one_way(poses: tuple[Pose, ...]) -> bool:

@@ -21,7 +21,7 @@ def by_heading(rail: Railway, train: Train, fronts: Iterable[Pose]) -> tuple[Pos
     east, north = network.geometry.heading(train.pose(s - network.overhang))
 
     def rank(front: Pose) -> tuple[bool, float]:
-        e, n = network.geometry.heading(Pose(front.way, front.along - network.overhang))
+        e, n = network.geometry.heading(network.at(front))
         return not network.allows(front.way), -(e * east + n * north)
 
     return tuple(sorted(fronts, key=rank))

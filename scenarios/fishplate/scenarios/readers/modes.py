@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-KM_H = 1 / 3.6
+from fishplate.scenarios.units import KM_H
 
 
 class Mode(NamedTuple):

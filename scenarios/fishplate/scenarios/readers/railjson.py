@@ -13,8 +13,9 @@ from fishplate.scenarios.joints import deflection
 from fishplate.scenarios.model import SignalSpec, Station, SwitchSpec
 from fishplate.scenarios.readers.crossings import level_crossing
 from fishplate.scenarios.readers.imported import Imported, Names, named_switches
-from fishplate.scenarios.readers.modes import KM_H, MODES
-from fishplate.scenarios.readers.zones import merged
+from fishplate.scenarios.readers.modes import MODES
+from fishplate.scenarios.units import KM_H
+from fishplate.scenarios.zones import merged
 from fishplate.track import Geometry, Junction, Layout, Point, Pose, Spot, Track, Zone
 
 Positive = Annotated[float, Meta(gt=0)]

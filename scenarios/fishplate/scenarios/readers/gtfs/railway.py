@@ -21,7 +21,8 @@ from fishplate.scenarios.readers.gtfs.corridors import Corridor, Corridors, Step
 from fishplate.scenarios.readers.gtfs.sites import Site, needed_speeds, sites_of
 from fishplate.scenarios.readers.gtfs.workings import Working
 from fishplate.scenarios.readers.imported import Formation, Imported, Names
-from fishplate.scenarios.readers.modes import KM_H, MODES
+from fishplate.scenarios.readers.modes import MODES
+from fishplate.scenarios.units import KM_H
 from fishplate.track import Junction, Layout, Point, Spot, Track, Zone
 
 SPACING_M = 4.5

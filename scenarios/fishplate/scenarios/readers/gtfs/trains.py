@@ -13,6 +13,7 @@ from fishplate.scenarios.readers.gtfs.matching import Halt, Matcher, Pattern
 from fishplate.scenarios.readers.gtfs.platforms import REACH_M, Platforms
 from fishplate.scenarios.readers.gtfs.workings import Working
 from fishplate.scenarios.readers.imported import Formation, Imported, Names
+from fishplate.scenarios.units import show_clock
 from fishplate.track import Layout, Network, Spot
 
 EARLY_S = 30.0
@@ -90,9 +91,8 @@ class _Writer:
         if not working.frequencies:
             yield self._train(name, working, run, formation, 0.0)
         for start, headway, times in working.frequencies:
-            clock = f"{start // 3600:02}:{start // 60 % 60:02}:{start % 60:02}"
             shift = start - working.calls[0].departure
-            train = self._train(f"{name}@{clock}", working, run, formation, shift)
+            train = self._train(f"{name}@{show_clock(start)}", working, run, formation, shift)
             yield replace(train, every=float(headway), count=times)
 
     def _train(

@@ -5,8 +5,9 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from fishplate.scenarios.errors import Findings
-from fishplate.scenarios.readers.modes import KM_H, MODES
+from fishplate.scenarios.readers.modes import MODES
 from fishplate.scenarios.readers.osm.extract import Way
+from fishplate.scenarios.units import KM_H
 
 SERVICE_LIMIT = 40 * KM_H
 """Assumed in yards, sidings, spurs and crossovers."""

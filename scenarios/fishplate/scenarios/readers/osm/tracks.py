@@ -12,7 +12,7 @@ from fishplate.scenarios.readers import earth
 from fishplate.scenarios.readers.imported import Names
 from fishplate.scenarios.readers.osm.extract import Extract, Way
 from fishplate.scenarios.readers.osm.tags import Running, running_of
-from fishplate.scenarios.readers.zones import merged
+from fishplate.scenarios.zones import merged
 from fishplate.track import Point, Spot, Track, Zone
 
 SHORTEST_M = 0.01

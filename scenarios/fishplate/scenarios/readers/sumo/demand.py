@@ -8,10 +8,10 @@ from xml.etree.ElementTree import Element
 
 from fishplate.scenarios.errors import Findings, ScenarioError, unknown
 from fishplate.scenarios.model import Station, TrainSpec, Vehicle
-from fishplate.scenarios.readers.modes import KM_H
 from fishplate.scenarios.readers.sumo import xml
 from fishplate.scenarios.readers.sumo.journeys import Halt, Journey, Journeys
 from fishplate.scenarios.readers.sumo.network import SumoNetwork
+from fishplate.scenarios.units import KM_H
 from fishplate.track import Network, Pose
 
 DAY_S = 86400.0
