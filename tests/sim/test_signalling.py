@@ -91,6 +91,15 @@ def test_missing_signals_are_generated_only_under_fixed_block():
     assert [at[0] for at, heading in signals(plain()) if heading == 90] == [2000, 4000, 6000, 8000]
 
 
+def test_trains_that_would_start_in_one_block_get_a_signal_between_them():
+    trains = train("a", 300, 900), train("b", 700, 1000, LEAVE), train("c", 1200, facing="west")
+    with world(plain(2000), *trains) as sim:
+        assert sim.get_trains() == ["a", "b", "c"]
+        assert sorted(s["at"][0] for s in sim.get_network()["signals"]) == [400, 400, 950, 950]
+    with world(plain(2000, signals=[1900]), *trains) as sim:
+        assert (sim.get_trains(), sim.explain("b")["blocked_by"]) == (["a"], ["a"])
+
+
 def test_a_signal_shows_red_while_its_block_is_occupied():
     with world(plain(signals=[2000, 4000]), train("a", 200, 9000, max_speed=20)) as sim:
         shown = []

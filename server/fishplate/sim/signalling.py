@@ -6,19 +6,17 @@ section, and both obey the signals that a scenario places.
 
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Iterator
-from itertools import accumulate, count, pairwise
+from itertools import count, pairwise
 
 from msgspec import Struct
 
 from fishplate.scenarios.model import Scenario
+from fishplate.sim.missing_signals import missing_signals
 from fishplate.sim.naming import fresh_names
 from fishplate.sim.refusal import Refused
 from fishplate.track import TOUCH_M, Fouling, Lines, Pose
 from fishplate.track.groups import Groups
 
-PROTECTS_M = 500.0
-"""A placed signal this near before a junction makes a generated one needless."""
 MOST_SECTIONS = 2_000_000
 
 
@@ -46,10 +44,7 @@ class Signalling:
         for spec in scenario.signals:
             self._add(spec.id, tuple(map(self._clear_of_junction, self._approaches(spec.at))))
         if not self.moving_block and scenario.generate_signals:
-            missing = list(self._junction_signals())
-            if scenario.block_length:
-                missing += self._block_signals(lines, scenario.block_length)
-            for pose in missing:
+            for pose in missing_signals(scenario, lines, self._standing):
                 if network.allows(pose.way) and pose.along not in self._standing[pose.way]:
                     self._add(None, (pose,), generated=True)
 
@@ -108,46 +103,6 @@ class Signalling:
                 else:
                     parts[-1] = Fouling(max(pose.along, parts[-1].start), length, area)
         return pose
-
-    def _junction_signals(self) -> Iterator[Pose]:
-        """Where a signal is missing on the approach to a junction."""
-        network = self._network
-        at_junction = {end for j in network.layout.junctions if len(j.ends) > 2 for end in j.ends}
-        for way, length in enumerate(network.lengths):
-            areas = [(start, end) for start, end, _ in network.fouling_along(way)]
-            if way ^ 1 in at_junction and not (areas and areas[-1][1] >= length - TOUCH_M):
-                areas.append((length, length))
-            plain_from = 0.0
-            for start, end in areas:
-                near = max(plain_from, start - PROTECTS_M)
-                placed = any(near < along <= end for along in self._standing.get(way, ()))
-                if start > plain_from + TOUCH_M and not placed:
-                    yield Pose(way, start)
-                plain_from = end
-
-    def _block_signals(self, lines: Lines, spacing: float) -> Iterator[Pose]:
-        """Where a signal is missing on long plain line. The two directions share their places."""
-        network = self._network
-        for way in range(len(network.lengths)):
-            line = lines.of(way)
-            if way != line.ways[0] or (blocks := round(line.length / spacing)) < 2:
-                continue
-            starts = [0.0, *accumulate(network.lengths[way] for way in line.ways)]
-            placed = sorted(
-                start + along
-                for start, on in zip(starts, line.ways, strict=False)
-                for along in self._standing.get(on, ())
-            )
-            for k in range(1, blocks):
-                at = line.length * k / blocks
-                near = bisect_left(placed, at - 0.75 * spacing)
-                i = bisect_left(starts, at - TOUCH_M) - 1
-                pose = Pose(line.ways[i], min(at - starts[i], network.lengths[line.ways[i]]))
-                fouling = network.fouling_along(pose.way)
-                if not any(start < pose.along <= end for start, end, _ in fouling) and (
-                    near == len(placed) or placed[near] > at + 0.75 * spacing
-                ):
-                    yield pose
 
     def _cut(self) -> int:
         """Divide every track into pieces, give each its section, and count the sections."""
