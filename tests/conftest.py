@@ -1,9 +1,15 @@
 import gc
+import signal
 import sys
 
 import pytest
 
 from fishplate.cli import main
+
+
+def pytest_configure():
+    """A shell's background job ignores Ctrl-C, and so would every process that a test starts."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture
