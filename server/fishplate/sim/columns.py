@@ -30,14 +30,15 @@ class Columns:
         self._rows: dict[Train, int] = {}
         self._trains: list[Train] = []
         self._data = bytearray()
+        self._views: list[Floats] = []
         self._place = np.zeros((0, 5))
-        """By row: the position up to which the rest holds, then way, end, and end's position."""
+        """By row, the element last found: how far it holds, its way, its end, the position of that,
+        and what the train had then gained by jumps."""
 
     def read(self, fields: Iterable[str]) -> dict[str, Floats]:
         """Those of ``speed``, ``odometer``, ``accel``, ``x`` and ``y`` that are in ``fields``."""
         self._refresh()
-        t0 = np.frombuffer(self._data, np.int64)[::7]
-        _, s0, v0, a, ramp, vt, skipped = np.frombuffer(self._data, np.float64).reshape(-1, 7).T
+        t0, s0, v0, a, ramp, vt, skipped = self._views
         d = (self._rail.clock.now - t0) * 1e-9
         r, ramping = np.minimum(d, ramp), d < ramp
         gained = a * r
@@ -51,7 +52,7 @@ class Columns:
             elif field == "accel":
                 columns[field] = np.where(ramping, a, 0.0)
             elif field in ("x", "y") and "x" not in columns:
-                columns["x"], columns["y"] = self._points(s - self._rail.network.overhang)
+                columns["x"], columns["y"] = self._points(s - self._rail.network.overhang, skipped)
         return columns
 
     def _refresh(self) -> None:
@@ -61,6 +62,8 @@ class Columns:
             old = np.array([self._rows.get(train, -1) for train in trains], np.intp)
             rows = np.frombuffer(self._data + bytes(size), np.uint8).reshape(-1, size)
             self._data = bytearray(rows[old].tobytes())
+            floats = np.frombuffer(self._data, np.float64).reshape(-1, 7).T
+            self._views = [floats[0].view(np.int64), *floats[1:]]
             self._place = np.vstack([self._place, np.full((1, 5), -np.inf)])[old]
             rail.moved.update(trains[row] for row in np.flatnonzero(old < 0).tolist())
             self._rows = dict(zip(trains, range(len(trains)), strict=True))
@@ -76,13 +79,13 @@ class Columns:
         rail.moved.clear()
         rail.moved.update(chained)
 
-    def _points(self, s: Floats) -> tuple[Floats, Floats]:
+    def _points(self, s: Floats, skipped: Floats) -> tuple[Floats, Floats]:
         place = self._place
-        for row in np.flatnonzero(s > place[:, 0]).tolist():
+        for row in np.flatnonzero((s > place[:, 0]) | (skipped != place[:, 4])).tolist():
             train = self._trains[row]
             index = train.index_at(float(s[row]))
             element, end = train.path[index], train.ends[index]
-            place[row, :4] = end + TOUCH_M, element.way, element.end, end
+            place[row] = end + TOUCH_M, element.way, element.end, end, train.skipped
         lengths, starts, firsts, lasts, run, offsets, xs, ys, dxs, dys = self._vertices
         way = place[:, 1].astype(np.intp)
         track, along = way >> 1, place[:, 2] - (place[:, 3] - s)
