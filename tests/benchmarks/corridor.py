@@ -36,12 +36,17 @@ def run(path):
     return whole_process(sys.executable, "-m", "fishplate.cli", "run", path, "--until", "7200")
 
 
+def targets(frame, n):
+    return 30 + (6.18034 * np.arange(len(frame["speed"])) + 0.1 * n) % 10
+
+
 def loop(path, mode):
     """Seconds for one round of ``mode``, which is the same work as in sumo_peer.py."""
     fields = ["speed", "odometer"]
     with launch(path) as sim:
         sim.step(WARM_S)
-        first = sim.step(1, fields=fields).frame.ids[0]
+        frame = sim.step(1, fields=fields).frame
+        first = frame.ids[0]
         began = time.perf_counter()
         if mode == "call":
             for _ in range(CALLS):
@@ -50,14 +55,19 @@ def loop(path, mode):
             with sim.batch() as batch:
                 for _ in range(CALLS):
                     batch.get_speed(first)
+        elif mode == "batched control":
+            for n in range(STEPS):
+                with sim.batch() as batch:
+                    batch.set_speeds(frame.ids, targets(frame, n))
+                    step = batch.step(1, fields=fields)
+                frame = step.result().frame
+                _ = frame["odometer"]
         else:
             for n in range(STEPS):
                 frame = sim.step(1, fields=fields).frame
-                speeds, _ = frame["speed"], frame["odometer"]
+                _ = frame["speed"], frame["odometer"]
                 if mode == "control":
-                    sim.set_speeds(
-                        frame.ids, 30 + (6.18034 * np.arange(len(speeds)) + 0.1 * n) % 10
-                    )
+                    sim.set_speeds(frame.ids, targets(frame, n))
         return (time.perf_counter() - began) / (CALLS if "call" in mode else STEPS)
 
 
@@ -107,6 +117,7 @@ def measure(folder, lines, repeats):
     for mode, label in (("read", "step and read all"), ("control", "step, read and set all")):
         others = peer("traci", mode), peer("libsumo", mode)
         compare(label, repeats, lambda mode=mode: loop(path, mode), *others)
+    compare("  in one batch", repeats, lambda: loop(path, "batched control"), *others)
     for mode in ("call", "batched call"):
         compare(
             f"get_speed, one {mode}", repeats, lambda m=mode: loop(path, m), peer("traci", "call")

@@ -119,3 +119,23 @@ def test_a_train_can_run_off_the_layout_at_speed():
         assert refused(sim.set_program, "a", [drive([9000, 0], stop=False)]) == "bad_argument"
         (left,) = events(sim, 100, "leave")
     assert (left["time"], left["odometer"]) == (80 + (9800 - 1600) / 40, 9800)
+
+
+def test_a_decoupled_part_needs_a_name_that_a_scenario_could_give():
+    with world(plain(), train("a", 500, wagons=2)) as sim:
+        assert refused(sim.decouple, "a", id="\x1b[2J") == "bad_argument"
+        assert sim.decouple("a", id="rear") == "rear"
+
+
+def test_frames_follow_trains_that_are_turned_or_moved_within_a_block():
+    trains = [train(f"t{n}", 2000 * n + 300, 2000 * n + 1900) for n in range(20)]
+    with world(plain(40_000), *trains) as sim:
+        sim.step(10)
+        sim.set_speeds(sim.get_trains(), [0] * 20)
+        sim.step(10, fields=["x"])
+        sim.set_program("t3", [TURN])
+        sim.set_program("t4", [])
+        sim.move_to_xy("t4", 9000, 0)
+        frame = sim.get_frame(["x"])
+        assert frame["x"].tolist() == [sim.get_position(name)[0] for name in frame.ids]
+        assert frame["x"][3:5].tolist() == [6150, 9000]

@@ -38,7 +38,7 @@ def test_trains_that_enter_in_turn_and_leave_always_get_through(layout):
 @pytest.mark.parametrize("layout", single_lines.LAYOUTS)
 def test_trains_placed_at_random_leave_if_they_can_and_are_reported_if_not(layout):
     blocks = single_lines.LAYOUTS[layout]
-    for seed in range(16):
+    for seed in [*range(16), 1035]:  # the last fills five of the ring's six blocks
         runs = single_lines.random_runs(blocks, seed, 2 + seed % 4, endless=False)
         summary, _ = run(blocks, runs, "placed", hours=6)
         if single_lines.solvable(runs):

@@ -2,6 +2,7 @@
 
 from fishplate.scenarios.arguments import (
     facing_poses,
+    parse_id,
     parse_person,
     parse_place,
     parse_program,
@@ -23,6 +24,7 @@ __all__ = [
     "facing_poses",
     "load",
     "loads",
+    "parse_id",
     "parse_person",
     "parse_place",
     "parse_program",

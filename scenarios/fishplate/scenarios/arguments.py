@@ -7,6 +7,7 @@ from fishplate.scenarios.errors import ScenarioError, within
 from fishplate.scenarios.model import Order, PersonSpec, Place, Scenario, SignSpec, TrainSpec
 from fishplate.scenarios.places import Places
 from fishplate.scenarios.tables import OrderTable, PersonTable, SignTable, TrainTable, Where
+from fishplate.scenarios.units import Id
 from fishplate.scenarios.validation import validate
 from fishplate.track import Pose
 
@@ -20,6 +21,12 @@ def parse_program(program: Any, scenario: Scenario) -> tuple[Order, ...]:
     """A list of orders. Whether a given train can run them is ``itinerary``'s question."""
     with within("program"):
         return orders.program(validate(program, tuple[OrderTable, ...]), _places(scenario))
+
+
+def parse_id(name: Any) -> str:
+    """A name for something new."""
+    with within("id"):
+        return str(validate(name, Id))
 
 
 def parse_place(where: Any, scenario: Scenario) -> Place:

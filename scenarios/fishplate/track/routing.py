@@ -7,7 +7,7 @@ from heapq import heappop, heappush
 
 from msgspec import Struct
 
-from fishplate.track.layout import Point, Pose, Span
+from fishplate.track.layout import Pose, Span
 from fishplate.track.network import TOUCH_M, Network
 
 Toll = Callable[[int, float, float], float]
@@ -38,15 +38,6 @@ class Path(Struct, frozen=True, array_like=True):
         last = len(self.ways) - 1
         for i, way in enumerate(self.ways):
             yield way, 0.0 if i else self.start, self.end if i == last else network.lengths[way]
-
-    def points(self, network: Network) -> list[Point]:
-        """The path as a polyline."""
-        points: list[Point] = []
-        for span in self.spans(network):
-            for point in network.geometry.polyline(*span):
-                if not points or point != points[-1]:
-                    points.append(point)
-        return points
 
 
 def find_path(

@@ -2,6 +2,7 @@
 
 from array import array
 from collections.abc import Sequence
+from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
 from fishplate import scenarios
@@ -140,7 +141,8 @@ class Handlers:
         driving.reconsider(self._rail, found)
 
     def decouple(self, train: str, after: int, *, id: str | None) -> str:
-        return driving.decouple(self._rail, self._world.train(train), after, id).id
+        name = None if id is None else scenarios.parse_id(id)
+        return driving.decouple(self._rail, self._world.train(train), after, name).id
 
     def couple(self, train: str, *, to: str | None) -> None:
         other = None if to is None else self._world.train(to)
@@ -169,7 +171,8 @@ class Handlers:
             raise Refused("no_route", f"there is no route from {start.name} to {goal.name}")
         back = network.overhang
         centres = Path(path.ways, path.start - back, path.end - back, path.length)
-        return {"length": path.length, "points": [list(p) for p in centres.points(network)]}
+        points = views.polyline(self._rail, centres.spans(network))
+        return {"length": path.length, "points": [list(point) for point, _ in groupby(points)]}
 
     def get_switch(self, switch: Where) -> Map:
         return self._plant.switch_state(self._toe(switch))

@@ -112,17 +112,22 @@ def _leads_on(rail: Railway, trains: list[Train], plan: _Plan) -> bool:
 
 
 def _plans(rail: Railway, trains: list[Train], must_move: int = 0) -> Iterator[_Plan]:
-    """The most promising plans, for each of two ways of choosing the trains' paths.
+    """The most promising plans, for each of a few ways of choosing the trains' paths.
 
-    In each, at least the first so many trains move.
+    In each, at least the first so many trains move. If the two usual ways give none, each train
+    in turn takes the other loop tracks and platforms.
     """
-    tried = None
-    for follow in (False, True):
-        manner = Manner(firm=True, partners=tuple(trains), follow=follow)
-        wishes = [planning.next_wish(rail, train, manner) for train in trains]
-        if wishes == tried:
+    tried, plan = [], None
+    odd_ones = trains if len(trains) <= SMALL_JAM and not must_move else []
+    for follow, odd in [(False, None), (True, None), *((True, train) for train in odd_ones)]:
+        if odd and plan:
             return
-        tried, bits = wishes, dict[int, int]()
+        manners = (Manner(True, tuple(trains), follow, train is odd) for train in trains)
+        wishes = [planning.next_wish(rail, *pair) for pair in zip(trains, manners, strict=True)]
+        if wishes in tried:
+            continue
+        tried.append(wishes)
+        bits: dict[int, int] = {}
         runs = [_pauses(rail, *pair, trains, bits) for pair in zip(trains, wishes, strict=True)]
         for order in islice(_search(runs, must_move), MOST_PLANS):
             plan, at = _Plan({}, [], []), [0] * len(trains)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from fishplate.sim import interlocking, motion
-from fishplate.sim.elements import Element
+from fishplate.sim.elements import Character, Element
 from fishplate.sim.railway import Railway
 from fishplate.sim.train import Train, Wait, reached
 from fishplate.track import TOUCH_M, Pose, Span
@@ -126,10 +126,14 @@ def is_closed(rail: Railway, span: Span) -> bool:
 
 def too_steep(rail: Railway, train: Train, span: Span) -> bool:
     """Whether a span has a slope on which the train's brakes could not hold it."""
-    return train.traction.forces and any(
-        train.traction.braking(grade, mu) < LEAST_BRAKING_MPS2
-        for _, (_, grade, mu) in rail.surveyor.changes(span, None)[0]
-    )
+    return train.traction.forces and bool(_runaway(train, rail.surveyor.changes(span, None)[0]))
+
+
+def _runaway(train: Train, changes: Iterable[tuple[float, Character]]) -> Wait | None:
+    for _, (_, grade, mu) in changes:
+        if train.traction.braking(grade, mu) < LEAST_BRAKING_MPS2:
+            return Wait("steep", (), round(grade * 1e6))
+    return None
 
 
 def manual_against(rail: Railway, before: int, after: int) -> int | None:
@@ -150,10 +154,8 @@ def track_against(rail: Railway, train: Train, element: Element) -> Wait | None:
         toe = manual_against(rail, element.joins, element.way)
         if toe is not None:
             return Wait("manual_switch", (), toe)
-    if train.traction.forces:
-        for _, (_, grade, mu) in element.changes:
-            if train.traction.braking(grade, mu) < LEAST_BRAKING_MPS2:
-                return Wait("steep", (), round(grade * 1e6))
+    if element.changes and train.traction.forces and (wait := _runaway(train, element.changes)):
+        return wait
     if element.call_on or element.section in books.shared:
         for other, _ in interlocking.occupants(rail, element.section):
             if other is not train and _in_the_way(rail, other, element):

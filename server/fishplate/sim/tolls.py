@@ -27,6 +27,8 @@ class Manner(Struct, frozen=True):
     """Trains that will be moved together with it, whose berths matter less."""
     follow: bool = False
     """Whether to keep to the tracks of the partners that go its way, and off its own."""
+    contrary: bool = False
+    """Whether to make for the tracks of those that come the other way instead."""
 
 
 USUAL, FIRM = Manner(), Manner(firm=True)
@@ -87,7 +89,7 @@ def _berth_toll(train: Train, other: Train, way: int, manner: Manner) -> float:
         return PARKED
     head_on = way_onward(other, other.path[-1]) == way ^ 1
     if other in manner.partners:
-        return BERTH * (head_on + (not manner.follow))
+        return BERTH * ((head_on != manner.contrary) + (not manner.follow))
     return (BERTH_WHEN_FIRM if manner.firm else BERTH) * (1 + head_on)
 
 
