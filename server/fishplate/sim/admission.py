@@ -47,7 +47,8 @@ def admit(rail: Railway, train: Train) -> Wait | None:
         rail.wait_for(~other.number, train)
     senior = waited >= SENIORITY_NS and train.id in rail.trains
     if senior and not any(_stays(rail, other) for other in blockers):
-        needed = wish.elements[: look_ahead.to_holding_place(rail, train, wish.elements)]
+        foreign = foreign_berths(rail, train, wish.elements)
+        needed = wish.elements[: look_ahead.to_holding_place(rail, train, wish.elements, foreign)]
         rail.books.seniors[train.number] = [element.section for element in needed]
     return Wait("no_berth", tuple(other.number for other in blockers))
 

@@ -69,16 +69,18 @@ def _stuck_behind(rail: Railway, train: Train) -> list[Train]:
     foreign = foreign_berths(rail, train, elements)
     if not foreign:
         return []
-    count = to_holding_place(rail, train, elements)
+    count = to_holding_place(rail, train, elements, foreign)
     return list(dict.fromkeys(other for at, other in foreign if at < count))
 
 
-def to_holding_place(rail: Railway, train: Train, elements: list[Element]) -> int:
+def to_holding_place(
+    rail: Railway, train: Train, elements: list[Element], foreign: list[tuple[int, Train]]
+) -> int:
     """How many of some elements lead to the first holding place, or all if there is none.
 
     Drawing up along the line that the train is on gets it nowhere, unless it follows another.
     """
-    lines, foreign = rail.lines, foreign_berths(rail, train, elements)
+    lines = rail.lines
     own = lines.of(train.path[-1].way)
     follows = bool(foreign) and lines.of(elements[foreign[0][0]].way) is own
     tried, left = None, follows

@@ -17,10 +17,10 @@ def form(train: Train, vehicles: tuple[Vehicle, ...], rates: Rates) -> None:
     train.length = train.traction.length
 
 
-def vacate(rail: Railway, train: Train) -> float:
-    """Release all that a train holds and claims, and return a position beyond all of it."""
+def vacate(rail: Railway, train: Train) -> None:
+    """Release all that a train holds and claims, by moving its position beyond all of it."""
     if not train.path:
-        return 0.0
+        return
     for section in interlocking.withdraw(rail, train):
         rail.wake_waiters(section)
     interlocking.set_berth(rail, train, ())
@@ -30,9 +30,7 @@ def vacate(rail: Railway, train: Train) -> float:
     rail.wake_waiters(~train.number)
     train.marks, train.next_mark = [], INF
     s, _ = motion.rebase(train, rail.clock.now)
-    beyond = train.authority + 2 * train.length + 1.0
-    _jump(rail, train, s, beyond)
-    return beyond
+    _jump(rail, train, s, train.authority + 2 * train.length + 1.0)
 
 
 def hold(rail: Railway, train: Train, body: Body) -> None:
