@@ -87,6 +87,9 @@ def test_a_controller_gets_its_arguments_and_its_faults_are_rows():
         ("--scheduler 127.0.0.1:1", "not both"),
         ("--out out.txt", "must end in .csv or .parquet"),
         ("--out no/where.csv", "no/where.csv"),
+        ("--stops no/where.csv", "no/where.csv"),
+        ("--stops calls.txt", "must end in .csv or .parquet"),
+        ("--punctuality out.csv", "the same file"),
     ],
 )
 def test_bad_input_is_refused_before_anything_is_written(cli, options, cause):

@@ -54,6 +54,16 @@ program = [
 ]
 """
 
+# The same with public names. At Old Mill, Local 101 is 10 s late and Express 202 is 20 s late. At
+# the end the one is 30 s early and the other on time.
+NAMED = "on_time = 15\n" + (
+    LINE.replace('id = "Mill"', 'id = "Mill"\nname = "Old Mill"')
+    .replace('id = "a"', 'id = "a"\nname = "101"\ncategory = "Local"')
+    .replace('id = "b"', 'id = "b"\nname = "202"\ncategory = "Express"')
+    .replace('to = "Mill" }', 'to = "Mill", due = 650 }')
+    .replace("to = [4200, 0] }", "to = [4200, 0], due = 870 }")
+)
+
 HEAD_ON = """
 [layout]
 drawing = "--------------------"

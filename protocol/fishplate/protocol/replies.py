@@ -220,4 +220,10 @@ class Summary(TypedDict):
     deadlocks: int
     """Those that still stand."""
     max_delay: float
+    timed_arrivals: int
+    """The arrivals so far that had a `due` time."""
+    punctuality: float | None
+    """The share of them that were no more than the scenario's `on_time` late. Nil with none."""
+    mean_delay: float | None
+    """Their mean lateness, in which an early one counts as 0. Nil with none."""
     people: NotRequired[dict[str, float]]

@@ -15,6 +15,7 @@ from fishplate.engine.faults import REFUSALS, protocol_error
 from fishplate.engine.handlers import Handlers
 from fishplate.engine.jobs import Job
 from fishplate.engine.preparing import Prepared, restored, started
+from fishplate.engine.punctuality import Arrivals
 from fishplate.engine.recent_events import RecentEvents
 from fishplate.engine.recording import Recorder
 from fishplate.engine.timed_commands import DueCommand
@@ -43,6 +44,9 @@ class Engine:
     _scenario_bytes: bytes | None
     _timed: list[DueCommand]
     _timed_done: int
+    _arrivals: Arrivals
+    _counted: int
+    """How many of the events that have yet to be published are in ``_arrivals`` already."""
 
     def __init__(self, start: Scenario | bytes, seed: int | None = None) -> None:
         self.listeners: list[Listener] = []
@@ -140,7 +144,7 @@ class Engine:
 
     def summary(self) -> Summary:
         """The figures of the run so far."""
-        return cast(Summary, self.world.summary())
+        return cast(Summary, self.handlers.get_summary())
 
     def has_new_events(self) -> bool:
         """Whether the world has events that listeners have not been given. Use it as ``stop``."""
@@ -173,7 +177,11 @@ class Engine:
             self._scenario_bytes = msgspec.msgpack.encode(self.scenario)
         events = self.fresh_events() if events is None else events
         snapshot = snapshots.Snapshot(
-            self._scenario_bytes, self.world.save(), self._timed_done, events
+            self._scenario_bytes,
+            self.world.save(),
+            self._timed_done,
+            events,
+            arrivals=msgspec.structs.replace(self._arrivals),
         )
         return Job(partial(snapshots.pack, snapshot))
 
@@ -243,7 +251,8 @@ class Engine:
         self._install(prepared)
 
     def _install(self, prepared: Prepared) -> None:
-        world, self._timed, self._scenario_bytes, self._timed_done, events = prepared
+        world, self._timed, self._scenario_bytes, self._timed_done, events, arrivals = prepared
+        self._arrivals, self._counted = arrivals or Arrivals(), len(events)
         self._use(world)
         self._first_event = self.recent.end
         self.failures.clear()
@@ -256,7 +265,7 @@ class Engine:
         self._publish()
 
     def _use(self, world: World) -> None:
-        self.world, self.handlers = world, Handlers(world)
+        self.world, self.handlers = world, Handlers(world, self._arrivals)
         for listener in self.handler_listeners:
             listener()
 
@@ -286,6 +295,8 @@ class Engine:
     def _publish(self) -> None:
         events = self.world.log[:]
         self.world.log.clear()
+        self._arrivals.count(events[self._counted :], self.scenario.on_time)
+        self._counted = 0
         self.recent.extend(events)
         self.failures += [event for event in events if event["kind"] in _FAILURES]
         if self._recorder is not None:

@@ -6,6 +6,7 @@ from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
 from fishplate import scenarios
+from fishplate.engine.punctuality import Arrivals
 from fishplate.protocol import limits
 from fishplate.scenarios.model import Place
 from fishplate.sim import Refused, World
@@ -30,13 +31,16 @@ class Handlers:
     Arguments have the types and ranges that the table states.
     """
 
-    def __init__(self, world: World) -> None:
+    def __init__(self, world: World, arrivals: Arrivals | None = None) -> None:
+        self._arrivals = arrivals or Arrivals()
         self._world, self._rail, self._lineside = world, world.rail, world.lineside
         self._interlocking = world.rail.interlocking
         self._scenario, self._network = world.scenario, world.scenario.network
 
     def get_summary(self) -> Map:
-        return self._world.summary()
+        summary = self._world.summary()
+        people = {"people": summary.pop("people")} if "people" in summary else {}
+        return summary | self._arrivals.figures() | people
 
     # Trains
 

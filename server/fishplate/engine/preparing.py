@@ -7,6 +7,7 @@ import msgspec
 
 from fishplate.engine import snapshots
 from fishplate.engine.handlers import Handlers
+from fishplate.engine.punctuality import Arrivals
 from fishplate.engine.timed_commands import DueCommand, check_commands
 from fishplate.protocol.errors import BadState
 from fishplate.protocol.replies import Event
@@ -24,6 +25,8 @@ class Prepared(NamedTuple):
     timed_done: int = 0
     events: Sequence[Event] = ()
     """Events of its present instant that are still to be reported."""
+    arrivals: Arrivals | None = None
+    """The timed arrivals so far, if it is not at its start."""
 
 
 def started(scenario: Scenario, seed: int | None) -> Prepared:
@@ -56,4 +59,6 @@ def restored(
             raise ValueError("it counts timed commands that are not there")
     except Exception as error:  # with a good checksum, so it was made that way
         raise BadState(f"the snapshot cannot be used: {error}") from None
-    return Prepared(world, timed, snapshot.scenario, snapshot.cues_done, snapshot.events)
+    return Prepared(
+        world, timed, snapshot.scenario, snapshot.cues_done, snapshot.events, snapshot.arrivals
+    )

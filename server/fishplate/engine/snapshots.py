@@ -5,6 +5,7 @@ import zlib
 
 import msgspec
 
+from fishplate.engine.punctuality import Arrivals
 from fishplate.protocol import limits
 from fishplate.protocol.errors import BadState, LimitExceeded
 from fishplate.protocol.replies import Event
@@ -28,6 +29,8 @@ class Snapshot(msgspec.Struct):
     """Those of this instant that had not been reported yet."""
     version: int = VERSION
     """Of the format. The header's counts."""
+    arrivals: Arrivals = msgspec.field(default_factory=Arrivals)
+    """Those among ``events`` are counted in it."""
 
 
 def pack(snapshot: Snapshot) -> bytes:

@@ -30,6 +30,12 @@ def command(
         Path | None, typer.Option(metavar="FILE", help="A .csv or .parquet row for each train.")
     ] = None,
     stops: Annotated[Path | None, typer.Option(metavar="FILE", help="The same by stop.")] = None,
+    waits: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="The same for each time that a train stood.")
+    ] = None,
+    punctuality: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="The same by class and by station.")
+    ] = None,
     trajectories: Annotated[
         Path | None, typer.Option(metavar="FILE", help="The same by train and sample.")
     ] = None,
@@ -46,9 +52,12 @@ def command(
 
     Exit status 1 means that a deadlock stands at the end.
     """
-    files = [path for path in (out, trains, stops, trajectories) if path is not None]
+    named = {"trains": trains, "stops": stops, "waits": waits, "punctuality": punctuality}
+    named["trajectories"] = trajectories
+    tables = {name: path for name, path in named.items() if path is not None}
+    files = [*filter(None, [out]), *tables.values()]
     _check_outputs(files, overwrite)
-    for path in filter(None, (trains, stops, trajectories)):
+    for path in tables.values():
         table_format(path)
     try:
         interval = parse_time(every)
@@ -63,10 +72,8 @@ def command(
 
         page = draw(Path(scenario).name, run, results, along or (), control)
         replace_file(out, page.encode(errors="backslashreplace"))
-    tables = (results.trains, results.stops, results.trajectories)
-    for file, table in zip((trains, stops, trajectories), tables, strict=True):
-        if file is not None:
-            table.write(file, overwrite=True)
+    for name, path in tables.items():
+        getattr(results, name).write(path, overwrite=True)
     print(printable(f"Wrote {', '.join(map(str, files))}."))
     if results.unmet:
         print("Not as the scenario asked:")
@@ -77,7 +84,7 @@ def command(
 
 def _check_outputs(files: list[Path], overwrite: bool) -> None:
     if not files:
-        fail("say what to write: --out, --trains, --stops or --trajectories")
+        fail("say what to write: --out for the page, or a table such as --trains or --stops")
     if len({path.resolve() for path in files}) < len(files):
         fail("two of the outputs name the same file")
     for path in files:

@@ -2,6 +2,7 @@
 
 import sys
 import tomllib
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -9,6 +10,10 @@ import typer
 
 from fishplate.cli.shared import options
 from fishplate.cli.shared.errors import fail
+from fishplate.cli.shared.output import print_some
+from fishplate.lab.output.tables import Table
+from fishplate.lab.output.units import percent_text
+from fishplate.lab.results.spreads import by_variant, spread
 from fishplate.lab.sweeps import controllers, sweep
 from fishplate.protocol.text import printable
 
@@ -29,6 +34,13 @@ def command(
         typer.Option(metavar="FILE.py:FUNCTION", help="Call this with a client on each run."),
     ] = None,
     until: options.UntilOption = None,
+    stops: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A table of every run's calls.")
+    ] = None,
+    punctuality: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Its percentiles across seeds, by class and station."),
+    ] = None,
     workers: Annotated[
         int | None,
         typer.Option(min=0, max=1024, help="Local processes: one a core, or with 0 only this one."),
@@ -54,6 +66,8 @@ def command(
             controller=None if controller is None else controllers.find(controller),
             until=options.parse_until(until),
             out=out,
+            stops=stops,
+            punctuality=punctuality,
             overwrite=overwrite,
             workers=workers,
             scheduler=scheduler,
@@ -64,12 +78,25 @@ def command(
         raise SystemExit(130) from None
     errors = list(filter(None, table["error"]))
     print(printable(f"{out}: {len(table)} runs, of which {len(errors)} failed."))
+    print_some(list(_spreads(table, list(choices))), " ", "which --punctuality lists")
     if unmet := list(filter(None, table["first_unmet"])):
         print(f"{len(unmet)} did not do all that the scenario asked: see the column unmet.")
         print(printable(f"The first: {unmet[0]}"))
     if errors:
         print(printable(f"The first error: {errors[0]}"), file=sys.stderr)
         raise SystemExit(1)
+
+
+def _spreads(table: Table, keys: list[str]) -> Iterator[str]:
+    """For each variant that was run with several seeds, how punctual it was."""
+    for variant, rows in by_variant(table, keys).items():
+        shares, delays = (spread(row[n] for row in rows) for n in ("punctuality", "mean_delay"))
+        if len(rows) > 1 and shares and delays:
+            low, middle, high = map(percent_text, (shares.p5, shares.p50, shares.p95))
+            yield (
+                f"{variant}: median punctuality {middle} (5th to 95th percentile {low} to {high}), "
+                f"mean delay {delays.p50:,.0f} s ({delays.p5:,.0f} to {delays.p95:,.0f} s)"
+            )
 
 
 def _choices(option: str) -> tuple[str, list[Any]]:

@@ -11,6 +11,7 @@ import msgspec
 
 from fishplate.cli.shared.output import print_json, print_some
 from fishplate.engine import ENDINGS, Engine, Outcome, shortfalls, stuck_trains
+from fishplate.lab.output.units import duration_text, percent_text
 from fishplate.protocol.replies import Event
 from fishplate.protocol.text import clock_text, printable
 
@@ -87,6 +88,12 @@ def conclude(engine: Engine, outcome: Outcome, as_json: bool, more: Mapping[str,
             f"{summary['running']} running, {summary['to_enter']} still to enter."
         )
         print(f"Greatest delay: {summary['max_delay']:.1f} s.")
+        if summary["punctuality"] is not None:
+            share, allowed = percent_text(summary["punctuality"]), engine.scenario.on_time
+            print(
+                f"Punctuality: {share} of {summary['timed_arrivals']:,} timed arrivals within "
+                f"{duration_text(allowed)}. Mean delay: {summary['mean_delay']:.1f} s."
+            )
         if people := summary.get("people"):
             figures = (f"{name.replace('_', ' ')} {value:.6g}" for name, value in people.items())
             print(f"People: {', '.join(figures)}.")

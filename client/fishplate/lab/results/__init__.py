@@ -1,4 +1,4 @@
-"""What happened in a run, as tables: by train, by stop, and as sampled trajectories."""
+"""What happened in a run, as tables: by train, by stop, by wait, and as sampled trajectories."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -7,6 +7,7 @@ from fishplate.engine import ENDINGS, Shortfall, run, shortfalls, stuck_trains
 from fishplate.lab.output.summaries import flat
 from fishplate.lab.output.tables import Table
 from fishplate.lab.results.observing import ObservedEngine
+from fishplate.lab.results.punctuality import punctuality
 from fishplate.lab.worlds.embedding import EmbeddedClient
 from fishplate.lab.worlds.settings import Controller, Source, loaded
 from fishplate.protocol.errors import BadArgument
@@ -22,6 +23,12 @@ class Results:
     """The figures that ``fishplate run --json`` prints."""
     trains: Table
     stops: Table
+    missed: Table
+    """The calls that were due by the end, and had not been made."""
+    waits: Table
+    journeys: Table
+    """Of the people who arrived."""
+    punctuality: Table
     trajectories: Table
     """It has no rows unless the run was sampled."""
     unmet: list[Shortfall]
@@ -62,9 +69,11 @@ def observe(
     if controller is not None:
         controller(EmbeddedClient(engine))
     outcome = run(engine)
+    tables = engine.ledger.tables(stuck_trains(engine))
     return Results(
         {**outcome.summary, "ended": outcome.ended},
-        *engine.ledger.tables(stuck_trains(engine)),
+        *tables,
+        punctuality(tables.stops, engine.scenario),
         Table(engine.samples),
         shortfalls(engine, outcome.ended),
     )

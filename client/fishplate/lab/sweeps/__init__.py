@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 from fishplate.lab.extras import needing_extras
 from fishplate.lab.output.tables import Table
+from fishplate.lab.sweeps.details import Details
 from fishplate.lab.sweeps.plan import SweepPlan
 from fishplate.lab.sweeps.progress import progress_bar
-from fishplate.lab.sweeps.runs import Run, run_one
+from fishplate.lab.sweeps.runs import Done, Run, run_one
 from fishplate.lab.sweeps.store import Store
 from fishplate.lab.worlds.settings import Controller, Source
 from fishplate.protocol.errors import BadArgument
@@ -28,6 +29,8 @@ def sweep(
     controller: Controller | None = None,
     until: float | None = None,
     out: str | os.PathLike[str] | None = None,
+    stops: str | os.PathLike[str] | None = None,
+    punctuality: str | os.PathLike[str] | None = None,
     overwrite: bool = False,
     workers: int | None = None,
     scheduler: "str | Client | None" = None,
@@ -43,28 +46,38 @@ def sweep(
     The runs go to ``scheduler``, or else to ``workers`` processes on this machine: by default one
     a core, and with 0 none but this one. With ``out``, a ``.csv`` or ``.parquet`` file, the same
     call takes up an interrupted sweep where it stopped, unless ``overwrite`` starts it again.
+
+    ``stops`` names a table for every run's calls, and ``punctuality`` one for the percentiles of
+    that across seeds, by class and by station.
     """
     if workers is not None and (workers < 0 or scheduler is not None):
         raise BadArgument("give a scheduler, or a number of workers from 0, but not both")
     plan = SweepPlan(scenario, seeds, vary or {}, controller, until)
+    details = Details(plan.keys, _path(stops), _path(punctuality))
     with ExitStack() as stack:
         if workers != 0:
             with needing_extras():
                 from fishplate.lab.sweeps import batches, cluster
-        store = stack.enter_context(Store(plan, None if out is None else Path(out), overwrite))
+        store = stack.enter_context(Store(plan, _path(out), details, overwrite))
         runs = store.runs_to_do()
         show = stack.enter_context(progress_bar(len(plan), len(plan) - len(runs), progress))
 
-        def finish(run: Run, figures: dict[str, Any]) -> None:
-            store.add(run, figures)
+        def finish(run: Run, done: Done) -> None:
+            store.add(run, done)
             show(1, "running")
 
         if workers == 0:
             for run in runs:
-                finish(
-                    run, run_one(run.variant.scenario, run.seed, controller, run.variant.arguments)
-                )
+                packed, arguments = run.variant.scenario, run.variant.arguments
+                finish(run, run_one(packed, run.seed, controller, arguments, details.wanted))
         elif runs:
-            runner = batches.BatchRunner(runs, controller, finish, lambda state: show(0, state))
+            runner = batches.BatchRunner(
+                runs, controller, details.wanted, finish, lambda state: show(0, state)
+            )
             runner.run_all(stack.enter_context(cluster.connected(scheduler, workers, len(runs))))
+        store.write_details()
     return store.table()
+
+
+def _path(name: str | os.PathLike[str] | None) -> Path | None:
+    return None if name is None else Path(name)

@@ -12,7 +12,7 @@ from typing import Any
 from distributed import Client, Future, KilledWorker
 
 from fishplate.lab.sweeps import controllers
-from fishplate.lab.sweeps.runs import Figures, Run, run_batch
+from fishplate.lab.sweeps.runs import Detail, Done, Run, run_batch
 from fishplate.lab.worlds.settings import Controller
 from fishplate.protocol import VERSION
 from fishplate.protocol.errors import BadState, Disconnected
@@ -36,11 +36,12 @@ class BatchRunner:
         self,
         runs: Sequence[Run],
         controller: Controller | None,
-        finish: Callable[[Run, Figures], None],
+        details: Sequence[Detail],
+        finish: Callable[[Run, Done], None],
         tell: Callable[[str], None],
     ) -> None:
         self._waiting, self._to_try_alone = deque(runs), deque[Run]()
-        self._controller = controllers.pickled(controller)
+        self._controller, self._details = controllers.pickled(controller), details
         self._finish, self._tell = finish, tell
         self._submitted: dict[Future[Any], list[Run]] = {}
         self._done: SimpleQueue[Future[Any]] = SimpleQueue()
@@ -79,7 +80,9 @@ class BatchRunner:
             if len(data) > INLINE_BYTES
         }
         jobs = [(self._sent.get(v.scenario, v.scenario), seed, v.arguments) for v, seed in runs]
-        future: Future[Any] = client.submit(run_batch, VERSION, self._controller, jobs, pure=False)
+        future: Future[Any] = client.submit(
+            run_batch, VERSION, self._controller, jobs, self._details, pure=False
+        )
         self._submitted[future] = runs
         future.add_done_callback(self._done.put)
         return future
@@ -87,10 +90,10 @@ class BatchRunner:
     def _collect(self, future: "Future[Any]") -> None:
         runs = self._submitted.pop(future)
         try:
-            figures, seconds = future.result()
+            done, seconds = future.result()
         except KilledWorker:
             if future is self._alone:
-                self._finish(runs[0], {"error": "the worker's process died during this run"})
+                self._finish(runs[0], Done({"error": "the worker's process died during this run"}))
             else:
                 self._to_try_alone += runs
         except (CancelledError, OSError):
@@ -99,7 +102,7 @@ class BatchRunner:
             raise BadState(f"a worker cannot do runs: {type(error).__name__}: {error}") from None
         else:
             self._size = min(round(BATCH_S * len(runs) / max(seconds, 1e-6)), 4 * self._size + 4)
-            for run, each in zip(runs, figures, strict=True):
+            for run, each in zip(runs, done, strict=True):
                 self._finish(run, each)
 
 

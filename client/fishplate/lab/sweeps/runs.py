@@ -2,15 +2,19 @@
 
 import pickle
 import zlib
-from collections.abc import Mapping, Sequence
+from base64 import b64decode, b64encode
+from collections.abc import Collection, Mapping, Sequence
 from functools import lru_cache
 from time import perf_counter
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import msgspec
 
 from fishplate.engine import Engine, run, shortfalls
 from fishplate.lab.output.summaries import flat
+from fishplate.lab.output.tables import Table
+from fishplate.lab.results.calls import CallLog
+from fishplate.lab.results.punctuality import punctuality
 from fishplate.lab.worlds.embedding import EmbeddedClient
 from fishplate.lab.worlds.settings import Controller
 from fishplate.protocol import VERSION
@@ -18,6 +22,10 @@ from fishplate.protocol.errors import BadArgument, BadState, FishplateError
 from fishplate.scenarios import Scenario
 
 Figures = dict[str, Any]
+Detail = Literal["calls", "punctuality"]
+
+_REPLACEABLE = ("timed_arrivals", "punctuality", "mean_delay")
+"""Studies measure these in many ways, so a controller may give its own."""
 
 
 class Variant(NamedTuple):
@@ -46,40 +54,87 @@ class Run(NamedTuple):
         return f"{self.variant.key}:{self.seed}"
 
 
+class Done(NamedTuple):
+    """What a run has given."""
+
+    figures: Figures
+    """Its row, or else its ``error``."""
+    tables: Mapping[Detail, str] = {}
+    """Those that were asked for, compressed to text for the journal. See ``unpacked``."""
+
+
 def pack(scenario: Scenario) -> bytes:
     """Encode a scenario for workers, so that they need none of the files that it came from."""
     return zlib.compress(msgspec.msgpack.encode(scenario), 1)
 
 
 def run_one(
-    scenario: bytes, seed: int, controller: Controller | None, arguments: Mapping[str, Any]
-) -> Figures:
-    """The figures of a run to its end, or else its ``error``."""
+    scenario: bytes,
+    seed: int,
+    controller: Controller | None,
+    arguments: Mapping[str, Any],
+    details: Collection[Detail],
+) -> Done:
+    """Do a run to its end."""
     try:
         engine = Engine(_unpack(scenario), seed)
+        calls = _Calls(engine) if details else None
         own = None if controller is None else controller(EmbeddedClient(engine), **arguments)
         outcome = run(engine)
         unmet = shortfalls(engine, outcome.ended)
         figures = flat(outcome.summary) | {"ended": outcome.ended, "unmet": len(unmet)}
         figures["first_unmet"] = unmet[0].message if unmet else None
-        return figures | _checked(own, taken=[*figures, "seed", "error"])
+        figures |= _checked(own, taken={*figures, "seed", "error"}.difference(_REPLACEABLE))
+        return Done(figures, calls.tables(details) if calls else {})
     except (Exception, SystemExit) as error:
         name = "" if isinstance(error, FishplateError) else f"{type(error).__name__}: "
-        return {"error": f"{name}{error}"}
+        return Done({"error": f"{name}{error}"})
 
 
 def run_batch(
-    version: str, controller: bytes, jobs: Sequence[tuple[bytes, int, Mapping[str, Any]]]
-) -> tuple[list[Figures], float]:
-    """The figures of some runs, and the seconds that they took. Each gets a fresh controller."""
+    version: str,
+    controller: bytes,
+    jobs: Sequence[tuple[bytes, int, Mapping[str, Any]]],
+    details: Collection[Detail],
+) -> tuple[list[Done], float]:
+    """What some runs give, and the seconds that they took. Each gets a fresh controller."""
     if version != VERSION:
         raise BadState(f"the sweep is from fishplate {version}, and a worker has {VERSION}")
     started = perf_counter()
-    figures = [
-        run_one(scenario, seed, pickle.loads(controller), arguments)
+    done = [
+        run_one(scenario, seed, pickle.loads(controller), arguments, details)
         for scenario, seed, arguments in jobs
     ]
-    return figures, perf_counter() - started
+    return done, perf_counter() - started
+
+
+def unpacked(table: str) -> Table:
+    """One of the ``tables`` of a run that is done."""
+    return Table(msgspec.msgpack.decode(zlib.decompress(b64decode(table))))
+
+
+class _Calls:
+    """Logs the calls in an engine's world, and begins again if a controller replaces that."""
+
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        self._begin()
+        self._log.hear(engine.fresh_events())
+        engine.listeners.append(lambda events: self._log.hear(events))
+        engine.load_listeners.append(self._begin)
+
+    def tables(self, details: Collection[Detail]) -> dict[Detail, str]:
+        """Those asked for, as ``Done`` has them."""
+        calls, tables = self._log.table(), {}
+        for detail in details:
+            table = calls if detail == "calls" else punctuality(calls, self._engine.scenario)
+            tables[detail] = b64encode(
+                zlib.compress(msgspec.msgpack.encode(table.columns))
+            ).decode()
+        return tables
+
+    def _begin(self) -> None:
+        self._log = CallLog(self._engine.scenario)
 
 
 @lru_cache(maxsize=4)
@@ -88,7 +143,7 @@ def _unpack(data: bytes) -> Scenario:
     return msgspec.msgpack.decode(zlib.decompress(data), type=Scenario)
 
 
-def _checked(own: object, taken: Sequence[str]) -> Figures:
+def _checked(own: object, taken: Collection[str]) -> Figures:
     """Validate the figures that a controller returned, and convert them to plain values."""
     if own is None:
         return {}

@@ -52,8 +52,8 @@ STUCK_FIELDS = ("reason", "blocked_by", "message")
 QUANTITIES: dict[str, type[Number]] = {
     field: quantity
     for quantity, fields in {
-        Time: "time due delay max_delay journey waited people.mean_journey people.max_journey "
-        "people.mean_wait people.max_wait",
+        Time: "time due delay max_delay mean_delay journey waited people.mean_journey "
+        "people.max_journey people.mean_wait people.max_wait",
         Distance: "offset odometer length authority",
         SpeedOrRest: "speed speed_limit",
         Acceleration: "accel",

@@ -39,6 +39,10 @@ class Possibilities:
             return scenario.start, math.inf if scenario.until is None else scenario.until
         if field in ("due", "delay", "max_delay") and not self._has_times:
             return (0, 0) if kind in ("train", "summary") else NOTHING
+        if field in ("punctuality", "mean_delay") and not self._has_times:
+            return NOTHING
+        if field == "punctuality":
+            return 0, 1
         if field == "heading":
             return 0, 360
         return -math.inf if field in _SIGNED else 0, math.inf

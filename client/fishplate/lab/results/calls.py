@@ -1,0 +1,112 @@
+"""Each train's calls, booked and actual, from events alone."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from fishplate.lab.output.tables import Row, Table
+from fishplate.lab.results.bookings import BookedCall, Booking, Bookings
+from fishplate.protocol.replies import Event
+from fishplate.scenarios import Scenario
+
+WHOSE_AND_WHERE = ("train", "name", "category", "stop", "place", "station", "station_name")
+TIMES = ("arrival_due", "arrival", "arrival_delay", "departure_due", "departure", "departure_delay")
+
+
+@dataclass(eq=False)
+class Working:
+    """One train's time on the network. Its first call is where it entered."""
+
+    train: str
+    entered: float
+    booking: Booking
+    calls: list[Row]
+    booked: BookedCall
+    """What was booked for its latest call."""
+    left: float | None = None
+    outcome: str = "running"
+
+    @property
+    def stop(self) -> int:
+        """The number of the call that it stands at, or else is on its way to."""
+        return len(self.calls) - ("departure" not in self.calls[-1])
+
+
+class CallLog:
+    """Follows the trains of a scenario. It reads nothing of the world, so it slows no run."""
+
+    def __init__(self, scenario: Scenario) -> None:
+        self.bookings = Bookings(scenario)
+        self.workings: list[Working] = []
+        self.running: dict[str, Working] = {}
+
+    def hear(self, events: Iterable[Event]) -> None:
+        """An engine's listener."""
+        for event in events:
+            self.note(event)
+
+    def note(self, event: Event) -> None:
+        """Take in one event."""
+        kind, train, time = event["kind"], event.get("train", ""), event["time"]
+        if kind == "enter":
+            self._begin(train, time, self.bookings.of(train), event.get("station"))
+        elif (working := self.running.get(train)) is None:
+            return
+        elif kind == "arrive":
+            self._arrive(working, event)
+        elif kind == "depart" and "departure" not in (call := working.calls[-1]):
+            call["departure"] = time
+            call["departure_due"], call["departure_delay"] = event.get("due"), event.get("delay")
+        elif kind == "leave":
+            self._end(train, time, "removed" if event["removed"] else "left")
+        elif kind == "decouple":
+            booking = self.bookings.of_part(event["other"], train, working.booking)
+            self._begin(event["other"], time, booking, working.calls[-1]["station"])
+        elif kind == "couple" and event["other"] in self.running:
+            self._end(event["other"], time, "coupled")
+
+    def table(self) -> Table:
+        """A row for each call so far."""
+        rows = [call for working in self.workings for call in working.calls]
+        return Table.of(rows, [*WHOSE_AND_WHERE, *TIMES])
+
+    def missed(self, overdue: Iterable[str], now: float) -> Table:
+        """The calls that were due by ``now`` and have not been made.
+
+        ``overdue`` are the trains that should have entered.
+        """
+        unfinished = [
+            (working.train, working.booking)
+            for working in self.workings
+            if working.outcome in ("running", "removed")
+        ]
+        unfinished += [(train, self.bookings.of(train)) for train in overdue]
+        rows = [row for train, booking in unfinished for row in self._due(train, booking, now)]
+        columns = [column for column in WHOSE_AND_WHERE if column != "stop"]
+        return Table.of(rows, [*columns, "arrival_due", "departure_due"])
+
+    def _due(self, train: str, booking: Booking, now: float) -> Iterator[Row]:
+        for call in booking.to_come():
+            if call.arrival is not None and call.arrival < now:
+                times = {"arrival_due": call.arrival, "departure_due": call.departure}
+                yield (
+                    self.bookings.naming(train, call, call.station) | times | {"place": call.place}
+                )
+
+    def _begin(self, train: str, time: float, booking: Booking, station: str | None) -> None:
+        origin = self.bookings.naming(train, booking.calls[0], station)
+        origin |= {"stop": 0, "place": station}
+        self.running[train] = Working(train, time, booking, [origin], booking.calls[0])
+        self.workings.append(self.running[train])
+
+    def _arrive(self, working: Working, event: Event) -> None:
+        working.calls[-1].setdefault("departure", event["time"])  # if it was there already
+        working.booked = working.booking.arrive(event["place"], event.get("due"))
+        call = self.bookings.naming(working.train, working.booked, event.get("station"))
+        call["stop"], call["place"] = len(working.calls), event["place"]
+        call["arrival"] = event["time"]
+        call["arrival_due"], call["arrival_delay"] = event.get("due"), event.get("delay")
+        working.calls.append(call)
+
+    def _end(self, train: str, time: float, outcome: str) -> None:
+        working = self.running.pop(train)
+        working.left, working.outcome = time, outcome
