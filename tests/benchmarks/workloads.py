@@ -17,7 +17,7 @@ max_speed = 40
 """
 
 
-def table(name, **keys):
+def table(name, /, **keys):
     return f"[[{name}]]\n" + "".join(f"{key} = {value(item)}\n" for key, item in keys.items())
 
 

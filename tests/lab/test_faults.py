@@ -123,7 +123,6 @@ def test_a_removed_train_does_not_meet_an_expectation_that_it_leaves():
     assert checked(removed, 'event = "leave", train = "a", removed = true')
 
 
-@pytest.mark.xfail(strict=True, reason="the world still counts a removed train in `left`")
 def test_a_removed_train_is_not_counted_as_having_left():
     assert checked(LINE + command(5, "removeTrain", "a"), "summary = { left = 1 }")
 

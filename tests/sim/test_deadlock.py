@@ -7,9 +7,9 @@ import pytest
 from benchmarks.workloads import drive, grid, on, single_track, table
 from fishplate.scenarios import loads
 from fishplate.sim import World
-from support import single_lines
+from support import model_railways, single_lines
 from support.lines import LEAVE, TURN, events, plain, train, wait, world
-from support.witness import assert_witness
+from support.orders import assert_orders_have_no_cycle
 
 HOUR_NS = 3600 * 10**9
 SIGNALS = ("placed", "generated", "moving")
@@ -20,7 +20,7 @@ def run(blocks, runs, signals, hours):
     simulated = World(loads(single_lines.scenario(blocks, runs, signals)))
     for sixth in range(1, 7):
         simulated.advance(hours * HOUR_NS * sixth // 6, bool)
-        assert_witness(simulated.rail)
+        assert_orders_have_no_cycle(simulated.rail)
     half = hours * 1800
     arrivals = {e["train"] for e in simulated.log if e["kind"] == "arrive" and e["time"] > half}
     return simulated.summary(), arrivals
@@ -48,17 +48,26 @@ def test_trains_placed_at_random_leave_if_they_can_and_are_reported_if_not(layou
             assert summary["deadlocks"] > 0, seed
 
 
-def test_nine_in_ten_solvable_starts_of_endless_programs_keep_running():
+def test_solvable_starts_of_endless_programs_keep_running():
     outcomes = Counter()
     for layout, blocks in single_lines.LAYOUTS.items():
-        for seed in range(12):
+        for seed in range(6):
             runs = single_lines.random_runs(blocks, seed, 2 + seed % 4, endless=True)
             summary, arrivals = run(blocks, runs, "placed", hours=4)
             assert arrivals or summary["deadlocks"], f"{layout}, {seed}: stuck in silence"
             if single_lines.solvable(runs, most_states=4000):
                 outcomes[len(arrivals) == len(runs)] += 1
-    assert outcomes.total() > 35
-    assert outcomes[True] >= 0.9 * outcomes.total()
+    assert outcomes.total() > 20
+    assert not outcomes[False]
+
+
+@pytest.mark.parametrize("make", [model_railways.homes, model_railways.club])
+@pytest.mark.parametrize("seed", range(4))
+def test_a_model_railway_with_a_track_for_each_train_keeps_running(make, seed):
+    simulated = World(loads(make(seed)))
+    simulated.advance(4 * HOUR_NS, bool)
+    late = {e["train"] for e in simulated.log if e["kind"] == "arrive" and e["time"] > 9000}
+    assert late == {spec.id for spec in simulated.scenario.trains}
 
 
 @pytest.mark.parametrize("choose", [True, False])

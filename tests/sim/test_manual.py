@@ -13,7 +13,7 @@ def test_the_readme_script_drives_the_goods_train(capsys):
     assert capsys.readouterr().out == "5.0 [9.5, 3.0]\ngoods stands until 00:01:37\n"
 
 
-def test_the_dispatcher_lets_the_express_through_first(tmp_path, monkeypatch, capsys):
+def test_the_dispatcher_that_counts_passengers_beats_the_default(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "meet.toml").write_text(blocks(SIGNALLING, "toml")[0], encoding="utf-8")
     exec(blocks(SIGNALLING, "python")[0], {})

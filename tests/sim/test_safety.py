@@ -7,8 +7,8 @@ import pytest
 from fishplate.lab import embed
 from fishplate.scenarios import loads
 from support.chaos import GREATEST_RATE, Meddler, random_layout
+from support.orders import assert_orders_have_no_cycle
 from support.safety import Inspector
-from support.witness import assert_witness
 
 WATCHED = ["switch", "turn", "couple", "decouple", "enter"]
 ON_ITS_WAY = ["running", "accelerating", "braking", "speed_limit"]
@@ -25,7 +25,7 @@ def meddle(seed, rounds):
 
         def look():
             inspector.look(events)
-            assert_witness(sim.engine.world.rail)
+            assert_orders_have_no_cycle(sim.engine.world.rail)
             events.clear()
 
         for _ in range(rounds):
@@ -39,7 +39,7 @@ def meddle(seed, rounds):
             yield sim
 
 
-@pytest.mark.parametrize("seed", range(30))
+@pytest.mark.parametrize("seed", [*range(30), 56, 75])
 def test_random_commands_on_random_layouts_are_safe(seed):
     for sim in meddle(seed, 120):
         for train in sim.get_trains():

@@ -52,6 +52,11 @@ class Meddler:
         i, share = self.rng.randrange(len(points) - 1), self.rng.choice([0, 1, self.rng.random()])
         return [a + (b - a) * share for a, b in zip(points[i], points[i + 1], strict=True)]
 
+    def place_ahead(self, train):
+        points = self.sim.get_plan(train)["points"]
+        on_plan = self.rng.choice(points) if points else self.place()
+        return [round(value) for value in on_plan] if self.drawn else on_plan
+
     def order(self):
         rng = self.rng
         drive = {"do": "drive", "to": self.place()}
@@ -84,6 +89,7 @@ class Meddler:
         speed = rng.choice([None, 0, 3, 12, 30, rng.uniform(0, 25)])
         sign = {"at": self.place(), "kind": rng.choice(SIGNS)}
         sign |= {"value": 8} if sign["kind"] in SIGNS[:2] else {}
+        some = min(len(trains), rng.choice([0, 2, 2, 2, 3]))
         commands = [
             (6 if len(trains) < 5 else 0, self.add_train),
             (6, lambda: sim.set_speed(train, speed)),
@@ -105,6 +111,9 @@ class Meddler:
             (3, lambda: sim.couple(train)),
             (len(trains) / 4, lambda: sim.remove_train(train)),
             (1, self.close_or_open),
+            (3, lambda: sim.set_order(self.place_ahead(train), rng.sample(trains, some))),
+            (1, lambda: sim.set_platform(train, self.place())),
+            (1, lambda: (sim.get_plan(train), sim.get_conflicts(600), sim.get_timetable())),
             (1, lambda: self.signs.append(sim.add_sign(sign))),
             (1, lambda: sim.remove_sign(self.signs.pop() if self.signs else "none")),
         ]

@@ -3,6 +3,7 @@
 import ast
 import inspect
 import json
+import keyword
 import typing
 from itertools import pairwise
 from pathlib import Path
@@ -81,6 +82,8 @@ def command_section(command):
 
 def key_docs(shape):
     """The strings that follow the keys of a TypedDict."""
+    if any(map(keyword.iskeyword, shape.__annotations__)):  # then no class statement can make it
+        return {}
     body = ast.parse(inspect.getsource(shape)).body[0].body
     return {
         key.target.id: " ".join(doc.value.value.replace("``", "`").split())

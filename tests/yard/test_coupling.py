@@ -268,7 +268,6 @@ def test_each_train_of_a_flow_joins_its_own_portion(ground):
 
 def test_a_train_that_turns_gives_up_its_route(ground):
     sim = ground.open("fork", train=[ground.train("a", 14, auto_drive=True)])
-    sim.set_speed("a", 0)
-    assert sim.run(60).get_switch(ground.west_switch)["locked_by"] == "a"
+    assert sim.get_switch(ground.west_switch)["locked_by"] == "a"
     sim.turn("a")
     assert sim.get_switch(ground.west_switch)["locked_by"] is None

@@ -138,10 +138,7 @@ def test_the_train_to_couple_to_is_removed_on_the_way(ground, by):
         sim.couple("a")
     sim.run(30).remove_train("w")
     sim.run(400)
-    if by == "order":
-        assert (sim.where("a"), sim.why("a")) == ((16, MAIN), "couple")
-    else:
-        assert (sim.where("a"), len(sim.find("order_failed"))) == ((70, MAIN), 1)
+    assert (sim.where("a"), len(sim.find("order_failed"))) == ((70, MAIN), 1)
 
 
 def test_the_train_to_couple_to_is_moved_on_the_way(ground):

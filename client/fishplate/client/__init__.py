@@ -31,6 +31,7 @@ from fishplate.protocol.errors import (
     UnknownSignal,
     UnknownSwitch,
     UnknownTrain,
+    WouldDeadlock,
 )
 from fishplate.protocol.frames import Frame, StepReport
 from fishplate.protocol.table import Reply
@@ -83,6 +84,7 @@ __all__ = [
     "UnknownSignal",
     "UnknownSwitch",
     "UnknownTrain",
+    "WouldDeadlock",
     "connect",
     "launch",
     "open_client",

@@ -86,6 +86,10 @@ class NoRoute(FishplateError, code="no_route"):
     """The destination cannot be reached."""
 
 
+class WouldDeadlock(FishplateError, code="would_deadlock"):
+    """Trains could not keep that order without waiting for each other."""
+
+
 class BadState(FishplateError, code="bad_state"):
     """The command cannot be done as things stand, or a snapshot is damaged."""
 

@@ -114,6 +114,75 @@ class Explanation(TypedDict):
     message: str
 
 
+class PlannedCall(TypedDict):
+    """A stop that a train will make. A time is nil if it depends on a train that is held."""
+
+    place: str
+    station: str | None
+    track: str
+    arrival: float | None
+    departure: float | None
+
+
+PlannedWait = TypedDict(
+    "PlannedWait",
+    {
+        "at": XY,
+        "station": str | None,
+        "signal": str | None,
+        "for": str | None,
+        "from": float | None,
+        "until": float | None,
+    },
+)
+PlannedWait.__doc__ = "A train is refused the track beyond a place, `for` another or an obstacle."
+
+
+class Plan(TypedDict):
+    """What the dispatcher means a train to do."""
+
+    calls: list[PlannedCall]
+    waits: list[PlannedWait]
+    points: list[XY]
+    """Its way, from its front on."""
+
+
+class Conflict(TypedDict):
+    """Two trains want the same track, and the `second` will wait for the `first`."""
+
+    at: XY
+    """A place on that track, as `setOrder` takes it."""
+    station: str | None
+    signal: str | None
+    """Where the second waits."""
+    time: float
+    first: str
+    second: str
+    wait: float | None
+
+
+class BookedCall(TypedDict):
+    """A stop in a train's program, with any times that are stated."""
+
+    place: str
+    station: str | None
+    arrival: float | None
+    departure: float | None
+
+
+class Booking(TypedDict):
+    """A train in the timetable."""
+
+    id: str
+    name: str
+    depart: float
+    """When it is booked to enter."""
+    state: str
+    """`due` until it has entered, and then as in `getTrain`."""
+    calls: list[BookedCall]
+    """Those still to be made."""
+
+
 class Route(TypedDict):
     """A way over the network."""
 

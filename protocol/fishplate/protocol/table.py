@@ -104,7 +104,7 @@ class Command(Generic[P, R]):
         for name in self.params[len(args) :]:
             params.append(keywords.pop(name, None))
         if keywords:
-            params.append(keywords)
+            params.append({name.rstrip("_"): value for name, value in keywords.items()})
         return params
 
 

@@ -34,7 +34,7 @@ def usage(command: Command[..., Any]) -> str:
     """How a command is called, such as ``moveToXY(train, x, y, {facing, speed, tolerance})``."""
     parts = [name.rstrip("_") for name in command.params]
     if command.options:
-        parts.append("{" + ", ".join(command.options) + "}")
+        parts.append("{" + ", ".join(name.rstrip("_") for name in command.options) + "}")
     return f"{command.name}({', '.join(parts)})"
 
 
@@ -52,7 +52,9 @@ class Signature:
         fields = [field(name, name not in command.defaults) for name in command.params]
         if command.options:
             options = list(map(field, command.options))
-            struct = msgspec.defstruct("options", options, forbid_unknown_fields=True)
+            struct = msgspec.defstruct(
+                "options", options, forbid_unknown_fields=True, rename=lambda name: name.rstrip("_")
+            )
             fields.append(("options", struct | None, None))
         self.struct = msgspec.defstruct(
             "params", fields, array_like=True, forbid_unknown_fields=True, gc=False

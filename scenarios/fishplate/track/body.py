@@ -48,6 +48,10 @@ class Body(Struct, frozen=True, array_like=True, cache_hash=True):
         """The pose of the train's front."""
         return Pose(self.ways[-1], self.along)
 
+    def rounded(self) -> "Body":
+        """The same without the noise of the arithmetic that led to it, so that it can be a key."""
+        return Body(self.ways, round(self.along, 7), round(self.length, 7))
+
     def spans(self, network: Network) -> list[Span]:
         """What it covers of each way, rear first."""
         spans, left, end = [], self.length, self.along

@@ -10,12 +10,15 @@ from fishplate.engine.punctuality import Arrivals
 from fishplate.protocol import limits
 from fishplate.scenarios.model import Place
 from fishplate.sim import Refused, World
-from fishplate.sim.commands import lineside, programs, relocation
+from fishplate.sim.commands import dispatching, lineside, programs, relocation
 from fishplate.sim.commands import speeds as driving
 from fishplate.sim.core.errors import unknown
 from fishplate.sim.infrastructure import position_name
+from fishplate.sim.operations import entry
+from fishplate.sim.queries import plans
 from fishplate.sim.queries import trains as views
 from fishplate.sim.queries.programs import remaining_orders
+from fishplate.sim.queries.timetable import timetable
 from fishplate.track import Path, Span, find_path
 
 if TYPE_CHECKING:
@@ -66,7 +69,10 @@ class Handlers:
         return self._world.frames.frame(fields, packed, region)
 
     def explain(self, train: str) -> Map:
-        return self._rail.causes.explain(self._world.train(train, entered=False))._asdict()
+        found = self._world.train(train, entered=False)
+        why = self._rail.causes.explain(found)
+        turn = "" if why.reason == "deadlock" else plans.who_goes_first(self._rail, found)
+        return why._asdict() | {"message": why.message + turn}
 
     def add_train(self, train: Map) -> str:
         spec = scenarios.parse_train(train, self._scenario)
@@ -74,7 +80,7 @@ class Handlers:
         return spec.id
 
     def remove_train(self, train: str) -> None:
-        programs.remove_train(self._rail, self._world.train(train, entered=False))
+        programs.remove_train(self._rail, self._world.engaged(train))
 
     def get_program(self, train: str) -> Map:
         return remaining_orders(self._rail, self._world.train(train, entered=False))
@@ -100,7 +106,7 @@ class Handlers:
     # Driving
 
     def set_speed(self, train: str, speed: float | None) -> None:
-        driving.set_speeds(self._rail, [self._world.train(train, entered=False)], [speed])
+        driving.set_speeds(self._rail, [self._world.engaged(train)], [speed])
 
     def set_speeds(self, trains: Sequence[str], speeds: Sequence[float | None] | bytes) -> None:
         column = _unpack_speeds(speeds) if isinstance(speeds, bytes) else speeds
@@ -109,16 +115,17 @@ class Handlers:
         ids, found = self._world.frames.roster()
         if trains is not ids:
             found = [self._world.train(train, entered=False) for train in trains]
+            found = [each if each.path.elements else self._world.engaged(each.id) for each in found]
         driving.set_speeds(self._rail, found, column)
 
     def set_throttle(self, train: str, throttle: float | None) -> None:
-        driving.set_throttle(self._rail, self._world.train(train, entered=False), throttle)
+        driving.set_throttle(self._rail, self._world.engaged(train), throttle)
 
     def slow_down(self, train: str, speed: float, seconds: float) -> None:
         driving.slow_down(self._rail, self._world.train(train), speed, seconds)
 
     def set_max_speed(self, train: str, speed: float | None) -> None:
-        driving.set_max_speed(self._rail, self._world.train(train, entered=False), speed)
+        driving.set_max_speed(self._rail, self._world.engaged(train), speed)
 
     def turn(self, train: str) -> None:
         programs.turn(self._rail, self._world.train(train))
@@ -130,10 +137,10 @@ class Handlers:
     # Yard work
 
     def set_auto_drive(self, train: str, on: bool) -> None:
-        driving.set_auto_drive(self._rail, self._world.train(train, entered=False), on)
+        driving.set_auto_drive(self._rail, self._world.engaged(train), on)
 
     def set_auto_switch(self, train: str, on: bool) -> None:
-        driving.set_auto_switch(self._rail, self._world.train(train, entered=False), on)
+        driving.set_auto_switch(self._rail, self._world.engaged(train), on)
 
     def decouple(self, train: str, after: int, *, id: str | None) -> str:
         name = None if id is None else scenarios.parse_id(id)
@@ -210,11 +217,41 @@ class Handlers:
         return self._settled_signal(number)
 
     def set_priority(self, train: str, n: int) -> None:
-        driving.set_priority(self._rail, self._world.train(train, entered=False), n)
+        dispatching.set_priority(self._rail, self._world.engaged(train), n)
+
+    def get_plan(self, train: str) -> Map:
+        found = self._world.train(train, entered=False)
+        with entry.engaging(self._rail, [found], keep=False) as (found,):
+            return plans.plan(self._rail, found)
+
+    def get_conflicts(self, horizon: float) -> list[Map]:
+        return plans.conflicts(self._rail, horizon)
+
+    def get_timetable(self, *, from_: float | None, until: float | None) -> list[Map]:
+        return timetable(self._rail, from_, until)
+
+    def set_order(self, place: Where, trains: Sequence[str]) -> None:
+        found = [self._world.train(train, entered=False) for train in trains]
+        dispatching.set_order(self._rail, self.any_place(place), found)
+
+    def set_platform(self, train: str, place: Where) -> None:
+        found = self._world.train(train, entered=False)
+        dispatching.set_platform(self._rail, found, self._place(place))
+
+    def any_place(self, where: Where) -> Place:
+        """A place, or the id of a signal or a switch."""
+        plant, geometry = self._rail.infrastructure, self._network.geometry
+        if isinstance(where, str) and all(s.id != where for s in self._scenario.stations):
+            if where in plant.signal_numbers:
+                poses = plant.signals[plant.signal_numbers[where]].poses
+                return Place(tuple(geometry.spot(self._network.at(p)) for p in poses), where)
+            if where in plant.toes:
+                return self._place(self._network.switches[plant.toes[where]].at)
+        return self._place(where)
 
     def close_track(self, from_: Where, to: Where) -> Map:
         spans = list(scenarios.track_between(from_, to, self._scenario))
-        return self._closure(spans, [train.id for train in lineside.close(self._rail, spans)])
+        return self._closure(spans, [train.id for train in self._interlocking.close(spans)])
 
     def open_track(self, from_: Where, to: Where) -> Map:
         spans = list(scenarios.track_between(from_, to, self._scenario))

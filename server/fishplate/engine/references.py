@@ -55,6 +55,8 @@ def _check(command: str, parameter: str, value: Any, names: Names, handlers: Han
         case _, "trains":
             for train in value:
                 names.require_one("train", train)
+        case "setOrder", "place":
+            handlers.any_place(value)
         case _, "switch":
             handlers.get_switch(value)
         case _, "signal":

@@ -36,10 +36,11 @@ class World:
         first = [entry.add_source(rail, spec) for spec in scenario.trains]
         if scenario.footpaths or scenario.persons:
             self.populate()
-        due = [train for train in first if train and train.timer.due_ns <= self.now]
+        due = [train for train in first if train and entry.is_due(rail, train)]
         for train in sorted(due, key=lambda train: -train.controls.priority):
-            entry.try_to_enter(rail, train, at_start=True)
-        self.settle()
+            entry.try_to_enter(rail, train)
+        with rail.dispatcher.unhurried():
+            self.settle()
 
     @classmethod
     def restore(cls, scenario: Scenario, data: bytes, version: int) -> World:
@@ -77,13 +78,23 @@ class World:
         return None if last == NEVER or theirs is None else max(last, theirs)
 
     def train(self, name: str, *, entered: bool = True) -> Train:
-        """The train with an id. With ``entered``, one that has yet to enter does not count."""
-        train = self.rail.fleet.find(name)
+        """The train with an id. With ``entered``, one that has yet to enter does not count.
+
+        One of a flow may be only foreseen. To change that, use ``engaged``.
+        """
+        train = self.rail.fleet.find(name) or entry.foreseen(self.rail, name)
         if train is None:
             raise unknown("train", name, self.rail.fleet.on_track)
         if entered and not train.on_track:
             raise Refused("unknown_train", f"{name} has not entered yet; `explain` says why")
         return train
+
+    def engaged(self, name: str) -> Train:
+        """The train with an id, which is made now if it is of a flow and has not been."""
+        if train := self.rail.fleet.find(name):
+            return train
+        with entry.engaging(self.rail, [self.train(name, entered=False)]) as (train,):
+            return train
 
     def standing(self) -> list[str]:
         """The trains that stand, or have yet to enter, and have no known time to go on."""
@@ -127,7 +138,7 @@ class World:
     def _run_trains(self, numbers: list[int]) -> None:
         rail, now = self.rail, self._clock.now
         trains, attend = rail.fleet.by_number, driver.attend
-        if rail.fleet.has_priorities:
+        if rail.fleet.has_priorities and len(numbers) > 1:
             numbers.sort(key=lambda n: -trains[n].controls.priority if n in trains else 0)
         for number in numbers:
             train = trains.get(number)
@@ -140,4 +151,4 @@ class World:
     def _enter(self, number: int) -> None:
         train = self.rail.fleet.by_number.get(number)
         if train is not None and not train.on_track:
-            entry.try_to_enter(self.rail, train)
+            entry.attend(self.rail, train)

@@ -1,10 +1,18 @@
 """The clock's order, and the bus."""
 
+import gc
+import weakref
+
+import pytest
+
 from fishplate.protocol.events import EVENT_KINDS
+from fishplate.scenarios import load
+from fishplate.sim import World
 from fishplate.sim.core import events
 from fishplate.sim.core.bus import Bus
 from fishplate.sim.core.clock import NEVER, NS, Clock
 from fishplate.sim.core.memo import Memo
+from fishplate.sim.interlocking import notices
 
 
 def recording_clock(now=0):
@@ -82,3 +90,15 @@ def test_a_memo_never_grows_past_its_size():
     assert [(memo.keep(n, -n), len(memo)) for n in range(5)] == [
         (0, 1), (-1, 2), (-2, 3), (-3, 1), (-4, 2)
     ]  # fmt: skip
+
+
+@pytest.mark.parametrize("name", ["demo", "commuters"])
+def test_a_world_that_is_dropped_in_mid_run_is_freed(name):
+    """A cycle through a struct that the collector does not track would keep it for ever."""
+    world = World(load(name))
+    world.rail.bus.subscribe(notices.SectionLocked, id)
+    world.advance(100 * NS, bool)
+    clock = weakref.ref(world.rail.clock)
+    del world
+    gc.collect()
+    assert clock() is None

@@ -19,14 +19,14 @@ def refusal_of(sim, name):
 
 
 def test_an_occupied_section_is_refused_until_the_very_instant_of_its_release():
-    ahead = train("a", 1500, wait(300), 9000, LEAVE, depart=1)
-    with world(LINE, ahead, train("b", 500, 8000, LEAVE, depart=2)) as sim:
+    ahead = train("a", 1500, wait(300), 9000, LEAVE)
+    with world(LINE, ahead, train("b", 500, 8000, LEAVE)) as sim:
         sim.step(200)
         refusal, ahead = refusal_of(sim, "b"), sim.engine.world.train("a")
         assert refusal == refusals.Occupied(ahead.number, refusal.section)
         assert refusal.wake_ups == (Release(refusal.section),)
         (resumed,) = events(sim, 200, "resume", "b")
-        assert resumed["time"] == pytest.approx(301 + math.sqrt(2 * 700 / 0.5))
+        assert resumed["time"] == pytest.approx(300 + math.sqrt(2 * 700 / 0.5))
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """A world in this process, behind the same client as a server's."""
 
+import gc
 import os
 from collections import deque
 from contextlib import ExitStack
@@ -28,13 +29,25 @@ def embed(
     ``scenario`` may also be a loaded ``Scenario``, or the bytes of a snapshot. ``record`` names a
     new file for ``fishplate replay``.
     """
-    client = EmbeddedClient(open_engine(scenario, seed))
+    usual = _collect_seldom()
+    try:
+        client = EmbeddedClient(open_engine(scenario, seed))
+    finally:
+        gc.set_threshold(*usual)
     if record is not None:
         with ExitStack() as stack:
             client.engine.record(stack.enter_context(open(record, "xb", buffering=0)))
             stack.callback(client.engine.flush_recording)
             client.on_close.push(stack.pop_all())
     return client
+
+
+def _collect_seldom() -> tuple[int, int, int]:
+    """A world makes many objects and few cycles. Returns the host program's own setting."""
+    usual = gc.get_threshold()
+    if usual[0]:
+        gc.set_threshold(max(usual[0], 100_000))
+    return usual
 
 
 class DirectTransport:
@@ -59,11 +72,14 @@ class DirectTransport:
         requests, replies, answer = self._requests, self._replies, self._session.answer
         while requests:
             _, number, name, params = requests.popleft()
+            usual = _collect_seldom()
             try:
                 replies.append(answer(number, name, params) or b"")
             except KeyboardInterrupt:
                 replies.append(refusal(number, BadState("interrupted")))
                 raise
+            finally:
+                gc.set_threshold(*usual)
         if not replies:
             raise TimeoutError  # only a wait for notifications gets here, and there are none
         data = b"".join(replies)

@@ -1,10 +1,20 @@
 # mypy: disable-error-code="empty-body"
 """Commands about track, switches and signals."""
 
+from collections.abc import Sequence
 from typing import Literal
 
-from fishplate.protocol.arguments import Metres, Place
-from fishplate.protocol.replies import Closure, NetworkInfo, Route, SignalState, SwitchState
+from fishplate.protocol.arguments import Metres, Place, Seconds
+from fishplate.protocol.replies import (
+    Booking,
+    Closure,
+    Conflict,
+    NetworkInfo,
+    Plan,
+    Route,
+    SignalState,
+    SwitchState,
+)
 from fishplate.protocol.table import changes, reads
 
 
@@ -54,6 +64,28 @@ class Dispatching:
     @changes
     def set_priority(self, train: str, n: int) -> None:
         """Where trains want the same track, the one with the higher number goes first."""
+
+    @reads
+    def get_plan(self, train: str) -> Plan:
+        """Where and when a train will call and wait, if nothing else happens."""
+
+    @reads
+    def get_conflicts(self, horizon: Seconds = 3600) -> list[Conflict]:
+        """The meets, and other waits for a train, that are planned in the next so many seconds."""
+
+    @reads
+    def get_timetable(
+        self, *, from_: float | None = None, until: float | None = None
+    ) -> list[Booking]:
+        """The trains that are booked to enter between two times, and have not left."""
+
+    @changes
+    def set_order(self, place: Place, trains: Sequence[str]) -> None:
+        """Have trains pass a place, station, signal or switch in this order. `[]` lifts it."""
+
+    @changes
+    def set_platform(self, train: str, place: Place) -> None:
+        """Have a train's next call at a station use the platform at this place."""
 
     @changes
     def close_track(self, from_: Place, to: Place) -> Closure:

@@ -8,7 +8,7 @@ from msgspec import Struct
 from fishplate.scenarios.model import Decouple, Drive, Scenario, Shunt, TrainSpec, Vehicle, Wait
 from fishplate.scenarios.programs.no_path import why_no_path
 from fishplate.scenarios.programs.steps import Program, Step, locomotives
-from fishplate.track import TOUCH_M, Body, ExtraCost, Network, Onward, Path, Pose, find_path
+from fishplate.track import TOUCH_M, Body, ExtraCost, Network, Path, Pose, find_path
 
 COUPLING_REACH_M = 50.0
 """Off drawings, a shunt's last drive may name any place this near the end of the wagons."""
@@ -98,37 +98,18 @@ class Itinerary:
         """Whether the rest of the program can be run, from step ``index`` and this placement."""
         return self._fault((index, placement)) is None
 
-    def ways(self, placement: Placement, index: int = 0) -> set[int]:
-        """The ways that the program runs over from a step on."""
-        if not self.works(index, placement):
-            return set()
-        return {way for _, path in self._walk((index, placement)) if path for way in path.ways}
+    def path(self, index: int, placement: Placement) -> Path:
+        """The shortest path for a step that moves, of those after which the rest can be run.
 
-    def path(
-        self,
-        index: int,
-        placement: Placement,
-        extra_cost: ExtraCost | None = None,
-        onward: Onward | None = None,
-        limit: float = math.inf,
-    ) -> Path:
-        """The path for a step that moves, by default the one that an empty railway would give.
-
-        Raises ``Unworkable`` if there is none. Where no path lets the rest be run, any will do.
+        Where there is no such path, any will do. Raises ``Unworkable`` if there is none at all.
         """
-        step = self.program.steps[index]
-        if extra_cost is None and self.works(index, placement):
+        if self.works(index, placement):
             path = self._outcome((index, placement))[0]
-            assert path is not None
-            return path
-        first = None
-        for path in self._paths(step, placement, extra_cost, onward, limit):
-            first = first or path
-            if self.works(self.program.after(index), self._arrived(step, placement, path)):
-                return path
-        if first is None:
-            raise Unworkable(step.where, "" if extra_cost else self._why_no_path(index, placement))
-        return first
+        else:
+            path = next(self._paths(self.program.steps[index], placement), None)
+        if path is None:
+            raise self.no_path(index, placement)
+        return path
 
     def _outcome(self, state: State) -> tuple[Path | None, State | None]:
         outcome = self._known[state]
@@ -186,15 +167,16 @@ class Itinerary:
         if step.place is not None:
             if not any(vehicle.powered for vehicle in placement.vehicles):
                 raise Unworkable(step.where, "the train has no locomotive")
-            for path in self._paths(step, placement, None, None, math.inf):
+            for path in self._paths(step, placement):
                 yield path, (after, self._arrived(step, placement, path))
             raise Unworkable(step.where, self._why_no_path(index, placement))
         ends = step.do in ("couple", "leave")
-        yield None, None if ends else (after, self._standing(step, placement))
+        yield None, None if ends else (after, self.standing(index, placement))
         raise Unworkable(step.where, "the orders that follow cannot be carried out")
 
-    def _standing(self, step: Step, placement: Placement) -> Placement:
+    def standing(self, index: int, placement: Placement) -> Placement:
         """How the train stands after a step that takes it nowhere."""
+        step = self.program.steps[index]
         network, order, count = self._network, step.order, len(placement.vehicles)
         if step.do == "turn":
             return placement.turned(network)
@@ -219,16 +201,33 @@ class Itinerary:
         return placement
 
     def _arrived(self, step: Step, placement: Placement, path: Path) -> Placement:
-        network, there = self._network, placement.moved(self._network, path)
-        if step.do != "recouple" or (wagons := placement.wagons) is None:
-            return there
-        facing_rear = there.touches_rear_of(network, wagons)
-        return there.joined(network, wagons if facing_rear else wagons.turned(network))
+        there = placement.moved(self._network, path)
+        return self.recoupled(there) if step.do == "recouple" else there
 
-    def _goals(self, step: Step, placement: Placement) -> list[Pose]:
-        """The poses at which a step may end. A shunt ends against one end of its wagons."""
-        assert step.place is not None
+    def recoupled(self, placement: Placement) -> Placement:
+        """One train of a locomotive and the wagons that it has come back to, if it has any."""
+        network, wagons = self._network, placement.wagons
+        if wagons is None:
+            return placement
+        facing_rear = placement.touches_rear_of(network, wagons)
+        return placement.joined(network, wagons if facing_rear else wagons.turned(network))
+
+    def no_path(self, index: int, placement: Placement) -> Unworkable:
+        """The error for a step that moves, when no path has been found for it."""
+        if self.program.steps[index].do == "couple":
+            return Unworkable((), "the other train cannot be reached without a turn")
+        return self._fault((index, placement)) or Unworkable(
+            (), self._why_no_path(index, placement)
+        )
+
+    def goals(self, step: Step, placement: Placement) -> list[Pose]:
+        """Where the front may be at the end of a step that moves.
+
+        For a ``couple``, the other train is the placement's ``wagons``.
+        """
         network = self._network
+        if step.place is None:
+            return list(placement.wagons.body.approaches(network)) if placement.wagons else []
         goals = network.fronts(step.place.spots)
         if step.do != "recouple" or placement.wagons is None:
             return list(goals)
@@ -241,31 +240,16 @@ class Itinerary:
         end = min(placement.wagons.body.approaches(network), key=gap)
         return [end] if gap(end) <= (network.overhang * 1.5 or COUPLING_REACH_M) else []
 
-    def _paths(
-        self,
-        step: Step,
-        placement: Placement,
-        extra_cost: ExtraCost | None,
-        onward: Onward | None,
-        limit: float,
-    ) -> Iterator[Path]:
-        """Yield the best path to each spot and direction of a step's place, best first."""
-        network, goals = self._network, self._goals(step, placement)
-        if placement.wagons is not None:
-            extra_cost = avoiding(
-                network, placement.wagons.body, extra_cost or self._router.extra_cost
-            )
+    def _paths(self, step: Step, placement: Placement) -> Iterator[Path]:
+        """The best path to each way of standing at the step's place, best first."""
+        network, goals, front = self._network, self.goals(step, placement), placement.body.front
+        wagons = placement.wagons and avoiding(
+            network, placement.wagons.body, self._router.extra_cost
+        )
         while path := (
-            find_path(
-                network,
-                [placement.body.front],
-                goals,
-                extra_cost=extra_cost,
-                onward=onward,
-                limit=limit,
-            )
-            if extra_cost
-            else self._router.path(placement.body.front, tuple(goals))
+            find_path(network, [front], goals, extra_cost=wagons)
+            if wagons
+            else self._router.path(front, tuple(goals))
         ):
             if len(path.ways) == 1 or not placement.body.fouls_itself(network, path):
                 yield path
@@ -275,7 +259,7 @@ class Itinerary:
     def _why_no_path(self, index: int, placement: Placement) -> str:
         step = self.program.steps[index]
         assert step.place is not None
-        name, goals = step.place.name, self._goals(step, placement)
+        name, goals = step.place.name, self.goals(step, placement)
         if not goals:
             return f"the shunt ends at {name}, which is not next to either end of the wagons"
         before = reversed(self.program.steps[:index])

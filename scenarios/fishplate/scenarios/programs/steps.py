@@ -1,6 +1,7 @@
 """A program as the flat list of steps that a train works through."""
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from itertools import zip_longest
 from typing import Literal
 
@@ -38,7 +39,7 @@ class Step(Struct, frozen=True, array_like=True):
         return not self.order.stop and self.place == self.order.to
 
 
-class Program(Struct, frozen=True, cache_hash=True):
+class Program(Struct, frozen=True, cache_hash=True, dict=True):
     """A train's steps. If they repeat, ``repeat_from`` is the one that follows the last."""
 
     steps: tuple[Step, ...] = ()
@@ -53,6 +54,11 @@ class Program(Struct, frozen=True, cache_hash=True):
             for step in _steps(order, (i,), after)
         )
         return Program(steps, 0 if repeat and steps else None)
+
+    @cached_property
+    def couples(self) -> bool:
+        """Whether it has a ``couple`` in it."""
+        return any(step.do == "couple" for step in self.steps)
 
     def after(self, index: int) -> int:
         """The step that follows one. Past the end of the program, that is ``len(steps)``."""

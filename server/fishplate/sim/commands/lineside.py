@@ -1,11 +1,9 @@
-"""What clients can do beside the line, beyond what they ask of the interlocking itself."""
+"""What clients can do beside the line that changes the description of the network."""
 
 from fishplate.scenarios.model import SignSpec
 from fishplate.sim.core.errors import Refused
 from fishplate.sim.core.naming import fresh_names
 from fishplate.sim.operations import Railway
-from fishplate.sim.train import Train
-from fishplate.track import Span
 
 MOST_SIGNS = 100_000
 
@@ -14,14 +12,6 @@ def set_manual(rail: Railway, toe: int, on: bool) -> None:
     """Say whether trains must leave a switch alone."""
     rail.revise()
     rail.interlocking.set_manual(toe, on)
-
-
-def close(rail: Railway, spans: list[Span]) -> list[Train]:
-    """Close track, and return the trains that are on it or cannot stop short of it."""
-    keeping = rail.interlocking.close(spans)
-    rail.dispatcher.avoid([s for span in spans for s in rail.infrastructure.sections.on(*span)])
-    rail.interlocking.track_changed()
-    return keeping
 
 
 def put_up_sign(rail: Railway, sign: SignSpec) -> str:

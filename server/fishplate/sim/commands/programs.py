@@ -7,6 +7,7 @@ from fishplate.sim.commands import speeds
 from fishplate.sim.core.errors import Refused
 from fishplate.sim.operations import Railway, coupling, entry, orders, placing, yard
 from fishplate.sim.operations.notices import ServiceChanged
+from fishplate.sim.operations.remaining import remaining
 from fishplate.sim.train import Train
 
 MOST_TRAINS = 100_000
@@ -20,9 +21,7 @@ def add_train(rail: Railway, spec: TrainSpec) -> None:
         raise Refused("bad_argument", f"there is already a train {first!r}")
     _must_have_room(rail)
     if train := entry.add_source(rail, spec):
-        for placement in entry.placements(rail, train):
-            rail.dispatcher.expect(train, placement, flow=bool(spec.every))
-    yard.wake_seekers(rail)
+        rail.waits.progressed(train.number)
     rail.bus.notify(ServiceChanged())
 
 
@@ -35,19 +34,30 @@ def remove_train(rail: Railway, train: Train) -> None:
     else:
         rail.waits.progressed(train.number)
         placing.take_off(rail, train)
-        entry.next_train(rail, entry.source_of(train))
+        rail.sources.note_gone(entry.source_of(train))
+        entry.make_next(rail, entry.source_of(train))
         rail.bus.notify(ServiceChanged())
 
 
 def set_program(rail: Railway, train: Train, given: tuple[Order, ...], repeat: bool) -> None:
     """Replace a train's orders. A moving train takes them up from where it could first stop."""
-    program = Program.of(given, repeat)
+    program, duty = Program.of(given, repeat), train.duty
+    if not (duty.failed or duty.shunting) and _has_already(rail, train, program):
+        return
+    must_be_workable(rail, train, program)
+    with entry.engaging(rail, [train]) as (train,):
+        train.duty.unshift()
+        _start_program(rail, train, program)
+
+
+def must_be_workable(rail: Railway, train: Train, program: Program) -> None:
+    """Refuse a program that a train could not run from where it can first stop."""
     if train.on_track:
         _must_be_able_to_stop(rail, train)
         stop = min(train.stopping_point(rail.clock.now), train.path.authority)
         placements = [train.placement(rail.network, stop)]
     else:
-        placements = entry.placements(rail, train)
+        placements = entry.placements(train)
     itinerary = rail.itinerary(program)
     placement = next((p for p in placements if itinerary.works(0, p)), placements[0])
     try:
@@ -56,22 +66,31 @@ def set_program(rail: Railway, train: Train, given: tuple[Order, ...], repeat: b
         could_stop = " from where it can first stop" if train.motion.moving else ""
         message = f"{train.id} cannot carry out order {fault.order[0] + 1}{could_stop}: {fault}"
         raise Refused("no_route", message) from None
-    train.duty.unshift()
-    _start_program(rail, train, program)
-    rail.dispatcher.expect(train, placement)
+
+
+def take_up_changes(rail: Railway, train: Train) -> None:
+    """Have a train act on a program that has just been changed."""
+    if train.on_track:
+        placing.give_back(rail, train)
+        if train.motion.moving:
+            orders.take_up(rail, train)
+    else:
+        rail.dispatcher.replan(train)
+    speeds.reconsider(rail, train)
+    rail.bus.notify(ServiceChanged())
 
 
 def turn(rail: Railway, train: Train) -> None:
     """Let the other end of a standing train lead. An order that has failed is tried again."""
     _must_stand(rail, train, "turn")
     train.duty.retry()
-    yard.turn(rail, train)
+    placing.turn(rail, train)
 
 
 def decouple(rail: Railway, train: Train, after: int, name: str | None) -> Train:
     """Split a standing train, and return the rear part. An order that has failed is tried again."""
     _must_stand(rail, train, "decouple")
-    _must_not_shunt(rail, train)
+    must_not_shunt(rail, train)
     if not 0 < after < (count := len(train.formation.carriages)):
         message = f"{train.id} has no vehicle behind vehicle {after}: it has {count} in all"
         raise Refused("bad_argument", message)
@@ -88,12 +107,12 @@ def couple(rail: Railway, train: Train, other: Train | None) -> None:
     """Have a train draw up to another and join it, and then go on with its program."""
     if other is train:
         raise Refused("bad_argument", f"{train.id} cannot couple to itself")
-    _must_not_shunt(rail, train)
+    must_not_shunt(rail, train)
     _must_be_able_to_stop(rail, train)
     other = other or coupling.neighbour(rail, train)
     if other is None:
         raise Refused("no_route", f"there is no train ahead of {train.id} to couple to")
-    _must_not_shunt(rail, other)
+    must_not_shunt(rail, other)
     if why := coupling.hindrance(rail, train, other):
         raise Refused("switch_locked", why)
     if not yard.joined(rail, train, other):
@@ -119,7 +138,8 @@ def _must_be_able_to_stop(rail: Railway, train: Train) -> None:
         raise Refused("bad_state", f"{train.id} is about to leave, and too fast to stop first")
 
 
-def _must_not_shunt(rail: Railway, train: Train) -> None:
+def must_not_shunt(rail: Railway, train: Train) -> None:
+    """Refuse a train that is part of a shunt."""
     if shunter := coupling.shunter(rail, train):
         message = f"{train.id} is in the middle of a shunt: setProgram on {shunter.id} ends that"
         raise Refused("bad_state", message)
@@ -134,10 +154,13 @@ def _start_program(rail: Railway, train: Train, program: Program) -> None:
     if train.duty.shunting and train.duty.partner is not None:
         rail.waits.progressed(train.duty.partner)
     train.duty.assign(rail.itinerary(program))
-    if train.on_track:
-        placing.give_back(rail, train)
-        if train.motion.moving:
-            orders.take_up(rail, train)
-    speeds.reconsider(rail, train)
-    rail.bus.notify(ServiceChanged())
-    rail.dispatcher.review_soon()
+    take_up_changes(rail, train)
+
+
+def _has_already(rail: Railway, train: Train, program: Program) -> bool:
+    """Whether a program is what is left of a train's own, or all of one that it goes round."""
+    own, left = train.duty.itinerary.program, remaining(rail, train)
+    if program.repeat_from is not None:
+        return program == own or (own.repeat_from is not None and program == Program.of(left, True))
+    unstarted = remaining(rail, train, whole_wait=True)
+    return own.repeat_from is None and program in (Program.of(left), Program.of(unstarted))

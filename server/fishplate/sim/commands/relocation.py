@@ -34,7 +34,7 @@ def move(rail: Railway, train: Train, fronts: Iterable[Pose], speed: float) -> N
     body = next(filter(None, (Body.behind(network, f, train.length) for f in fronts)), None)
     if body is None:
         raise Refused("off_track", f"there is not {train.length:g} m of track behind that place")
-    step = _step_from(train, Placement(body, train.traction.vehicles))
+    step = _step_from(rail, train, Placement(body, train.traction.vehicles))
     under = rail.infrastructure.elements.under(body, step, ends_step=False)
     run = _braking_run(rail, train, body, under, step, speed) if speed else []
     for elements, where in ((under, "at"), (run, "within braking distance of")):
@@ -44,6 +44,7 @@ def move(rail: Railway, train: Train, fronts: Iterable[Pose], speed: float) -> N
     duty.go_to(step)
     duty.retry()
     placing.place(rail, train, body)
+    rail.dispatcher.replan(train)
     if duty.station is not None:
         rail.bus.notify(CallEnds(train))
         duty.call_at(None)
@@ -59,7 +60,6 @@ def _set_going(rail: Railway, train: Train, run: list[Element], speed: float) ->
     path, controls, step = train.path, train.controls, train.duty.step
     path.extend(run, train.motion.start - train.length)
     rail.interlocking.grant(train, len(path.elements))
-    rail.dispatcher.replan(train)
     train.motion.put_at(train.motion.start, speed)
     train.motion.note_start()
     if step is None and not controls.auto_drive and controls.target is None:
@@ -68,9 +68,9 @@ def _set_going(rail: Railway, train: Train, run: list[Element], speed: float) ->
         orders.set_off(rail, train, step)
 
 
-def _step_from(train: Train, placement: Placement) -> int:
+def _step_from(rail: Railway, train: Train, placement: Placement) -> int:
     """The step to go on with: the next ``via`` that can still be reached, or else the drive."""
-    duty, last = train.duty, train.path.last_granted
+    duty, last = train.duty, train.path.elements[train.needed(rail.clock.now) - 1]
     steps = duty.itinerary.program.steps
     step = last.step + (last.ends_step and not last.stops) if duty.running else duty.index
     while step < len(steps) and steps[step].do == "via":

@@ -58,13 +58,6 @@ def set_max_speed(rail: Railway, train: Train, speed: float | None) -> None:
     reconsider(rail, train)
 
 
-def set_priority(rail: Railway, train: Train, priority: int) -> None:
-    """Rank a train against others."""
-    train.controls.set_priority(priority)
-    rail.fleet.note_priority()
-    reconsider(rail, train)
-
-
 def set_auto_drive(rail: Railway, train: Train, on: bool) -> None:
     """Turn auto-drive on or off. Turned off, the train holds its speed."""
     _, speed = train.end_segment(rail.clock.now)
@@ -78,12 +71,13 @@ def set_auto_switch(rail: Railway, train: Train, on: bool) -> None:
     reconsider(rail, train)
 
 
-def reconsider(rail: Railway, train: Train) -> None:
-    """Have a train act on a change to what it is asked."""
+def reconsider(rail: Railway, train: Train, *, anyway: bool = False) -> None:
+    """Have a train act on a change to what it is asked. ``anyway`` has its plan reviewed too."""
     if train.on_track:
         train.decide(rail.clock.now)
         rail.fleet.wake(train)
         rail.waits.progressed(train.number)
+    rail.dispatcher.reconsider(train, anyway=anyway)
 
 
 def _retarget(rail: Railway, train: Train, speed: float | None) -> None:

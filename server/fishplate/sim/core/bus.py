@@ -20,21 +20,22 @@ class Bus:
 
     def __init__(self, clock: Clock) -> None:
         self._clock = clock
-        self._subscribers: dict[type, list[Callable[[Any], None]]] = {}
+        self.heard: dict[type, list[Callable[[Any], None]]] = {}
+        """The subscribers, by type of message. A notice that has none need not be made."""
         self.log: list[dict[str, Any]] = []
         """The events as clients get them, until the engine takes them away."""
 
     def subscribe(self, kind: type[Message], subscriber: Callable[[Message], None]) -> None:
         """Have a function called with every message of a type, after earlier subscribers."""
-        self._subscribers.setdefault(kind, []).append(subscriber)
+        self.heard.setdefault(kind, []).append(subscriber)
 
     def emit(self, event: Event) -> None:
         """Log an event, and tell its subscribers."""
         self.log.append({"time": self._clock.now / NS, **to_builtins(event)})
-        if type(event) in self._subscribers:
-            self.notify(event)
+        for subscriber in self.heard.get(type(event), ()):
+            subscriber(event)
 
     def notify(self, notice: object) -> None:
         """Tell the subscribers of a notice."""
-        for subscriber in self._subscribers.get(type(notice), ()):
+        for subscriber in self.heard.get(type(notice), ()):
             subscriber(notice)

@@ -24,6 +24,14 @@ def draw(spread: Spread, seed: int, stream: str) -> float:
     return min(max(value, spread.min), most)
 
 
+def expected(spread: Spread) -> float:
+    """About the mean of a distribution: near enough to plan with."""
+    most = math.inf if spread.max is None else spread.max
+    if spread.distribution == "uniform":
+        return spread.min if spread.max is None else (spread.min + spread.max) / 2
+    return min(max(spread.mean, spread.min), most)
+
+
 def _sample(rng: random.Random, spread: Spread) -> float:
     mean, sd = spread.mean, spread.sd
     if spread.distribution == "uniform":

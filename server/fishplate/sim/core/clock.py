@@ -42,7 +42,7 @@ class Instant(Struct, array_like=True, gc=False):
     late: list[Alarm]
 
 
-class _Entry(Struct, eq=False, gc=False):
+class _Entry(Struct, eq=False):
     """An entry in simpy's queue: all that simpy asks of an event, and far cheaper to make."""
 
     callbacks: list[Any]
@@ -104,8 +104,12 @@ class Clock:
 
     def move_timer(self, train: int, old: int, new: int) -> None:
         """Change when a train's timer falls due. ``NEVER`` stands for no timer."""
-        if new != NEVER:
-            self.at(new).trains.append(train)
+        if new in self.agenda:
+            self.agenda[new].trains.append(train)
+        elif new != NEVER:  # ``at``, spelt out: this runs for nearly every event
+            self.agenda[new] = Instant([], [train], [])
+            entry = _Entry(self._on_instant, new, _AFTER_REMINDERS)
+            self._schedule(entry, _AFTER_REMINDERS, new - self._env_now)
         if old != NEVER and (instant := self.agenda.get(old)) and train in instant.trains:
             instant.trains.remove(train)
             if not (instant.trains or instant.alarms or instant.late or old == self.now):

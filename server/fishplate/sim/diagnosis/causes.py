@@ -7,6 +7,7 @@ from fishplate.scenarios.model import Couple
 from fishplate.scenarios.units import show_clock
 from fishplate.sim.core.clock import NS, Clock
 from fishplate.sim.diagnosis.deadlocks import Deadlocks
+from fishplate.sim.dynamics.envelope import Envelope
 from fishplate.sim.infrastructure import NO_SIGNAL
 from fishplate.sim.interlocking import Interlocking, refusals
 from fishplate.sim.train import Fleet, Train
@@ -84,7 +85,7 @@ class Causes:
                 waits += f" at signal {self._infrastructure.signals[signal].id}"
             return self._refused(train, refusal, waits)
         if train.motion.stalled:
-            return Cause("stall", f"has stalled: {_forces(train, 0.0)}")
+            return Cause("stall", f"has stalled: {_forces(train, train.envelope(now), 0.0)}")
         if not train.traction.powered:
             return Cause("no_locomotive", "stands with no locomotive")
         if not duty.wants_to_move:
@@ -154,9 +155,9 @@ def _way_to_next_stop(train: Train) -> str:
 
 def _under_way(train: Train, now: int) -> Cause:
     """A train that nothing has refused."""
-    controls, envelope = train.controls, train.motion.envelope
+    controls, envelope = train.controls, train.envelope(now)
     s, v = train.motion.state(now)
-    a, want = train.motion.acceleration(now), train.wanted_speed
+    a, want = train.motion.acceleration(now), train.wanted_speed(envelope.limit)
     asked = train.duty.speed if controls.target is None else controls.target
     if a < 0 and envelope.curve - envelope.brake * s - v * v / 2 < 1e-3:
         if train.stopping_point(now) >= envelope.stop_at - 1e-2:
@@ -168,7 +169,7 @@ def _under_way(train: Train, now: int) -> Cause:
     if v < want - _NEAR_MPS:
         if a > _NEAR_MPS or not train.traction.forces:
             return Cause("accelerating", "is accelerating")
-        return Cause("traction", f"is at full power: {_forces(train, v)}")
+        return Cause("traction", f"is at full power: {_forces(train, envelope, v)}")
     if want < asked < inf:
         own = envelope.limit >= min(train.traction.max_speed, controls.speed_cap)
         reason, what = ("max_speed", "its top speed") if own else ("speed_limit", "a speed limit")
@@ -176,9 +177,9 @@ def _under_way(train: Train, now: int) -> Cause:
     return Cause("running", f"is running at {v:.1f} m/s")
 
 
-def _forces(train: Train, v: float) -> str:
-    traction, grade = train.traction, train.motion.envelope.grade
-    effort = traction.effort(v, grade, train.motion.envelope.mu) * (train.controls.throttle or 1.0)
+def _forces(train: Train, envelope: Envelope, v: float) -> str:
+    traction, grade = train.traction, envelope.grade
+    effort = traction.effort(v, grade, envelope.mu) * (train.controls.throttle or 1.0)
     return (
         f"its tractive effort is {effort / 1e3:.0f} kN, against"
         f" {traction.grade_force(grade) / 1e3:.0f} kN from a gradient of"

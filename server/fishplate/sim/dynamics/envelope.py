@@ -8,8 +8,9 @@ from msgspec import Struct
 from fishplate.sim.dynamics.traction import Traction
 from fishplate.track import TOUCH_M
 
-Profile = list[tuple[float, float, float, float | None]]
-"""The position, speed limit, gradient and adhesion at each place where one of them changes."""
+Change = tuple[float, float, float, float | None]
+"""A position, and the speed limit, gradient and adhesion from there on."""
+Profile = list[Change]
 Slowing = tuple[float, float]
 """A position, and the speed not to exceed from there on."""
 

@@ -4,6 +4,7 @@ import math
 from bisect import bisect_right
 from functools import lru_cache
 from math import inf
+from operator import itemgetter
 
 from fishplate.sim.dynamics.envelope import Envelope, reached
 from fishplate.sim.dynamics.traction import Traction
@@ -12,15 +13,16 @@ from fishplate.track import TOUCH_M
 Segment = tuple[int, float, float, float, float, float]
 """``(t0, s0, v0, a, ramp, vt)``: from time ``t0`` in nanoseconds, position ``s0`` and speed ``v0``,
 accelerate at ``a`` for ``ramp`` seconds, and then hold speed ``vt``."""
-Piece = tuple[int, float, float, float, float, float, float, float]
+Piece = tuple[int, float, float, float, float, float, tuple[float, float, float]]
 """A segment that follows on: its time and position count from the start of the first. Last come
-the joules of traction and of braking between the two starts."""
+the joules of traction and of braking between the two starts, and its gradient."""
 Chain = tuple[Piece, ...]
-"""The segments after the first, where forces change the acceleration on the way."""
+"""The segments after the first."""
 
 _Setting = tuple[float, float, float | None, float, float]
 """The speed wanted, gradient, adhesion, throttle and greatest acceleration."""
 _LONGEST_CHAIN = 64
+_run = itemgetter(1)
 
 
 def next_motion(
@@ -65,21 +67,53 @@ def next_motion(
     return a, ramp, vt, (), _seconds_to(mark, slack, brake, v, a, ramp, vt, holds)
 
 
-def segment_at(segment: Segment, chain: Chain, now: int) -> tuple[Segment, float, float]:
-    """The segment in force at a time, and the joules of traction and braking in those before."""
+def segment_at(segment: Segment, chain: Chain, now: int) -> tuple[Segment, float]:
+    """The segment in force at a time, and when the next one starts."""
     t0, s0 = segment[:2]
     index = bisect_right(chain, (now - t0, inf))
+    until = t0 + chain[index][0] if index < len(chain) else inf
     if not index:
-        return segment, 0.0, 0.0
-    after, run, v0, a, ramp, vt, pulled, braked = chain[index - 1]
-    return (t0 + after, s0 + run, v0, a, ramp, vt), pulled, braked
+        return segment, until
+    after, run, v0, a, ramp, vt, _ = chain[index - 1]
+    return (t0 + after, s0 + run, v0, a, ramp, vt), until
+
+
+def state_at(segment: Segment, chain: Chain, now: int) -> tuple[float, float]:
+    """The position and the speed at a time."""
+    t0, s0, v0, a, ramp, vt = segment
+    now -= t0
+    if chain and now >= chain[0][0]:
+        index = -1 if now >= chain[-1][0] else bisect_right(chain, (now, inf)) - 1
+        after, run, v0, a, ramp, vt, _ = chain[index]
+        now, s0 = now - after, s0 + run
+    d = now * 1e-9
+    if d < ramp:
+        return s0 + d * (v0 + a * d / 2), v0 + a * d
+    return s0 + ramp * (v0 + a * ramp / 2) + (d - ramp) * vt, vt
+
+
+def energy_at(
+    segment: Segment, chain: Chain, now: int, traction: Traction, grade: float
+) -> tuple[float, float]:
+    """The joules of traction and of braking since the start of a segment on some gradient."""
+    index = bisect_right(chain, (now - segment[0], inf))
+    pulled, braked, grade = chain[index - 1][6] if index else (0.0, 0.0, grade)
+    _, s0, v0, a, ramp, _ = segment_at(segment, chain, now)[0]
+    s, v = state_at(segment, chain, now)
+    if s > s0:
+        held = s - s0 - ramp * (v0 + a * ramp / 2) if v else 0.0
+        parts = ((v0, s - s0 - held), (v, held)) if ramp and held > 0 else ((v0, s - s0),)
+        for start_v, metres in parts:
+            work = traction.work(start_v, v, metres, grade)
+            pulled, braked = (pulled + work, braked) if work > 0 else (pulled, braked - work)
+    return pulled, braked
 
 
 def seconds_to_reach(segment: Segment, chain: Chain, s: float) -> float:
     """How long after the start of a segment the front is at a position that it gets to."""
     after, run, (_, s0, v0, a, ramp, vt) = 0, 0.0, segment
-    if index := bisect_right(chain, s - s0, key=lambda piece: piece[1]):
-        after, run, v0, a, ramp, vt, _, _ = chain[index - 1]
+    if index := bisect_right(chain, s - s0, key=_run):
+        after, run, v0, a, ramp, vt, _ = chain[index - 1]
     return after * 1e-9 + _seconds_to(s - s0 - run, inf, 1.0, v0, a, ramp, vt, True)
 
 
@@ -114,7 +148,7 @@ def _under_power(
         a, ramp, vt, holds = traction.fit(v, *setting, mark - run)
         nanoseconds = round(ramp * 1e9)
         ramp = nanoseconds * 1e-9
-        pieces.append((after, run, v, a, ramp, vt, pulled, braked))
+        pieces.append((after, run, v, a, ramp, vt, (pulled, braked, grade)))
         seconds = _seconds_to(mark - run, slack, brake, v, a, ramp, vt, holds)
         metres = ramp * (v + a * ramp / 2)
         over = seconds != ramp or run + metres > mark - TOUCH_M or slack == inf

@@ -1,14 +1,15 @@
 """All the fixed plant of a scenario, in one object that its worlds share."""
 
-from collections.abc import Iterator
-from functools import cached_property
+from functools import cache, cached_property, lru_cache, partial
 
 from fishplate.scenarios.model import Scenario
 from fishplate.sim.core.naming import fresh_names
 from fishplate.sim.infrastructure.elements import Elements
+from fishplate.sim.infrastructure.routes import Routes
 from fishplate.sim.infrastructure.sections import Sections
+from fishplate.sim.infrastructure.times import LineTimes
 from fishplate.sim.infrastructure.zones import Zones
-from fishplate.track import Lines, Point, Pose, reverse
+from fishplate.track import TOUCH_M, Lines, Point, Pose, reverse
 
 _POSITIONS = ("straight", "diverging")
 
@@ -31,6 +32,15 @@ class Infrastructure:
         self.signals = self.sections.signals
         self.zones = Zones(self.network)
         self.elements = Elements(self.network, self.sections, self.zones)
+        self.routes = Routes(self.network, self.sections, self.elements)
+        self.line_times = lru_cache(64)(
+            partial(LineTimes, self.network, scenario.router, self.zones)
+        )
+        """For trains of some top speed."""
+        self.stop_point = lru_cache(1 << 14)(self._stop_point)
+        """Where a train is said to be whose front is some way along a way, if that is on it."""
+        self.switches_between = cache(self._switches_between)
+        """The toe and the leg of each switch that a train passes from one way to the next."""
 
     @staticmethod
     def of(scenario: Scenario) -> "Infrastructure":
@@ -59,18 +69,27 @@ class Infrastructure:
         """Each signal's index in ``signals``, by id."""
         return {signal.id: number for number, signal in enumerate(self.signals)}
 
-    def switches_between(self, before: int, after: int) -> Iterator[tuple[int, int]]:
-        """The toe and the leg of each switch that a train passes from one way to the next."""
-        for arriving, leg in ((before, after), (reverse(after), reverse(before))):
-            if len(legs := self.network.joined[arriving]) > 1:
-                yield reverse(arriving), legs.index(leg)
-
     def switch_section(self, toe: int) -> int:
         """The junction area that a switch is in."""
         way = toe if self.network.overhang else self.network.switches[toe].legs[0]
         return self.sections.along[way][0]
 
+    def before_signal(self, signal: int) -> list[int]:
+        """The sections that end at a signal."""
+        poses = self.signals[signal].poses
+        return [s for p in poses for s in self.sections.on(p.way, p.along - 1e-3, p.along)]
+
     def point(self, pose: Pose) -> Point:
         """The coordinates of a pose."""
         geometry = self.network.geometry
         return geometry.point(geometry.spot(pose))
+
+    def _stop_point(self, way: int, along: float) -> Point | None:
+        along -= self.network.overhang
+        return self.point(Pose(way, along)) if along > TOUCH_M else None
+
+    def _switches_between(self, before: int, after: int) -> list[tuple[int, int]]:
+        joined, sides = self.network.joined, ((before, after), (reverse(after), reverse(before)))
+        return [
+            (reverse(way), joined[way].index(leg)) for way, leg in sides if len(joined[way]) > 1
+        ]

@@ -1,6 +1,7 @@
 """The speed limit, gradient and adhesion that a train finds along each way."""
 
 from bisect import bisect_right
+from functools import cached_property
 
 from fishplate.track import TOUCH_M, Network, Span, is_backward, track_of
 
@@ -16,6 +17,11 @@ class Zones:
     def __init__(self, network: Network) -> None:
         self._network = network
         self._zones: dict[int, tuple[list[float], list[Conditions]]] = {}
+
+    @cached_property
+    def has_gradients(self) -> bool:
+        """Whether any track is not level."""
+        return any(zone.gradient for track in self._network.tracks for zone in track.zones)
 
     def along(self, way: int) -> tuple[list[float], list[Conditions]]:
         """Where along a way each zone starts, and its conditions."""

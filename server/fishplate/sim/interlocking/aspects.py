@@ -13,7 +13,7 @@ def aspect(interlocking: Interlocking, signal: int) -> tuple[str, Train | None]:
     start = interlocking.infrastructure.signals[signal].poses[0]
     refused = False
     for train, i in restrictions.approaching(signal):
-        if train.path.authority > train.path.ends[i] + TOUCH_M:
+        if train.authority(interlocking.clock.now) > train.path.ends[i] + TOUCH_M:
             return "green", train
         refused = refused or train.waiting.refusal is not None
     if refused or signal in settings.held:

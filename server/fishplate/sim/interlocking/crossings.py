@@ -1,14 +1,16 @@
 """Level crossings, as trains see them: closed in time, crossed only when clear, then given back."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from typing import Protocol
 
 from fishplate.sim.core.clock import Clock
-from fishplate.sim.dynamics.envelope import reached
+from fishplate.sim.dynamics.envelope import brake_rate, reached
+from fishplate.sim.infrastructure import Element
 from fishplate.sim.interlocking.refusals import CrossingInUse
 from fishplate.sim.interlocking.waits import Waits
 from fishplate.sim.train import Fleet, Train
-from fishplate.track import Network, Point, Span, Spot, track_of
+from fishplate.track import TOUCH_M, Network, Point, Span, Spot, track_of
 
 HALF_WIDTH_M = 3.0
 SLOWEST_WALKER_MPS = 1.0
@@ -67,10 +69,13 @@ class LevelCrossings:
         """By track, the part of it that each crossing takes up. Empty if there are none."""
         self.closed_for: dict[int, list[int]] = {}
         """By train number."""
+        self.on = lru_cache(1 << 14)(self._on)
+        """The crossings on a span, each with its own span along the same way."""
 
     def connect(self, barriers: Barriers) -> None:
         """Learn of the crossings, once there are people."""
         self.barriers = barriers
+        self.on.cache_clear()
         reach = self._network.overhang or HALF_WIDTH_M
         for number, crossing in enumerate(barriers.crossings):
             for spot in crossing.spots:
@@ -81,15 +86,22 @@ class LevelCrossings:
         """Be as a snapshot says."""
         self.closed_for = closed_for
 
-    def on(self, span: Span) -> Iterator[tuple[int, Span]]:
-        """The crossings on a span, each with its own span along the same way."""
-        for part, number in self.on_track.get(track_of(span[0]), ()):
-            if self._network.overlap(span, part):
-                yield number, self._network.as_way(part, span[0])
+    def _on(self, span: Span) -> list[tuple[int, Span]]:
+        network, parts = self._network, self.on_track.get(track_of(span[0]), ())
+        return [(n, network.as_way(p, span[0])) for p, n in parts if network.overlap(span, p)]
+
+    def any_on(self, element: Element) -> bool:
+        """Whether an element has a crossing on it."""
+        return element.way >> 1 in self.on_track and bool(self.on(element.span))
 
     def request(self, train: Train, start: float, end: float) -> CrossingInUse | None:
         """Close the crossings between two positions, and say if anyone is still on one."""
         busy = [n for n, _ in self._between(train, start, end) if not self._close(train, n)]
+        return CrossingInUse(busy[0]) if busy else None
+
+    def request_spans(self, train: Train, spans: Iterable[Span]) -> CrossingInUse | None:
+        """The same for the track on which a train is to enter."""
+        busy = [n for span in spans for n, _ in self.on(span) if not self._close(train, n)]
         return CrossingInUse(busy[0]) if busy else None
 
     def cleared(self, crossing: int) -> None:
@@ -110,7 +122,7 @@ class LevelCrossings:
         if isinstance(refusal, CrossingInUse):
             needed.update(closed)
         elif refusal is None and train.motion.moving and not train.path.last_granted.stops:
-            needed.update(self._about_to_ask(train, s, max(v, train.wanted_speed)))
+            needed.update(self._about_to_ask(train, s, v))
         for number in sorted(needed.difference(closed)):
             self._close(train, number)
         for number in [number for number in closed if number not in needed]:
@@ -126,9 +138,13 @@ class LevelCrossings:
 
     def _between(self, train: Train, start: float, end: float) -> Iterator[tuple[int, float]]:
         """The crossings on a train's path between two positions, with where each ends."""
-        for span, span_end in train.path.spans(start, end):
-            for number, (_, _, high) in self.on(span):
-                yield number, span_end - max(span[2] - high, 0.0)
+        path, on_track = train.path, self.on_track
+        for i in range(path.index_after(start), path.index_at(end) + 1):
+            if (element := path.elements[i]).way >> 1 in on_track:
+                origin = path.ends[i] - element.end
+                for number, (_, low, high) in self.on(element.span):
+                    if origin + high > start + TOUCH_M and origin + low < end - TOUCH_M:
+                        yield number, min(origin + high, path.ends[i], end)
 
     def _close(self, train: Train, number: int) -> bool:
         closed = self.closed_for.setdefault(train.number, [])
@@ -138,11 +154,14 @@ class LevelCrossings:
 
     def _about_to_ask(self, train: Train, s: float, v: float) -> Iterator[int]:
         """The crossings that must close now if they are to be empty when the train has to brake."""
-        path = train.path
-        braking, route_start = v * v / 2 / train.motion.envelope.brake, path.authority
+        path, (_, limit, grade, mu) = train.path, train.path.profile[-1]
+        v = max(v, train.wanted_speed(min(limit, train.top_speed)))
+        brake = brake_rate(train.traction, train.duty.rate, grade, mu)
+        braking, route_start = v * v / 2 / brake, path.authority
+        horizon, on_track = route_start + braking + LONGEST_WARNING_S * v, self.on_track
         for i in range(path.granted, len(path.elements)):
             element = path.elements[i]
-            for number, _ in self.on(element.span):
+            for number, _ in self.on(element.span) if element.way >> 1 in on_track else ():
                 warning = self.barriers.crossings[number].length / SLOWEST_WALKER_MPS
                 close_at = route_start - braking - v * warning
                 if close_at <= reached(s) or number in self.closed_for[train.number]:
@@ -151,5 +170,5 @@ class LevelCrossings:
                     self._fleet.mark(train, close_at, "crossing")
             if element.may_wait:
                 route_start = path.ends[i]
-                if element.stops or route_start > path.authority + braking + LONGEST_WARNING_S * v:
+                if element.stops or route_start > horizon:
                     return

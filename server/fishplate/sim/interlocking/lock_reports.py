@@ -4,6 +4,8 @@ A release is not an event, and making it one would end a segment and so change t
 that follows. So its time is read from the holder's segment, just before that is replaced.
 """
 
+from bisect import bisect_right
+from collections import deque
 from functools import partial
 from math import inf
 
@@ -11,33 +13,48 @@ from fishplate.sim.core.bus import Bus
 from fishplate.sim.core.clock import Clock, nanoseconds
 from fishplate.sim.dynamics.envelope import reached
 from fishplate.sim.dynamics.motion import seconds_to_reach
+from fishplate.sim.interlocking.locks import Locks
 from fishplate.sim.interlocking.notices import SectionLocked, SectionReleased
 from fishplate.sim.train import Train
+
+_STEP_NS = 1000
 
 
 class LockReports:
     """Sends ``SectionLocked`` and ``SectionReleased``. A release comes before the next lock."""
 
-    def __init__(self, clock: Clock, bus: Bus) -> None:
-        self._clock, self._bus = clock, bus
+    def __init__(self, clock: Clock, bus: Bus, locks: Locks) -> None:
+        self._clock, self._bus, self._locks = clock, bus, locks
         self._held: dict[Train, dict[int, float]] = {}
         """By train and section, the position at which it will be released."""
+        self._ahead: dict[Train, deque[tuple[float, int, float]]] = {}
+        """What each has in advance: where the route starts, the section, and that position."""
 
-    def locked(self, train: Train, section: int, clear_at: float) -> None:
-        """Note that a train has been granted a section, or more of one that it holds."""
+    def locking(self, train: Train, first: int, until: int, asked: int) -> None:
+        """Note a grant of some elements. From index ``asked`` on, it is in advance."""
+        path = train.path
         if train not in self._held:
-            self._held[train] = {}
+            self._held[train], self._ahead[train] = {}, deque()
             train.motion.watch(partial(self.catch_up, train))
         self.catch_up(train)
-        if section not in self._held[train]:
-            self._bus.notify(SectionLocked(train, section, self._clock.now))
-        self._held[train][section] = clear_at
+        for i in range(first, until):
+            section, clear_at = path.elements[i].section, path.ends[i] + train.length
+            for other, _ in self._locks.grantees(section):
+                self.catch_up(other)
+            if i < asked:
+                self._lock(train, section, clear_at, self._clock.now)
+            else:
+                start = (
+                    path.ends[i - 1] if path.elements[i - 1].may_wait else self._ahead[train][-1][0]
+                )
+                self._ahead[train].append((start, section, clear_at))
 
     def shortened(self, train: Train, section: int, clear_at: float) -> None:
         """Note that a train will give up a section at an earlier position, perhaps at once."""
-        held = self._held.get(train, {})
-        if section in held:
-            held[section] = clear_at
+        self.catch_up(train)
+        self._ahead[train].clear()
+        if section in self._held[train]:
+            self._held[train][section] = clear_at
             if clear_at == -inf:
                 self._release(train, section, self._clock.now)
 
@@ -47,11 +64,18 @@ class LockReports:
         for section in list(self._held.get(train, ())):
             self._release(train, section, self._clock.now)
         self._held.pop(train, None)
+        self._ahead.pop(train, None)
         train.motion.watch(None)
 
     def catch_up(self, train: Train) -> None:
-        """Report the sections that a train has left since it was last looked at."""
-        motion, now = train.motion, self._clock.now
+        """Report what a train has needed, and what it has left, since it was last looked at."""
+        motion, now, ahead = train.motion, self._clock.now, self._ahead.get(train)
+        needed = train.authority(now) if ahead else 0.0
+        while ahead and ahead[0][0] < needed:
+            start, section, clear_at = ahead.popleft()
+            times = range(motion.segment[0], now, _STEP_NS)
+            steps = bisect_right(times, start, key=train.authority)
+            self._lock(train, section, clear_at, min(times.start + steps * _STEP_NS, now))
         front = reached(motion.state(now)[0])
         for section, s in list(self._held.get(train, {}).items()):
             if s <= front:
@@ -62,6 +86,11 @@ class LockReports:
         """Report every release up to the present."""
         for train in self._held:
             self.catch_up(train)
+
+    def _lock(self, train: Train, section: int, clear_at: float, time_ns: int) -> None:
+        if section not in self._held[train]:
+            self._bus.notify(SectionLocked(train, section, time_ns))
+        self._held[train][section] = clear_at
 
     def _release(self, train: Train, section: int, time_ns: int) -> None:
         del self._held[train][section]

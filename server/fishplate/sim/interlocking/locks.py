@@ -24,6 +24,19 @@ class Locks:
         self.shared: dict[int, dict[int, float]] = {}
         """For a section with more than one train in it, the ``clear_at`` of each by number."""
 
+    def first_held(self, train: Train, until: int) -> int:
+        """The first of a train's planned elements before index ``until`` that may not be free."""
+        holders, clear_at, shared, path = self.holder, self.clear_at, self.shared, train.path
+        for i, element in enumerate(path.elements[path.granted : until], path.granted):
+            holder = holders[section := element.section]
+            if section in shared:
+                return i
+            if holder is not None and holder.motion.segment[1] < clear_at[section]:
+                if holder is not train or not element.already_held:
+                    if reached(holder.motion.state(self._clock.now)[0]) < clear_at[section]:
+                        return i
+        return until
+
     def grantees(self, section: int) -> list[tuple[Train, float]]:
         """The trains last granted a section, each with the position at which it will have left."""
         if sharers := self.shared.get(section):
@@ -33,24 +46,44 @@ class Locks:
         return [] if holder is None else [(holder, self.clear_at[section])]
 
     def occupants(self, section: int) -> list[tuple[Train, float]]:
-        """Those of them that still hold it."""
+        """Those of them that still hold it, and not merely in advance."""
         now = self._clock.now
-        return [(t, s) for t, s in self.grantees(section) if reached(t.motion.state(now)[0]) < s]
+        return [
+            (train, s)
+            for train, s in self.grantees(section)
+            if reached(train.motion.state(now)[0]) < s and not self.in_advance(train, section)
+        ]
+
+    def in_advance(self, train: Train, section: int) -> bool:
+        """Whether a train has been granted a section that it would not have asked for yet."""
+        path = train.path
+        for i in range(path.asked, path.granted):
+            if path.elements[i].section == section:
+                return i >= train.needed(self._clock.now)
+        return False
 
     def others_in(self, sections: Iterable[int], train: Train | None) -> list[Train]:
         """The trains but one that hold any of some sections."""
         found = (other for section in sections for other, _ in self.occupants(section))
         return [other for other in dict.fromkeys(found) if other is not train]
 
-    def lock(self, train: Train, section: int, clear_at: float) -> None:
-        """Give a train a section that no other holds."""
-        self.holder[section], self.clear_at[section] = train, clear_at
+    def lock(self, train: Train, first: int, until: int) -> None:
+        """Give a train the sections of some of its elements."""
+        holders, clear_at, shared = self.holder, self.clear_at, self.shared
+        elements, ends, length = train.path.elements, train.path.ends, train.formation.length
+        for i in range(first, until):
+            element = elements[i]
+            section = element.section
+            if element.call_on or section in shared:
+                self.share(train, section, ends[i] + length)
+            else:
+                holders[section], clear_at[section] = train, ends[i] + length
 
     def share(self, train: Train, section: int, clear_at: float) -> None:
         """Let a train hold a section beside any others that are in it."""
         sharers = {other.number: s for other, s in self.occupants(section)}
         sharers[train.number] = clear_at
-        self.lock(train, section, clear_at)
+        self.holder[section], self.clear_at[section] = train, clear_at
         if len(sharers) > 1:
             self.shared[section] = sharers
         else:
@@ -62,11 +95,6 @@ class Locks:
             self.shared[section][train.number] = clear_at
         elif self.holder[section] is train:
             self.clear_at[section] = clear_at
-
-    def forget(self, section: int) -> None:
-        """Leave a section as if no train had ever held it."""
-        self.holder[section] = None
-        self.shared.pop(section, None)
 
     def restore_shared(self, shared: dict[int, dict[int, float]]) -> None:
         """Take the shared sections from a snapshot."""

@@ -1,5 +1,7 @@
 """What the interlocking tells its subscribers. Clients are not told of these."""
 
+from collections.abc import Sequence
+
 from msgspec import Struct
 
 from fishplate.sim.infrastructure import Element
@@ -14,8 +16,8 @@ class AuthorityTakenBack(Struct, frozen=True):
     elements: list[Element]
 
 
-class StoppedShort(Struct, frozen=True):
-    """A signal or a closure has ended a train's authority where it now ends."""
+class Recalling(Struct, frozen=True):
+    """A train is about to lose what it has been granted in advance."""
 
     train: Train
 
@@ -35,6 +37,9 @@ class WaitEnded(Struct, frozen=True):
 
 class TrackChanged(Struct, frozen=True):
     """A client has changed a switch, a signal or a closure."""
+
+    sections: Sequence[int]
+    """Those that trains may now run over, or no longer may."""
 
 
 class SectionLocked(Struct, frozen=True):

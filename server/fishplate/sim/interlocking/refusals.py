@@ -6,7 +6,15 @@
 from collections.abc import Sequence
 from typing import ClassVar
 
-from fishplate.sim.train.waiting import Passing, Progress, Refusal, Release, WakeUp
+from fishplate.sim.train.waiting import (
+    ANY_TRAIN,
+    NextUse,
+    Passing,
+    Progress,
+    Refusal,
+    Release,
+    WakeUp,
+)
 
 
 class _ByTrain(Refusal, frozen=True):
@@ -108,21 +116,27 @@ class AwaitingPartner(Refusal, frozen=True):
 
     @property
     def wake_ups(self) -> Sequence[WakeUp]:
-        return [Progress(number) for number in self.blockers]
+        return (Progress(ANY_TRAIN),)
 
 
 class GivingWay(_ByTrain, frozen=True):
     """The track is free, but the dispatcher lets another train have it first."""
 
     reason: ClassVar[str] = "giving_way"
-    section: int | None = None
+    section: int
+
+    @property
+    def wake_ups(self) -> Sequence[WakeUp]:
+        return NextUse(self.section), Progress(self.train)
 
 
 class NoWayThrough(Refusal, frozen=True):
-    """The dispatcher has nowhere to send the train that others are not in or bound for."""
+    """The dispatcher has found no order of moves that gets the train any further."""
 
     reason: ClassVar[str] = "no_berth"
     trains: tuple[int, ...]
+    for_good: bool = False
+    """Whether those trains will run for ever, and never let it through."""
 
     @property
     def blockers(self) -> tuple[int, ...]:
@@ -130,7 +144,7 @@ class NoWayThrough(Refusal, frozen=True):
 
     @property
     def wake_ups(self) -> Sequence[WakeUp]:
-        return [Progress(number) for number in self.trains]
+        return [] if self.for_good else [Progress(number) for number in self.trains]
 
 
 class NoRoom(Refusal, frozen=True):

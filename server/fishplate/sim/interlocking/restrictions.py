@@ -74,15 +74,19 @@ class Restrictions:
                 return self._waits.listen(train, RedRange(other.number, signal, section, gone_at))
         return None
 
-    def on_track(self, train: Train, element: Element) -> Refusal | None:
-        """Why an element may not be granted to a train, whoever holds its section."""
+    def barred(self, train: Train, element: Element) -> Refusal | None:
+        """Why the track of an element is not fit for a train, whoever else is about."""
         settings = self._settings
         if settings.closed and settings.is_closed(element.span):
             return Closed()
         if element.switch_from is not None and settings.manual:
             if (toe := settings.manual_against(element.switch_from, element.way)) is not None:
                 return ManualSwitch(toe)
-        if element.changes and (refusal := _runaway(train, element.changes)):
+        return _runaway(train, element.changes) if element.changes else None
+
+    def on_track(self, train: Train, element: Element) -> Refusal | None:
+        """Why an element may not be granted to a train, whoever holds its section."""
+        if refusal := self.barred(train, element):
             return refusal
         if element.call_on or element.section in self._locks.shared:
             for other, _ in self._locks.occupants(element.section):
@@ -110,8 +114,9 @@ class Restrictions:
                 for train, _ in self._locks.occupants(section):
                     path, s = train.path, train.motion.state(now)[0]
                     covered = list(path.spans(s - train.length, s))
-                    if head_on and reverse(span[0]) in path.ways:
-                        covered += (c for c in path.spans(s, path.authority) if c[0][0] != span[0])
+                    if head_on and path.runs_on(reverse(span[0]), s):
+                        cleared = path.spans(s, train.authority(now))
+                        covered += (c for c in cleared if c[0][0] != span[0])
                     if parts := [part for part in covered if network.overlap(part[0], span)]:
                         nearest = min(network.as_way(own, span[0])[1] for own, _ in parts)
                         own, own_end = parts[-1]
@@ -122,14 +127,12 @@ class Restrictions:
 
     def approaching(self, signal: int) -> Iterator[tuple[Train, int]]:
         """The trains with authority to a signal or past it, and each one's element before it."""
-        sections = self._infrastructure.sections
-        for pose in sections.signals[signal].poses:
-            approach = sections.on(pose.way, pose.along - 1e-3, pose.along)
-            for train in self._locks.others_in(approach, None):
-                path, s = train.path, train.motion.state(self._clock.now)[0]
-                for i in range(path.index_at(s), path.granted):
-                    if path.elements[i].signal == signal and path.ends[i] > s - TOUCH_M:
-                        yield train, i
+        now = self._clock.now
+        for train in self._locks.others_in(self._infrastructure.before_signal(signal), None):
+            path, s = train.path, train.motion.state(now)[0]
+            for i in range(path.index_at(s), train.needed(now)):
+                if path.elements[i].signal == signal and path.ends[i] > s - TOUCH_M:
+                    yield train, i
 
     def in_the_way(self, other: Train, element: Element) -> bool:
         """Whether a train that shares an element's section is on it, or over its junction."""
@@ -155,7 +158,7 @@ class Restrictions:
         return list(first_metres(spans, self._settings.red_ranges[before.signal]))
 
     def _look_again_in_time(self, train: Train, index: int) -> None:
-        habits, envelope = self._infrastructure.scenario.auto_drive, train.motion.envelope
+        habits, envelope = self._infrastructure.scenario.auto_drive, train.envelope(self._clock.now)
         short = max(habits.stop_short * self._network.layout.cell, 1.0)
         last_look = train.path.ends[index - 1] - envelope.limit**2 / 2 / envelope.brake - short
         if last_look > reached(train.motion.state(self._clock.now)[0]):

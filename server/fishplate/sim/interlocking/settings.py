@@ -26,6 +26,11 @@ class Settings:
         self.closed: dict[int, list[Span]] = {}
         """By track, its closed parts."""
 
+    @property
+    def restricted(self) -> bool:
+        """Whether anything is held, closed, manual or has a red range."""
+        return bool(self.held or self.closed or self.manual or self.red_ranges)
+
     def leg(self, toe: int) -> int:
         """The leg that a switch lies for."""
         return self.lies.get(toe, 0)
@@ -58,6 +63,13 @@ class Settings:
         """Whether any of a span is closed."""
         closed = self.closed.get(track_of(span[0]), ())
         return any(self._network.overlap(span, part) for part in closed)
+
+    def lie_for(self, before: int, after: int) -> bool:
+        """Whether the switches lie for a pass from one way to the next."""
+        for toe, leg in self._infrastructure.switches_between(before, after):
+            if self.lies.get(toe, 0) != leg:
+                return False
+        return True
 
     def manual_against(self, before: int, after: int) -> int | None:
         """The toe of a manual switch that does not lie for a pass from one way to the next."""

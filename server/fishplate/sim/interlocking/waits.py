@@ -5,7 +5,15 @@ from fishplate.sim.core.clock import Clock
 from fishplate.sim.interlocking.locks import Locks
 from fishplate.sim.interlocking.notices import WaitChanged, WaitEnded
 from fishplate.sim.train import Fleet, Train
-from fishplate.sim.train.waiting import Passing, Progress, Refusal, Release, WakeUp
+from fishplate.sim.train.waiting import (
+    ANY_TRAIN,
+    NextUse,
+    Passing,
+    Progress,
+    Refusal,
+    Release,
+    WakeUp,
+)
 
 
 class Waits:
@@ -44,18 +52,16 @@ class Waits:
         """Have a train woken when something next happens, if it is waiting then."""
         match wake_up:
             case Release(section):
-                self.wake_on_next_use(train, section)
+                _add(self.for_section, section, train)
                 for holder, s in self._locks.occupants(section):
                     self._fleet.mark(holder, s, "release", section)
+            case NextUse(section):
+                _add(self.for_section, section, train)
             case Passing(section, number, position):
-                self.wake_on_next_use(train, section)
+                _add(self.for_section, section, train)
                 self._fleet.mark(self._fleet.by_number[number], position, "release", section)
             case Progress(number):
                 _add(self.for_train, number, train)
-
-    def wake_on_next_use(self, train: Train, section: int) -> None:
-        """Have a train woken when the next train to be granted a section releases it."""
-        _add(self.for_section, section, train)
 
     def released(self, section: int) -> None:
         """Wake the trains that wait for a section."""
@@ -64,6 +70,8 @@ class Waits:
     def progressed(self, number: int) -> None:
         """Wake the trains that wait for the train with a number."""
         self._wake(self.for_train.pop(number, ()))
+        if ANY_TRAIN in self.for_train:
+            self._wake(self.for_train.pop(ANY_TRAIN))
 
     def wake_all(self) -> None:
         """Have every waiting train ask again."""

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import pairwise
 
-from fishplate.scenarios.model import Couple
+from fishplate.scenarios.model import Couple, Decouple
 from fishplate.scenarios.programs.itinerary import path_to_couple
 from fishplate.scenarios.programs.steps import Step
 from fishplate.sim.interlocking.settings import first_metres
@@ -24,6 +24,22 @@ def named(rail: Railway, train: Train, name: str) -> Train | None:
     """The train that an order means by a name. One of a flow means its own fellow, if any."""
     found = map(rail.fleet.find, (name + train.member, name))
     return next((other for other in found if other is not None and other is not train), None)
+
+
+def will_not_be_back(rail: Railway, train: Train, step: Step | None) -> bool:
+    """Whether a step is a ``couple`` to a train that is gone, and that no split will name again."""
+    name = step.order.train if step and isinstance(step.order, Couple) else None
+    if name is None or named(rail, train, name):
+        return False
+    others = (other.duty for other in rail.fleet.by_number.values())
+    orders = [s.order for duty in others for s in duty.itinerary.program.rest(duty.index)]
+    orders += (order for source in rail.sources.by_number.values() for order in source.spec.program)
+    for order in orders:
+        if isinstance(order, Decouple):
+            if order.id == name:
+                return False
+            orders += order.program
+    return True
 
 
 def in_destination(rail: Railway, train: Train, drive: Step, order: Couple) -> Train | None:
@@ -109,9 +125,9 @@ def awaits(rail: Railway, train: Train, other: Train) -> bool:
     )
 
 
-def can_draw_up(rail: Railway, train: Train, other: Train) -> bool:
-    """Whether a train could reach another without turning."""
-    return _path_to(rail, train, other) is not None
+def can_draw_up(rail: Railway, train: Train, other: Train, s: float | None = None) -> bool:
+    """Whether a train could reach another without turning, from its front or position ``s``."""
+    return _path_to(rail, train, other, s) is not None
 
 
 def stops_short_of(rail: Railway, train: Train, drive: Step, other: Train) -> bool:
@@ -161,9 +177,11 @@ def keeper(train: Train, other: Train, *, mutual: bool) -> Train:
     return max(train, other, key=rank)
 
 
-def _path_to(rail: Railway, train: Train, other: Train) -> Path | None:
-    own, theirs = rail.placement(train).body, rail.placement(other).body
-    return path_to_couple(rail.network, own, theirs, rail.scenario.router.extra_cost)
+def _path_to(rail: Railway, train: Train, other: Train, s: float | None = None) -> Path | None:
+    own = rail.placement(train) if s is None else train.placement(rail.network, s)
+    return path_to_couple(
+        rail.network, own.body, rail.placement(other).body, rail.scenario.router.extra_cost
+    )
 
 
 def _by_any_way(rail: Railway, train: Train, front: Pose) -> Iterator[Train]:

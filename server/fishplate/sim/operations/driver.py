@@ -1,65 +1,137 @@
 """What a train does when its timer falls due: look, act, ask for track, and plan the next move."""
 
+from functools import lru_cache
 from math import inf
 
 from fishplate.scenarios.programs.itinerary import Unworkable
 from fishplate.sim.core.clock import NEVER, NS, nanoseconds
 from fishplate.sim.core.events import Departed, Halted, HornSounded, Resumed, Stalled
-from fishplate.sim.dynamics.envelope import Slowing, reached
+from fishplate.sim.dynamics.envelope import Change, Slowing, reached
+from fishplate.sim.dynamics.ride import BEYOND_BRAKING_M, SNAP_M, TIDY, Ending, ride
 from fishplate.sim.infrastructure import NO_SIGNAL
 from fishplate.sim.interlocking.refusals import RedRange, SignalHeld
 from fishplate.sim.operations import coupling, orders, signs
 from fishplate.sim.operations.notices import CallEnds
 from fishplate.sim.operations.railway import Railway
 from fishplate.sim.train import Train
-from fishplate.sim.train.activity import RUNNING, DrawingUp
+from fishplate.sim.train.activity import IDLE, RUNNING, DrawingUp, Dwelling
 
-SNAP_M = 1e-4
-"""A train that comes to rest this near its stop is put exactly there."""
-BEYOND_BRAKING_M = 1e9
-"""A stop this far off is no reason to brake."""
 WALKING_PACE_MPS = 1.5
 COUPLING_CREEP_M = 50.0
 """A train draws up to another at walking pace over so many metres."""
 
+_ride = lru_cache(1 << 13)(ride)
+
 
 def attend(rail: Railway, train: Train) -> None:
     """Bring a train up to date, and set its timer for the next thing that will happen to it."""
-    clock, motion, duty, controls = rail.clock, train.motion, train.duty, train.controls
-    traction = train.formation.traction
-    s, v = motion.end_segment(clock.now, traction, controls.throttle)
-    front, stopped = reached(s), False
-    if front >= train.timer.next_mark:
+    clock, motion, duty, controls, timer = (
+        rail.clock,
+        train.motion,
+        train.duty,
+        train.controls,
+        train.timer,
+    )
+    now = clock.now
+    if now < motion.ride_ends:  # only a mark has come, or been added
+        s, v = motion.state(now)
+        _pass_marks(rail, train, reached(s), v)
+        if rail.crossings.on_track:
+            rail.crossings.review(train)
+        if motion.ride_ends:
+            timer.set(clock, max(motion.ride_due(timer.next_mark), now + 1))
+        return
+    must_ask, stopped = now == motion.ride_ends and motion.asks, False
+    s, v = motion.end_segment(now, train.formation.traction, controls.throttle)
+    if timer.marks and (front := reached(s)) >= timer.next_mark:
         _pass_marks(rail, train, front, v)
-        if v and front >= train.path.authority and train.runs_off:
-            motion.put_at(train.path.authority, v)
-            orders.arrive(rail, train)
-            orders.leave(rail, train)
-            return
+    if v and not must_ask and reached(s) >= train.path.authority and train.runs_off:
+        motion.put_at(train.path.authority, v)
+        orders.arrive(rail, train)
+        orders.leave(rail, train)
+        return
     if v == 0:
         stopped = _come_to_rest(rail, train, s)
         if not train.path.elements:
             return
-        s, traction = motion.start, train.formation.traction
-        front = reached(s)
+        s = motion.segment[1]
+    due = None
+    if rail.signs.on_way or train.signs.stop_at < inf:
+        pass
+    elif duty.wants_to_move:
+        if controls.target is None and not duty.yard_work:
+            due = _begin_ride(rail, train, s, v, must_ask)
+    elif not v:
+        due = NEVER
+    if due is None:
+        due = _begin_segment(rail, train, s, v)
+    if train.waiting.refusal is not None and not train.waiting.asleep:
+        rail.waits.end(train)
+    if v == 0:
+        if motion.segment[5] > 0:
+            _start(rail, train)
+        else:
+            due = _stand(rail, train, stopped)
+    rail.fleet.note_new_segment(train)
+    timer.set(clock, due)
+    if rail.crossings.on_track:
+        rail.crossings.review(train)
+
+
+def _begin_ride(rail: Railway, train: Train, s: float, v: float, must_ask: bool) -> int | None:
+    """Ask for the track that a train needs now, and settle how it runs until it next must.
+
+    That is for a train that is left to its program. For any other, this returns None.
+    """
+    path, duty, formation = train.path, train.duty, train.formation
+    while duty.driving and duty.wants_to_move and not duty.yard_work:
+        last = path.granted - 1
+        end = path.ends[last]
+        ending: Ending = "stops" if train.waiting.asleep else "asks"
+        if path.elements[last].stops and duty.activity is RUNNING:
+            ending = "runs_off" if train.runs_off else "stops"
+        if ending != "asks" or not (must_ask or s >= end):
+            profile = path.profile
+            if len(profile) > 1:
+                path.forget_profile(s - formation.length)
+            changes: tuple[Change, ...] = ((-inf, *profile[0][1:]),)
+            if len(profile) > 1:
+                changes += tuple([(at - end + TIDY - TIDY, a, b, c) for at, a, b, c in profile[1:]])
+            top = min(train.top_speed, duty.speed)
+            run = _ride(
+                formation.traction,
+                top,
+                duty.rate,
+                changes,
+                s - end + TIDY - TIDY,
+                v and (v + TIDY - TIDY),
+                ending,
+            )
+            if run.nanoseconds or not run.asks:
+                train.motion.follow(run, end)
+                return train.motion.ride_due(train.timer.next_mark)
+        _ask(rail, train)
+        must_ask = False
+    return None
+
+
+def _begin_segment(rail: Railway, train: Train, s: float, v: float) -> int:
+    """The same for any train, but only until its acceleration next changes."""
+    motion, duty, controls, front = train.motion, train.duty, train.controls, reached(s)
     if v == 0 or front >= motion.envelope.zone_end:
         _look(rail, train, s, front)
     curve = v * v / 2 + motion.envelope.brake * front
     while curve >= motion.ask_curve or front >= motion.ask_at:
         _ask(rail, train)
         _look(rail, train, s, front)
-    if train.waiting.refusal is not None and not train.waiting.asleep:
-        rail.waits.end(train)
-    due = NEVER
-    if v or duty.wants_to_move:
-        want, mark = train.wanted_speed, train.timer.next_mark
-        due = motion.plan(traction, want, mark, duty.rate, controls.easing, controls.throttle)
-    if v == 0:
-        due = _start(rail, train, due) if motion.sets_off else _stand(rail, train, stopped)
-    rail.fleet.note_new_segment(train)
-    train.timer.set(clock, due)
-    if rail.crossings.on_track:
-        rail.crossings.review(train)
+    if not (v or duty.wants_to_move):
+        return NEVER
+    want, mark, traction = (
+        train.wanted_speed(motion.envelope.limit),
+        train.timer.next_mark,
+        train.formation.traction,
+    )
+    return motion.plan(traction, want, mark, duty.rate, controls.easing, controls.throttle)
 
 
 def _pass_marks(rail: Railway, train: Train, front: float, v: float) -> None:
@@ -78,27 +150,30 @@ def _pass_marks(rail: Railway, train: Train, front: float, v: float) -> None:
 
 def _come_to_rest(rail: Railway, train: Train, s: float) -> bool:
     """Do all that a standing train can do now. True if it has just stopped, but not to arrive."""
-    motion, path = train.motion, train.path
+    motion, path, duty = train.motion, train.path, train.duty
     if stopped := motion.moving:
         motion.note_stop()
-        if train.number in rail.waits.for_train:
+        if rail.waits.for_train:
             rail.waits.progressed(train.number)
-        if abs(s - motion.envelope.stop_at) < SNAP_M:
+        if -SNAP_M < s - motion.envelope.stop_at < SNAP_M:
             motion.put_at(s := motion.envelope.stop_at)
-    if _at_its_stop(train, s):
-        motion.put_at(path.authority)
+    if train.waiting.asleep:
+        train.waiting.wake()
+    if duty.activity is RUNNING and _at_its_stop(train, s):
+        if s != (end := path.ends[path.granted - 1]):
+            motion.put_at(end)
         stopped = False
         orders.arrive(rail, train)
     if s > train.signs.stop_at - SNAP_M and path.elements:
         signs.stopped(rail, train)
-    if not train.duty.driving:
+    if not duty.driving:
         orders.proceed(rail, train)
     if path.elements:
-        if (front := reached(motion.start)) >= train.timer.next_mark:
+        if train.timer.marks and (front := reached(motion.start)) >= train.timer.next_mark:
             _pass_marks(rail, train, front, 0.0)
         if rail.interlocking.settings.red_ranges:
             rail.interlocking.check_red_ranges(train)
-        train.decide(rail.clock.now)
+        duty.decide(rail.clock.now, train.controls, powered=train.formation.traction.powered)
     return stopped
 
 
@@ -178,32 +253,30 @@ def _stands_at_signal(train: Train) -> bool:
     return red or train.path.last_granted.signal != NO_SIGNAL
 
 
-def _start(rail: Railway, train: Train, due: int) -> int:
+def _start(rail: Railway, train: Train) -> None:
     """Report that a train which was at rest is on the move."""
     duty, bus = train.duty, rail.bus
     train.motion.note_start()
-    if rail.waits.trains:
-        rail.dispatcher.review_soon()
-    owed = duty.start()
+    rail.dispatcher.started(train)
+    owed, booked, station = duty.next_start, duty.due_out_s, duty.station
+    duty.start()
     if "resume" in owed:
         bus.emit(Resumed(train.id))
     if "depart" in owed:
-        booked = duty.due_out_s
         delay = None if booked is None else rail.clock.now / NS - booked
-        duty.book_departure(None)
-        bus.emit(Departed(train.id, booked, delay, duty.station))
-    if duty.station is not None:
+        bus.emit(Departed(train.id, booked, delay, station))
+    if station is not None and CallEnds in bus.heard:
         bus.notify(CallEnds(train))
-        duty.call_at(None)
-    return due
 
 
 def _stand(rail: Railway, train: Train, stopped: bool) -> int:
     """Report why a train stays at rest, and return when its timer falls due."""
     now, duty, motion, throttle = rail.clock.now, train.duty, train.motion, train.controls.throttle
+    if duty.ready_ns > now and not stopped and type(duty.activity) is Dwelling:
+        return duty.ready_ns
     if _at_its_stop(train, motion.start):
         return now
-    if duty.wants_to_move and train.wanted_speed > 0 and (throttle is None or throttle > 0):
+    if train.wanted_speed(train.top_speed) > 0 and (throttle is None or throttle > 0):
         if motion.start < motion.envelope.stop_at - SNAP_M and not motion.stalled:
             motion.note_stop(stalled=True)
             rail.bus.emit(Stalled(train.id, *rail.point(train)))
@@ -213,5 +286,14 @@ def _stand(rail: Railway, train: Train, stopped: bool) -> int:
         cause = rail.causes.of(train)
         blocked_by = [other.id for other in cause.blockers]
         rail.bus.emit(Halted(train.id, cause.reason, blocked_by, *rail.point(train)))
-    ready = duty.ready_ns
-    return ready if ready > now else NEVER
+    rail.dispatcher.reconsider(train)
+    if duty.ready_ns > now:
+        return duty.ready_ns
+    if train.waiting.refusal is not None:
+        return wait_until(rail, train)
+    return now if duty.activity is IDLE and duty.step is not None else NEVER
+
+
+def wait_until(rail: Railway, train: Train) -> int:
+    """When a train that stands refused must be attended to, even if nothing has woken it."""
+    return min(rail.watch.stands(train), rail.dispatcher.looks_again_at(train))

@@ -1,16 +1,23 @@
 """Trains entering the network: each at its time, as soon as its place is free and safe."""
 
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+
 from fishplate.scenarios.model import TrainSpec
 from fishplate.scenarios.programs.itinerary import Placement, starting_placements
 from fishplate.scenarios.programs.steps import Program
 from fishplate.sim.core import chance
 from fishplate.sim.core.clock import NEVER, nanoseconds
+from fishplate.sim.core.errors import Refused
 from fishplate.sim.core.events import Entered
 from fishplate.sim.dynamics.traction import Rates, traction_of
-from fishplate.sim.interlocking.refusals import CrossingInUse, NoRoom, Occupied
+from fishplate.sim.interlocking.refusals import NoRoom, Occupied
 from fishplate.sim.operations import placing
+from fishplate.sim.operations.driver import wait_until
 from fishplate.sim.operations.notices import CallBegins
 from fishplate.sim.operations.railway import Railway
+from fishplate.sim.traffic import LEAD_NS
 from fishplate.sim.train import Train
 from fishplate.sim.train.activity import IDLE, Entering
 from fishplate.sim.train.controls import Controls
@@ -19,48 +26,116 @@ from fishplate.sim.train.formation import Carriage, Formation, seats_of
 from fishplate.sim.train.timer import Timer
 from fishplate.sim.train.waiting import Refusal
 
+MOST_AHEAD = 1000
+"""How many trains of a flow beyond the next a command can name."""
+
 
 def add_source(rail: Railway, spec: TrainSpec) -> Train | None:
     """Schedule a train or flow, and return its first train."""
     number = rail.fleet.take_numbers()
     rail.sources.add(number, spec, rail.clock.now)
-    return next_train(rail, number)
+    return make_next(rail, number)
 
 
-def next_train(rail: Railway, number: int) -> Train | None:
-    """Make the next train of a source, if it has one. It exists only once the last has entered."""
-    source, fleet = rail.sources.by_number[number], rail.fleet
-    spec, n = source.spec, rail.sources.take(number)
-    if n is None:
+def make_next(rail: Railway, number: int) -> Train | None:
+    """Make the next train of a source, unless it has no more, or one is waiting already."""
+    if rail.sources.by_number[number].waiting:
         return None
+    n = rail.sources.take(number)
+    return None if n is None else _enrol(rail, _member(rail, number, n))
+
+
+def foreseen(rail: Railway, name: str) -> Train | None:
+    """A train of a flow that has not been made yet, as it will be. It is no part of the world."""
+    flow, _, digits = name.rpartition(".")
+    n = int(digits) if digits.isdecimal() and len(digits) < 10 else -1
+    for number, source in rail.sources.by_number.items() if name == f"{flow}.{n}" else ():
+        spec = source.spec
+        if spec.id == flow and spec.every and source.made <= n < (spec.count or n + 1):
+            if n > source.made + MOST_AHEAD:
+                message = f"{name} is more than {MOST_AHEAD:,} trains beyond the next of its flow"
+                raise Refused("limit", message)
+            return _member(rail, number, n)
+    return None
+
+
+@contextmanager
+def engaging(rail: Railway, trains: Sequence[Train], *, keep: bool = True) -> Iterator[list[Train]]:
+    """Some trains, with any that is only ``foreseen`` made, and all before it in its flow.
+
+    Unless ``keep``, or if the block raises, the world is then left as it was.
+    """
+    fleet, made = rail.fleet, list[Train]()
+    first_number = fleet.next_number
+    for train in trains:
+        while not fleet.find(train.id):
+            number = source_of(train)
+            made.append(_member(rail, number, rail.sources.take(number) or 0))
+            fleet.take_numbers(1 + len(train.formation.carriages))
+            fleet.expect(made[-1])
+    kept = False
+    try:
+        yield [fleet.find(train.id) or train for train in trains]
+        kept = keep
+    finally:
+        for train in made:
+            if kept:
+                _set_timer(rail, train)
+            else:
+                fleet.remove(train)
+                rail.sources.give_back(source_of(train))
+        if made and not kept:
+            fleet.give_back_numbers(first_number)
+
+
+def _enrol(rail: Railway, train: Train) -> Train:
+    rail.fleet.take_numbers(1 + len(train.formation.carriages))
+    rail.fleet.expect(train)
+    _set_timer(rail, train)
+    return train
+
+
+def _set_timer(rail: Railway, train: Train) -> None:
+    train.timer.set(rail.clock, max(train.duty.booked_ns - LEAD_NS, rail.clock.now))
+
+
+def _member(rail: Railway, number: int, n: int) -> Train:
+    """A source's train, with the numbers that are next to be taken."""
+    source, fleet = rail.sources.by_number[number], rail.fleet
+    spec = source.spec
     member = "" if spec.every is None else f".{n}"
     name = spec.id + member
     while fleet.find(name):
         name += "'"
     shift = n * (spec.every or 0.0)
     late = chance.draw(spec.depart_delay, rail.seed, f"{name}:depart") if spec.depart_delay else 0.0
-    due = min(source.first_ns + nanoseconds(shift) + nanoseconds(late), NEVER)
+    booked = min(source.first_ns + nanoseconds(shift), NEVER)
+    due = min(booked + nanoseconds(late), NEVER)
 
     key = ("source", number)
     if key not in rail.memo:
         traction = traction_of(spec.vehicles, Rates(spec.accel, spec.decel, spec.max_speed))
         itinerary = rail.itinerary(Program.of(spec.program, spec.repeat))
-        rail.memo.keep(key, (traction, itinerary, seats_of(spec)))
-    traction, itinerary, seats = rail.memo[key]
-    first = fleet.take_numbers(1 + len(seats))
+        places = tuple(starting_placements(rail.network, spec))
+        rail.memo.keep(key, (traction, itinerary, seats_of(spec), places))
+    traction, itinerary, seats, places = rail.memo[key]
+    first = fleet.next_number
     carriages = tuple(Carriage(*pair) for pair in enumerate(seats, first + 1))
-    train = Train(
+    return Train(
         first,
         name,
         Formation(traction, carriages, traction.length),
-        Duty(itinerary, Entering(number, due), shift_s=shift),
+        Duty(
+            itinerary,
+            Entering(number, due, places),
+            shift_s=shift,
+            booked_ns=booked,
+            name=spec.name,
+        ),
         Controls(spec.priority, spec.auto_drive, spec.auto_switch),
         Timer(first),
         member,
     )
-    fleet.expect(train)
-    train.timer.set(rail.clock, max(due, rail.clock.now))
-    return train
 
 
 def source_of(train: Train) -> int:
@@ -69,51 +144,60 @@ def source_of(train: Train) -> int:
     return train.duty.activity.source
 
 
-def placements(rail: Railway, train: Train) -> list[Placement]:
+def is_due(rail: Railway, train: Train) -> bool:
+    """Whether a train has yet to enter, though its time has come."""
+    activity = train.duty.activity
+    return isinstance(activity, Entering) and activity.due_ns <= rail.clock.now
+
+
+def placements(train: Train) -> list[Placement]:
     """How a train that has yet to enter could stand, leaving out where its program cannot run."""
-    itinerary, source = train.duty.itinerary, source_of(train)
-    key = ("placements", source, itinerary)
-    found: list[Placement] | None = rail.memo.get(key)
-    if found is None:
-        found = starting_placements(rail.network, rail.sources.by_number[source].spec)
-        found = rail.memo.keep(key, [p for p in found if itinerary.works(0, p)] or found)
-    return found
+    assert isinstance(train.duty.activity, Entering)
+    places, itinerary = train.duty.activity.places, train.duty.itinerary
+    return [place for place in places if itinerary.works(0, place)] or list(places)
 
 
-def try_to_enter(rail: Railway, train: Train, *, at_start: bool = False) -> None:
-    """Put a train on the network, or leave it waiting. ``at_start``, no other has moved yet."""
-    refusals = []
-    for placement in placements(rail, train):
-        refusal = _try_place(rail, train, placement, at_start=at_start)
-        if refusal is None:
-            _entered(rail, train)
-            return
-        refusals.append(refusal)
-    blockers = dict.fromkeys(number for refusal in refusals for number in refusal.blockers)
-    rail.waits.refuse(train, NoRoom(refusals[0], tuple(blockers)))  # type: ignore[arg-type]
+def attend(rail: Railway, train: Train) -> None:
+    """Have a train that has yet to enter planned, or if it is due try to put it on the network."""
+    activity = train.duty.activity
+    assert isinstance(activity, Entering)
+    if rail.clock.now < activity.due_ns:
+        rail.dispatcher.expect(train)
+        train.timer.set(rail.clock, activity.due_ns)
+    elif not try_to_enter(
+        rail, train, rail.dispatcher.admit(train, partial(_obstruction, rail, train))
+    ):
+        train.timer.set(rail.clock, wait_until(rail, train))
 
 
-def _try_place(
-    rail: Railway, train: Train, placement: Placement, *, at_start: bool
-) -> Refusal | None:
-    for span in placement.body.spans(rail.network):
-        for section in rail.infrastructure.sections.on(*span):
-            for other, _ in rail.interlocking.locks.occupants(section):
-                return rail.waits.listen(train, Occupied(other.number, section))
-    placing.occupy(rail, train, placement.body)
-    refusal: Refusal | None = None
-    if rail.crossings.on_track:
-        refusal = rail.crossings.request(train, -train.length, 0.0)
-    refusal = refusal or rail.dispatcher.admit(train, at_start=at_start)
-    if refusal is None:
-        placing.settle(rail, train)
-        if not train.path.planned:
-            rail.dispatcher.replan(train)
-        return None
-    if not isinstance(refusal, CrossingInUse):
-        rail.crossings.release_all(train)
-    rail.interlocking.lift(train)
-    return refusal
+def try_to_enter(rail: Railway, train: Train, answer: Placement | Refusal | None = None) -> bool:
+    """Put a train where the dispatcher's answer says, or without one on its first free place."""
+    if answer is None:
+        refusals = []
+        for answer in placements(train):
+            if (refusal := _obstruction(rail, train, answer)) is None:
+                break
+            refusals.append(refusal)
+        else:
+            blockers = dict.fromkeys(number for refusal in refusals for number in refusal.blockers)
+            answer = NoRoom(refusals[0], tuple(blockers))  # type: ignore[arg-type]
+    if isinstance(answer, Refusal):
+        if answer.reason != "crossing":
+            rail.crossings.release_all(train)
+        rail.waits.refuse(train, answer)
+        return False
+    placing.stand(rail, train, answer.body)
+    _entered(rail, train)
+    return True
+
+
+def _obstruction(rail: Railway, train: Train, placement: Placement) -> Refusal | None:
+    """Why it would not be safe to put a train on some track."""
+    spans = placement.body.spans(rail.network)
+    for section in (s for span in spans for s in rail.infrastructure.sections.on(*span)):
+        for other, _ in rail.interlocking.locks.occupants(section):
+            return rail.waits.listen(train, Occupied(other.number, section))
+    return rail.crossings.request_spans(train, spans) if rail.crossings.on_track else None
 
 
 def _entered(rail: Railway, train: Train) -> None:
@@ -123,6 +207,8 @@ def _entered(rail: Railway, train: Train) -> None:
     train.duty.become(IDLE)
     train.duty.call_at(station)
     rail.bus.emit(Entered(train.id, station))
-    next_train(rail, source)
+    rail.waits.progressed(train.number)
+    rail.sources.note_gone(source)
+    make_next(rail, source)
     if station is not None:
         rail.bus.notify(CallBegins(train, station))

@@ -20,28 +20,32 @@ from fishplate.sim.operations.notices import (
 )
 from fishplate.sim.operations.railway import Railway
 from fishplate.sim.train import Train
-from fishplate.sim.train.activity import IDLE, DrawingUp, Dwelling, Idle, Shunting
+from fishplate.sim.train.activity import IDLE, DrawingUp, Dwelling, Shunting
+
+_GONE = "the train to couple to has gone"
 
 
 def proceed(rail: Railway, train: Train) -> None:
     """Take a standing train through its steps until one needs time to pass."""
     duty, now = train.duty, rail.clock.now
-    steps = duty.itinerary.program.steps
+    program = duty.itinerary.program
     if duty.rate is not None:
         _set_rate(train, None)
-    while duty.index < len(steps) and type(duty.activity) in (Idle, Dwelling):
-        if now < duty.ready_ns or not train.path.elements:
-            return
-        step = steps[duty.index]
-        if duty.count_step(now) > 3 * len(steps) + 8:
+    while (step := duty.step) and now >= duty.ready_ns and train.path.elements:
+        if duty.activity is not IDLE:
+            if type(duty.activity) is not Dwelling:
+                return
+            _next_step(train)  # it has been waited out
+        elif program.repeat_from is not None and duty.count_step(now) > 3 * len(program.steps) + 8:
             fail(rail, train, "the program repeats, but no time passes in it")
         elif step.do == "wait":
             _wait(rail, train, step)
         elif step.do == "turn":
-            _turn(rail, train)
+            _next_step(train)
+            placing.turn(rail, train)
         elif step.do == "uncouple" or step.do == "decouple":
             _decouple(rail, train, step)
-        elif duty.station is not None and _kept_at_platform(rail, train):
+        elif duty.station and ReadyToDepart in rail.bus.heard and _kept_at_platform(rail, train):
             return
         elif step.do == "leave":
             leave(rail, train)
@@ -50,44 +54,48 @@ def proceed(rail: Railway, train: Train) -> None:
                 return
         else:
             set_off(rail, train, step)
-            if duty.driving:
+            if program.couples and duty.driving:
                 call_on(rail, train)
 
 
 def set_off(rail: Railway, train: Train, step: Step) -> None:
     """Begin a drive. A train that is already moving keeps its braking rate until it stops."""
-    order = step.order
+    duty, order = train.duty, step.order
     if not train.formation.traction.powered:
         fail(rail, train, "it has no locomotive")
         return
-    train.duty.begin_drive((order.speed if isinstance(order, Drive) else None) or inf)
+    speed, rate = (order.speed, order.accel) if isinstance(order, Drive) else (None, None)
+    duty.begin_drive(speed or inf)
     if not train.motion.moving:
-        train.duty.owe("depart")
-        _set_rate(train, order.accel if isinstance(order, Drive) else None)
+        duty.owe("depart")
+        if rate != duty.rate:
+            _set_rate(train, rate)
 
 
 def arrive(rail: Railway, train: Train) -> None:
     """End a drive: the train stands at its stop."""
-    duty = train.duty
-    duty.become(IDLE)
-    duty.go_to(train.path.last_granted.step)
-    step, station = duty.itinerary.program.steps[duty.index], None
+    duty, last = train.duty, train.path.last_granted
+    step, station = duty.itinerary.program.steps[last.step], None
+    if step.do != "drive":
+        duty.become(IDLE)
+        duty.go_to(last.step)
+    else:
+        _next_step(train, last.step)
     if step.place is not None:
         due = delay = None
-        if step.place.station is not None and not duty.shunting:
+        if step.place.station is not None and not (duty.yard_work and duty.shunting):
             duty.call_at(station := step.place.station)
         if isinstance(step.order, Drive) and step.order.due is not None:
             due = step.order.due + duty.shift_s
             duty.note_delay(delay := rail.clock.now / NS - due)
-        x, y = train.point(rail.network, train.motion.start)
+        x, y = rail.infrastructure.stop_point(last.way, last.end) or rail.point(train)
         rail.bus.emit(Arrived(train.id, step.place.name, x, y, station, due, delay))
     if step.do != "drive":
         _meet(rail, train, step)
         return
     if duty.yard_work and not duty.shunting:
         duty.set_yard_work(None)
-    _next_step(train)
-    if station is not None:
+    if station is not None and CallBegins in rail.bus.heard:
         rail.bus.notify(CallBegins(train, station))
 
 
@@ -98,6 +106,8 @@ def call_on(rail: Railway, train: Train) -> None:
     """
     duty = train.duty
     program, index = duty.itinerary.program, duty.index
+    if not program.couples:
+        return
     while program.steps[index].do == "via":
         index += 1
     drive, after = program.steps[index], program.after(index)
@@ -113,7 +123,7 @@ def call_on(rail: Railway, train: Train) -> None:
     if other is not None and coupling.can_draw_up(rail, train, other):
         placing.give_back(rail, train)
         if coupling.stops_short_of(rail, train, drive, other):
-            _seek(train, other)
+            _seek(rail, train, other)
         else:
             duty.become(IDLE)
             duty.go_to(after)
@@ -165,6 +175,8 @@ def lose_partner(rail: Railway, train: Train) -> None:
     if duty.driving and not duty.shunting:
         duty.become(IDLE)
     duty.set_yard_work(Shunting(None) if duty.shunting else None)
+    if not duty.shunting and coupling.will_not_be_back(rail, train, duty.step):
+        _skip(rail, train, _GONE)
     train.decide(rail.clock.now)
 
 
@@ -179,26 +191,20 @@ def leave(rail: Railway, train: Train, *, removed: bool = False) -> None:
 
 
 def _set_rate(train: Train, rate: float | None) -> None:
-    if rate != train.duty.rate:
-        train.duty.set_rate(rate)
-        train.motion.expire_envelope()
+    train.duty.set_rate(rate)
+    train.motion.expire_envelope()
 
 
-def _next_step(train: Train) -> None:
+def _next_step(train: Train, after: int | None = None) -> None:
     duty = train.duty
-    program = duty.itinerary.program
-    duty.go_to(program.after(duty.index))
-    if duty.index == len(program.steps):
+    duty.finish_step(duty.index if after is None else after)
+    if duty.step is None:
         train.controls.demand(None)  # a client's speed was for the program, and ends with it
 
 
 def _wait(rail: Railway, train: Train, step: Step) -> None:
     assert isinstance(step.order, Wait)
     duty, seconds, until = train.duty, step.order.seconds, step.order.until
-    if type(duty.activity) is Dwelling:  # it has been waited out
-        duty.become(IDLE)
-        _next_step(train)
-        return
     if isinstance(seconds, Spread):
         seconds = chance.draw(seconds, rail.seed, f"{train.id}:{duty.next_draw()}")
     until_ns = rail.clock.now + nanoseconds(seconds)
@@ -206,12 +212,6 @@ def _wait(rail: Railway, train: Train, step: Step) -> None:
         duty.book_departure(until + duty.shift_s)
         until_ns = max(until_ns, nanoseconds(until + duty.shift_s))
     duty.become(Dwelling(until_ns))
-
-
-def _turn(rail: Railway, train: Train) -> None:
-    planned = any(element.step == train.duty.index for element in train.path.planned[:1])
-    _next_step(train)
-    placing.turn(rail, train, planned=planned)
 
 
 def _decouple(rail: Railway, train: Train, step: Step) -> None:
@@ -236,8 +236,11 @@ def _kept_at_platform(rail: Railway, train: Train) -> bool:
 def _approach(rail: Railway, train: Train, step: Step) -> bool:
     """Couple to the train that a step means, or set off for it. False if it must wait."""
     other = _sought(rail, train, step)
-    if other is None and coupling.commanded(step):
-        _skip(rail, train, "the train to couple to has gone")
+    awaited = isinstance(train.waiting.refusal, AwaitingPartner) and train.waiting.refusal.blockers
+    if (other is None and coupling.commanded(step)) or (
+        awaited and coupling.will_not_be_back(rail, train, step)
+    ):
+        _skip(rail, train, _GONE)
         return True
     if other is not None and coupling.ready(rail, train, other):
         if yard.joined(rail, train, other):
@@ -260,17 +263,19 @@ def _sought(rail: Railway, train: Train, step: Step) -> Train | None:
     return coupling.neighbour(rail, train) if name is None else coupling.named(rail, train, name)
 
 
-def _seek(train: Train, other: Train) -> None:
+def _seek(rail: Railway, train: Train, other: Train) -> None:
     train.duty.set_yard_work(DrawingUp(other.number))
     other.duty.note_sought()
+    rail.dispatcher.replan(train)
 
 
 def _draw_up(rail: Railway, train: Train, step: Step, other: Train) -> bool:
     """Set off for another train, if it can be reached."""
-    _seek(train, other)
-    if not (train.traction.powered and rail.dispatcher.has_path(train)):
-        train.duty.set_yard_work(None)
+    if not (
+        train.traction.powered and coupling.can_draw_up(rail, train, other, train.path.authority)
+    ):
         return False
+    _seek(rail, train, other)
     rail.waits.end(train)
     placing.give_back(rail, other)
     set_off(rail, train, step)
@@ -307,7 +312,6 @@ def _join(rail: Railway, train: Train, other: Train) -> None:
         return
     mutual = coupling.awaits(rail, other, train)
     for party in (train, other) if mutual else (train,):
-        party.duty.become(IDLE)
         _next_step(party)
     keeper = train if train.duty.shunting else coupling.keeper(train, other, mutual=mutual)
     yard.couple(rail, keeper, other if keeper is train else train)

@@ -10,6 +10,7 @@ from fishplate.sim.core.clock import Clock
 from fishplate.sim.core.memo import Memo
 from fishplate.sim.diagnosis.causes import Causes
 from fishplate.sim.diagnosis.deadlocks import Deadlocks
+from fishplate.sim.diagnosis.watch import Watch
 from fishplate.sim.infrastructure import Infrastructure
 from fishplate.sim.interlocking import Interlocking
 from fishplate.sim.operations.sign_book import SignBook
@@ -43,7 +44,8 @@ class Railway:
         self.waits, self.crossings = interlocking.waits, interlocking.crossings
         self.deadlocks = Deadlocks(bus, fleet)
         self.causes = Causes(clock, fleet, interlocking, self.deadlocks)
-        self.dispatcher = Dispatcher(clock, bus, fleet, interlocking, self.causes, self.deadlocks)
+        self.dispatcher = Dispatcher(clock, bus, fleet, interlocking, self.deadlocks)
+        self.watch = Watch(clock, bus, fleet, interlocking, self.causes, self.deadlocks)
         self.signs = SignBook()
         self.sources = sources or Sources()
         self.tally = tally or Tally()

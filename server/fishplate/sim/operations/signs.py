@@ -13,7 +13,7 @@ from operator import itemgetter
 from fishplate.sim.core.clock import nanoseconds
 from fishplate.sim.core.events import HornSounded, SignObeyed
 from fishplate.sim.dynamics.envelope import reached
-from fishplate.sim.operations import yard
+from fishplate.sim.operations import placing, yard
 from fishplate.sim.operations.railway import Railway
 from fishplate.sim.train import Train
 from fishplate.track import TOUCH_M
@@ -79,7 +79,7 @@ def stopped(rail: Railway, train: Train) -> None:
         until = max(now, train.duty.ready_ns) + nanoseconds(rail.scenario.auto_drive.reverse_ignore)
         train.signs.ignore(reversing, until)
         rail.clock.alarm(until, "heed_signs", train.number)
-        yard.turn(rail, train)
+        placing.turn(rail, train)
 
 
 def heed_again(rail: Railway, number: int) -> None:

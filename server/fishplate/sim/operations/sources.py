@@ -14,6 +14,8 @@ class Source(Struct):
     """When its first train is due."""
     made: int = 0
     """How many of its trains exist, or have existed."""
+    waiting: int = 0
+    """How many of those have yet to enter. It is more than one only if a command has named one."""
 
 
 class Sources:
@@ -48,5 +50,14 @@ class Sources:
         if made >= (1 if spec.every is None else spec.count or made + 1):
             del self.by_number[number]
             return None
-        source.made += 1
+        source.made, source.waiting = made + 1, source.waiting + 1
         return made
+
+    def give_back(self, number: int) -> None:
+        """Undo a ``take``."""
+        self.by_number[number].made -= 1
+        self.note_gone(number)
+
+    def note_gone(self, number: int) -> None:
+        """Note that one of a source's trains has entered, or never will."""
+        self.by_number[number].waiting -= 1

@@ -22,8 +22,8 @@ class Tally(Struct):
     def _entered(self, _: Entered) -> None:
         self.entered += 1
 
-    def _left(self, _: Left) -> None:
-        self.left += 1
+    def _left(self, event: Left) -> None:
+        self.left += not event.removed
 
     def _arrived(self, event: Arrived) -> None:
         if event.delay is not None:

@@ -1,27 +1,20 @@
-"""Turning, splitting and joining trains that stand still."""
+"""Splitting and joining trains that stand still."""
 
 from itertools import count
 
 from fishplate.scenarios.programs.itinerary import Placement
 from fishplate.scenarios.programs.steps import Program, locomotives
 from fishplate.sim.core.events import Coupled, Decoupled
-from fishplate.sim.interlocking.refusals import AwaitingPartner
 from fishplate.sim.operations import placing
 from fishplate.sim.operations.notices import CallBegins, ServiceChanged
 from fishplate.sim.operations.railway import Railway
 from fishplate.sim.train import Train
-from fishplate.sim.train.activity import Shunting
+from fishplate.sim.train.activity import IDLE, DrawingUp, Shunting
 from fishplate.sim.train.controls import Controls
 from fishplate.sim.train.duty import Duty
 from fishplate.sim.train.signs import SignsRead
 from fishplate.sim.train.timer import Timer
 from fishplate.track import Body
-
-
-def turn(rail: Railway, train: Train) -> None:
-    """Let the other end of a train lead, where its program does not say so."""
-    placing.note_progress(rail, train)
-    placing.turn(rail, train)
 
 
 def decouple(
@@ -32,7 +25,6 @@ def decouple(
     Unless it is given a name, the n-th part to come off train ID is ``ID/n``.
     """
     part = _split(rail, train, after, name, program or Program())
-    rail.dispatcher.expect(part, rail.placement(part))
     _announce(rail, train, part)
     return part
 
@@ -85,26 +77,18 @@ def couple(rail: Railway, train: Train, other: Train) -> None:
     placement, in_front, turned = joint
     placing.note_progress(rail, train)
     duty.call_at(duty.station or other.duty.station)
-    shunted = duty.shunting
+    if duty.driving and isinstance(duty.yard_work, DrawingUp):
+        duty.become(IDLE)  # it was making for a third train, and begins that order again
     duty.set_yard_work(None)
     duty.retry()
-    placing.vacate(rail, other)
-    placing.vacate(rail, train)
+    rail.interlocking.vacate(other)
+    rail.interlocking.vacate(train)
     added = other.formation.turned() if turned else other.formation
     train.reform(train.formation.joined(added, in_front=in_front))
     _stand(rail, train, placement.body)
     placing.take_off(rail, other)
-    if not shunted:
-        rail.dispatcher.expect(train, rail.placement(train))
     rail.bus.emit(Coupled(train.id, other.id))
     _announce(rail, train)
-
-
-def wake_seekers(rail: Railway) -> None:
-    """Wake the trains that wait to couple, because there is a new train."""
-    for train in rail.waits.trains.values():
-        if isinstance(train.waiting.refusal, AwaitingPartner):
-            rail.fleet.wake(train)
 
 
 def _split(
@@ -127,7 +111,12 @@ def _split(
         number,
         next(name for name in names if not rail.fleet.find(name)),
         train.formation.part(given),
-        Duty(rail.itinerary(program), shift_s=train.duty.shift_s, station=train.duty.station),
+        Duty(
+            rail.itinerary(program),
+            shift_s=train.duty.shift_s,
+            station=train.duty.station,
+            booked_ns=rail.clock.now,
+        ),
         Controls(train.controls.priority),
         Timer(number),
         train.member,
@@ -135,21 +124,19 @@ def _split(
         signs=SignsRead(train.signs.speed_limit),
     )
     placing.note_progress(rail, train)
-    placing.vacate(rail, train)
+    rail.interlocking.vacate(train)
     train.reform(train.formation.part(kept))
     rail.fleet.admit(part)
     _stand(rail, part, given_body)
     _stand(rail, train, kept_body)
     rail.bus.emit(Decoupled(train.id, part.id))
-    wake_seekers(rail)
+    rail.waits.progressed(part.number)
     return part
 
 
 def _stand(rail: Railway, train: Train, body: Body) -> None:
     """Stand a train that holds nothing on some track."""
-    placing.occupy(rail, train, body)
-    placing.settle(rail, train)
-    rail.dispatcher.replan(train)
+    placing.stand(rail, train, body)
     if rail.crossings.on_track:  # at once, so that no barrier opens while the train changes hands
         rail.crossings.review(train)
 

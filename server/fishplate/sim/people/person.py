@@ -24,7 +24,7 @@ class Flow(Struct):
         return self.spec.every is not None or self.spec.count is not None
 
 
-class Person(Struct, array_like=True, gc=False):
+class Person(Struct, array_like=True):
     """Someone who has set out and has not arrived."""
 
     number: int

@@ -6,6 +6,7 @@ changed. The formulas are those of a single read, so the two give the same bits.
 
 from collections.abc import Iterable
 from functools import cached_property
+from math import inf
 from struct import Struct
 
 import numpy as np
@@ -18,8 +19,8 @@ from fishplate.track import TOUCH_M
 
 Floats = NDArray[np.float64]
 
-_ROW = Struct("=q6d")
-"""A segment, and what its train's position has gained by jumps."""
+_ROW = Struct("=q7d")
+"""A segment, what its train's position has gained by jumps, and when the next segment starts."""
 
 
 class Columns:
@@ -32,6 +33,8 @@ class Columns:
         self._trains: list[Train] = []
         self._stale: list[Train] = []
         """Those to copy at the next read even if the fleet does not say that they have changed."""
+        self._next_change = 0.0
+        """No train goes on to another segment of its chain before this."""
         self._data = bytearray()
         self._views: list[Floats] = []
         self._place = np.zeros((0, 5))
@@ -41,7 +44,7 @@ class Columns:
     def read(self, fields: Iterable[str]) -> dict[str, Floats]:
         """Those of ``speed``, ``odometer``, ``accel``, ``x`` and ``y`` that are in ``fields``."""
         self._refresh()
-        t0, s0, v0, a, ramp, vt, skipped = self._views
+        t0, s0, v0, a, ramp, vt, skipped, _ = self._views
         d = (self._rail.clock.now - t0) * 1e-9
         r, ramping = np.minimum(d, ramp), d < ramp
         gained = a * r
@@ -65,22 +68,29 @@ class Columns:
             old = np.array([self._rows.get(train, -1) for train in trains], np.intp)
             rows = np.frombuffer(self._data + bytes(size), np.uint8).reshape(-1, size)
             self._data = bytearray(rows[old].tobytes())
-            floats = np.frombuffer(self._data, np.float64).reshape(-1, 7).T
+            floats = np.frombuffer(self._data, np.float64).reshape(-1, 8).T
             self._views = [floats[0].view(np.int64), *floats[1:]]
             self._place = np.vstack([self._place, np.full((1, 5), -np.inf)])[old]
             self._stale += [trains[row] for row in np.flatnonzero(old < 0).tolist()]
             self._rows = dict(zip(trains, range(len(trains)), strict=True))
             self._trains, self._roster = trains, rail.fleet.edition
         pack, data, rows_of = _ROW.pack_into, self._data, self._rows
-        stale, self._stale, now = rail.fleet.take_changed(self._stale), [], rail.clock.now
+        now = rail.clock.now
+        if expired := now >= self._next_change:
+            self._stale += [
+                self._trains[row] for row in (self._views[7] <= now).nonzero()[0].tolist()
+            ]
+        stale, self._stale = rail.fleet.take_changed(self._stale), []
         for train in stale:
             if (row := rows_of.get(train)) is not None:
                 motion = train.motion
-                t0, s0, v0, a, ramp, vt = motion.segment
-                if motion.chain:  # it will go on to another segment unannounced
-                    t0, s0, v0, a, ramp, vt = segment_at(motion.segment, motion.chain, now)[0]
-                    self._stale.append(train)
-                pack(data, row * size, t0, s0, v0, a, ramp, vt, motion.skipped)
+                (t0, s0, v0, a, ramp, vt), until = motion.segment, inf
+                if motion.chain:
+                    (t0, s0, v0, a, ramp, vt), until = segment_at(motion.segment, motion.chain, now)
+                    expired = True
+                pack(data, row * size, t0, s0, v0, a, ramp, vt, motion.skipped, until)
+        if expired:
+            self._next_change = float(self._views[7].min(initial=inf))
 
     def _points(self, s: Floats, skipped: Floats) -> tuple[Floats, Floats]:
         place = self._place

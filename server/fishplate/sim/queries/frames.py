@@ -37,7 +37,7 @@ _NUMBERS: dict[str, Reader] = _IN_BULK | {
     "heading": lambda rail, train, s: views.compass(
         rail, train.path.pose(s - rail.network.overhang)
     ),
-    "authority": lambda rail, train, s: max(train.path.authority - s, 0.0),
+    "authority": lambda rail, train, s: max(train.authority(rail.clock.now) - s, 0.0),
     "held_behind": views.held_behind,
     "delay": lambda rail, train, s: views.delay(train, rail.clock.now),
     "traction_energy": lambda rail, train, s: train.energy(rail.clock.now)[0],
@@ -47,7 +47,7 @@ _COLUMNS: dict[str, Reader] = _NUMBERS | {
     "state": lambda rail, train, s: views.state(train),
     "body": lambda rail, train, s: views.stretch(rail, train, s - train.length, s)[::-1],
     "vehicles": views.vehicles,
-    "route": lambda rail, train, s: views.stretch(rail, train, s, train.path.authority),
+    "route": lambda rail, train, s: views.stretch(rail, train, s, train.authority(rail.clock.now)),
     "outlook": views.outlook,
 }
 

@@ -29,7 +29,7 @@ def describe(rail: Railway, train: Train, passengers: int) -> dict[str, Any]:
     spot = network.geometry.spot(pose)
     x, y = network.geometry.point(spot)
     pulled, braked = train.energy(now)
-    steps = train.duty.itinerary.program.rest(current_step(train))
+    steps = train.duty.itinerary.program.rest(current_step(train, now))
     stop = next((step.place for step in steps if step.do in ("drive", "recouple")), None)
     under = _conditions(rail, (span for span, _ in train.path.spans(s - train.length, s)))
     _, grade, mu = under[-1]
@@ -48,7 +48,7 @@ def describe(rail: Railway, train: Train, passengers: int) -> dict[str, Any]:
         "vehicles": [vehicle.name for vehicle in train.traction.vehicles],
         "state": state(train),
         "next_stop": stop and (stop.station or list(network.geometry.point(stop.spots[0]))),
-        "authority": max(train.path.authority - s, 0.0),
+        "authority": max(train.authority(now) - s, 0.0),
         "ahead": _ahead(rail, train, s),
         "speed_limit": min(train.signs.speed_limit, *(limit for limit, _, _ in under)),
         "gradient": grade,
@@ -74,9 +74,11 @@ def state(train: Train) -> str:
     return "moving" if train.motion.moving else "waiting"
 
 
-def current_step(train: Train) -> int:
+def current_step(train: Train, now: int) -> int:
     """The step that a train is at, counting the ``via`` places that it has been granted."""
-    return train.path.last_granted.step if train.duty.running else train.duty.index
+    return (
+        train.path.elements[train.needed(now) - 1].step if train.duty.running else train.duty.index
+    )
 
 
 def delay(train: Train, now: int) -> float:
@@ -145,13 +147,19 @@ def outlook(rail: Railway, train: Train, s: float) -> dict[str, Any] | None:
     if not train.controls.auto_drive or train.duty.step is not None:
         return None
     if train.waiting.refusal is None:
-        return {"status": "clear", "points": stretch(rail, train, s, train.path.authority)}
+        return {
+            "status": "clear",
+            "points": stretch(rail, train, s, train.authority(rail.clock.now)),
+        }
     if (
         train.motion.moving
         or not train.controls.auto_switch
         or isinstance(train.waiting.refusal, DeadEnd)
     ):
-        return {"status": "caution", "points": stretch(rail, train, s, train.path.authority)}
+        return {
+            "status": "caution",
+            "points": stretch(rail, train, s, train.authority(rail.clock.now)),
+        }
     look_ahead = rail.scenario.auto_drive.look_ahead * rail.network.layout.cell
     red_range = rail.interlocking.settings.red_ranges.get(train.path.last_granted.signal, 0.0)
     reach = train.path.authority - s + max(red_range, look_ahead)

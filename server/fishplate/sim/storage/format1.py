@@ -10,7 +10,7 @@ from msgspec import Raw, Struct, msgpack
 from fishplate.scenarios.model import Scenario, SignSpec, TrainSpec, Vehicle
 from fishplate.scenarios.programs.steps import Program
 from fishplate.sim.dynamics.envelope import Envelope
-from fishplate.sim.dynamics.motion import Chain, Segment
+from fishplate.sim.dynamics.motion import Segment
 from fishplate.sim.dynamics.traction import Rates, traction_of
 from fishplate.sim.infrastructure import Element, Infrastructure
 from fishplate.sim.storage import schema
@@ -34,7 +34,7 @@ class _Train(Struct):
     member: str
     own_rates: dict[int, schema.Rates]
     segment: Segment
-    chain: Chain
+    chain: tuple[tuple[int, float, float, float, float, float, float, float], ...]
     skipped: float
     moving: bool
     halted: bool
@@ -199,7 +199,13 @@ def _position(old: _Train, stock: schema.Stock, now: int, network: Network) -> s
     ]
     path = TrainPath(elements, old.ends, old.granted)
     energy = old.traction_energy, old.braking_energy
-    motion = Trajectory(old.segment, old.chain, 0.0, *energy, envelope=Envelope(grade=old.grade))
+    motion = Trajectory(
+        old.segment,
+        tuple((*p[:6], (*p[6:], old.grade)) for p in old.chain),
+        0.0,
+        *energy,
+        envelope=Envelope(grade=old.grade),
+    )
     s, v = motion.state(now)
     body = path.body(network, s, traction.length)
     return schema.Position(

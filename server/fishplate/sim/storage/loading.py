@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from typing import TYPE_CHECKING
 
 from msgspec import msgpack, structs
 
 from fishplate.scenarios.model import Scenario
-from fishplate.scenarios.programs.itinerary import Itinerary
+from fishplate.scenarios.programs.itinerary import Itinerary, starting_placements
 from fishplate.sim.dynamics.traction import Rates, Traction, traction_of
 from fishplate.sim.infrastructure import Element
 from fishplate.sim.interlocking.refusals import NoWayThrough
@@ -15,6 +16,7 @@ from fishplate.sim.operations import Railway
 from fishplate.sim.operations.sources import Source, Sources
 from fishplate.sim.operations.tally import Tally
 from fishplate.sim.storage import schema, working
+from fishplate.sim.traffic import LEAD_NS
 from fishplate.sim.train import Train, activity
 from fishplate.sim.train.controls import Controls
 from fishplate.sim.train.duty import Duty
@@ -48,7 +50,7 @@ def load(scenario: Scenario, data: bytes, version: int) -> tuple[Railway, People
     tractions = [traction_of(stock.vehicles, Rates(*stock.rates)) for stock in stored.stock]
     itineraries = [rail.itinerary(program) for program in stored.programs]
     trains = [
-        _train(stored.now, train, tractions[train.stock], itineraries[train.work.program])
+        _train(rail, train, tractions[train.stock], itineraries[train.work.program])
         for train in stored.trains
     ]
     kernel, dispatcher = snapshot.working, snapshot.dispatcher
@@ -58,7 +60,7 @@ def load(scenario: Scenario, data: bytes, version: int) -> tuple[Railway, People
         rail.dispatcher.restore(dispatcher.data)
     else:
         _rebuild(rail, stored, trains)
-        rail.dispatcher.restore(None)
+        rail.dispatcher.restart(stored.orders)
         if people:
             people.rearm()
     return rail, people
@@ -66,7 +68,8 @@ def load(scenario: Scenario, data: bytes, version: int) -> tuple[Railway, People
 
 def _empty_railway(scenario: Scenario, stored: schema.Railway) -> Railway:
     totals, lineside = stored.totals, stored.lineside
-    sources = {number: Source(s.spec, s.first, s.made) for number, s in stored.sources.items()}
+    waiting = Counter(t.work.source for t in stored.trains if t.work.activity == "entering")
+    sources = {n: Source(s.spec, s.first, s.made, waiting[n]) for n, s in stored.sources.items()}
     rail = Railway(
         scenario,
         stored.seed,
@@ -101,7 +104,7 @@ def _people(rail: Railway, stored: schema.Railway) -> People | None:
     return People(rail, msgpack.decode(stored.people, type=StoredPeople))
 
 
-def _train(now: int, stored: schema.Train, traction: Traction, itinerary: Itinerary) -> Train:
+def _train(rail: Railway, stored: schema.Train, traction: Traction, itinerary: Itinerary) -> Train:
     """A train with all that the schema says of it, but for its path."""
     asked, at = stored.overrides, stored.position
     carriages = (
@@ -109,14 +112,14 @@ def _train(now: int, stored: schema.Train, traction: Traction, itinerary: Itiner
     )
     motion = Trajectory()
     if at is not None:
-        segment = now, at.odometer, at.speed, 0.0, 0.0, at.speed
+        segment = rail.clock.now, at.odometer, at.speed, 0.0, 0.0, at.speed
         energy = at.traction_energy, at.braking_energy
         motion = Trajectory(segment, (), 0.0, *energy, at.moving, at.stalled)
     return Train(
         stored.number,
         stored.id,
         Formation(traction, tuple(carriages), traction.length),
-        _duty(stored.work, itinerary),
+        _duty(rail, stored.work, itinerary),
         Controls(
             asked.priority,
             asked.auto_drive,
@@ -135,9 +138,11 @@ def _train(now: int, stored: schema.Train, traction: Traction, itinerary: Itiner
     )
 
 
-def _duty(work: schema.Work, itinerary: Itinerary) -> Duty:
+def _duty(rail: Railway, work: schema.Work, itinerary: Itinerary) -> Duty:
+    source = rail.sources.by_number[work.source] if work.activity == "entering" else None
+    places = tuple(starting_placements(rail.network, source.spec)) if source else ()
     activities: dict[str, activity.Activity] = {
-        "entering": activity.Entering(work.source, work.until),
+        "entering": activity.Entering(work.source, work.until, places),
         "idle": activity.IDLE,
         "dwelling": activity.Dwelling(work.until),
         "starting": activity.STARTING,
@@ -159,6 +164,8 @@ def _duty(work: schema.Work, itinerary: Itinerary) -> Duty:
         next_start=work.next_start,
         speed=work.speed,
         rate=work.rate,
+        booked_ns=work.until * bool(source) if work.booked is None else work.booked,
+        name=work.name,
     )
 
 
@@ -209,7 +216,7 @@ def _rebuild(rail: Railway, stored: schema.Railway, trains: list[Train]) -> None
     clock.restore({}, stored.reminders)
     for train, described in zip(trains, stored.trains, strict=True):
         if described.position is None:
-            train.timer.set(clock, max(described.work.until, clock.now))
+            train.timer.set(clock, max(train.duty.booked_ns - LEAD_NS, clock.now))
             continue
         rail.interlocking.restore_path(train, *_elements(rail, train, described.position))
         if partner := rail.partner_of(train):

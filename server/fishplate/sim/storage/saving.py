@@ -72,6 +72,10 @@ def _railway(rail: Railway, people: People | None) -> schema.Railway:
         schema.Totals(tally.entered, tally.left, tally.max_delay_s, rail.sources.last_ns),
         Raw(msgpack.encode(people.save() if people else None)),
         rail.clock.reminders,
+        [
+            (order.spots, order.trains)
+            for order in rail.dispatcher.outlook.precedences.by_gate.values()
+        ],
     )
 
 
@@ -140,6 +144,8 @@ def _work(train: Train, program: int) -> schema.Work:
         next_start=duty.next_start,
         speed=duty.speed,
         rate=duty.rate,
+        booked=duty.booked_ns,
+        name=duty.name,
     )
     match duty.activity:
         case Entering(source, due_ns):
@@ -154,7 +160,7 @@ def _work(train: Train, program: int) -> schema.Work:
 def _position(rail: Railway, train: Train) -> schema.Position:
     now, path, motion = rail.clock.now, train.path, train.motion
     s, v = motion.state(now)
-    ahead = path.elements[path.index_at(s) : path.granted]
+    ahead = path.elements[path.index_at(s) : train.needed(now)]
     return schema.Position(
         train.placement(rail.network, s).body.spans(rail.network),
         authority_ahead(ahead, path.pose(s).along),

@@ -15,7 +15,7 @@ from msgspec import Raw, Struct
 
 from fishplate.scenarios.model import SignSpec, TrainSpec, Vehicle
 from fishplate.scenarios.programs.steps import Program
-from fishplate.track import Span
+from fishplate.track import Span, Spot
 
 Rates = tuple[float | None, float | None, float | None]
 """The acceleration, braking and top speed that a scenario states for a whole train."""
@@ -85,6 +85,9 @@ class Work(_Stored):
     speed: float = 0.0
     rate: float | None = None
     """The speed and the acceleration that its order asks for."""
+    booked: int | None = None
+    """When it was booked to enter. By default ``until``, if it has yet to."""
+    name: str | None = None
 
 
 class Overrides(_Stored):
@@ -168,6 +171,8 @@ class Railway(_Stored):
     """A ``people.state.StoredPeople``, if there are people. It is decoded only then."""
     reminders: list[tuple[int, str, int]] = []
     """What people are due to do, and when."""
+    orders: list[tuple[tuple[Spot, ...], list[int]]] = []
+    """Places, each with the trains that a client has said must pass it in that order."""
 
 
 class Versioned(_Stored):

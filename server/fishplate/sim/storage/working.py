@@ -12,7 +12,7 @@ from fishplate.sim.train.path import TrainPath
 from fishplate.sim.train.timer import Timer
 from fishplate.sim.train.trajectory import Trajectory
 
-VERSION = 1
+VERSION = 2
 
 
 class WorkingTrain(Struct, array_like=True, gc=False):
@@ -21,7 +21,7 @@ class WorkingTrain(Struct, array_like=True, gc=False):
     path: TrainPath
     motion: Trajectory
     timer: Timer
-    waiting: tuple[AnyRefusal | None, int, bool]
+    waiting: tuple[AnyRefusal | None, int, bool, bool]
     sign_stop: float
     wants_to_move: bool
     sought: bool

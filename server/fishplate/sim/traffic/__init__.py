@@ -1,8 +1,9 @@
 """Traffic control: which way each train goes, and who goes first. It can delay, but not endanger.
 
-The rest of the world knows only ``Dispatcher``.
+The rest of the world knows only ``Dispatcher``, and reads the ``Plan`` of a train in its forecasts.
 """
 
-from fishplate.sim.traffic.dispatcher import Dispatcher
+from fishplate.sim.traffic.dispatcher import LEAD_NS, Dispatcher
+from fishplate.sim.traffic.schedule import Plan
 
-__all__ = ["Dispatcher"]
+__all__ = ["LEAD_NS", "Dispatcher", "Plan"]

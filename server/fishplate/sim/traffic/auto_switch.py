@@ -8,16 +8,11 @@ from collections.abc import Callable, Iterator
 
 from msgspec import Struct, structs
 
-from fishplate.sim.infrastructure import NO_SIGNAL
-from fishplate.sim.interlocking import refusals
-from fishplate.sim.traffic import free_running
-from fishplate.sim.traffic.claims import Claims
+from fishplate.sim.infrastructure import NO_SIGNAL, Element
+from fishplate.sim.interlocking import Interlocking, refusals
 from fishplate.sim.train import Train
 from fishplate.sim.train.waiting import Progress, Refusal, Release
-from fishplate.track import TOUCH_M, Span
-
-Attempt = Callable[[Claims, Train], Refusal | None]
-"""Asks for the next grant along ``train.path.chosen``, and says why if it is refused."""
+from fishplate.track import TOUCH_M, Span, reverse
 
 
 class _Sight(Struct, frozen=True):
@@ -29,56 +24,76 @@ class _Sight(Struct, frozen=True):
     signal: int
 
 
-def find_a_way(rail: Claims, train: Train, attempt: Attempt) -> Refusal | None:
-    """Extend a train's authority by the best way that it may choose, or say why it must wait."""
-    if not train.controls.auto_switch:
-        train.path.choose([])
-        return attempt(rail, train)
-    signal, usual = train.path.elements[-1].signal, train.path.chosen
-    sight = _Sight(_look(rail, train), rail.settings.red_ranges.get(signal, 0.0), signal)
-    if signal in rail.settings.held or not (sight.look or sight.guard):
-        return attempt(rail, train)
+class AutoSwitch:
+    """``next_route`` gives a train's next route by its chosen ways, and ``attempt`` asks for it."""
 
-    wary = _Search(rail, train, wary=True)
-    for ways in wary.clear_ways(sight):
-        train.path.choose(usual if usual[: len(ways)] == ways else ways)
-        if (wait := attempt(rail, train)) is None:
-            _set_chosen_way(rail, train)
-            return None
-        train.path.choose(usual)
-        if wait.reason == "crossing" or (wait.reason == "occupied" and signal == NO_SIGNAL):
-            for number in wait.blockers:  # it follows that train, unless that train stops
-                rail.waits.wake_on(train, Progress(number))
-            return wait
-    red = wary.bars[0] if wary.bars else None
-    if (
-        wary.had_choice
-        and isinstance(red, refusals.SignalHeld | refusals.RedRange)
-        and red.signal != signal
-    ):
-        return red  # short of the switch, so as to take whichever way clears first
-    if (wait := attempt(rail, train)) and signal != NO_SIGNAL and wait.reason != "crossing":
-        for ways in _Search(rail, train, wary=False).clear_ways(sight):
-            train.path.choose(ways)
-            if attempt(rail, train) is None:
-                _set_chosen_way(rail, train)
+    def __init__(
+        self,
+        interlocking: Interlocking,
+        next_route: Callable[[Train], list[Element]],
+        attempt: Callable[[Train], Refusal | None],
+    ) -> None:
+        self._interlocking, self._next_route, self._attempt = interlocking, next_route, attempt
+
+    def find_a_way(self, train: Train) -> Refusal | None:
+        """Extend a train's authority by the best way that it may choose, or say why not."""
+        interlocking, path = self._interlocking, train.path
+        if not train.controls.auto_switch:
+            path.choose([])
+            return self._attempt(train)
+        signal, usual = path.elements[-1].signal, path.chosen
+        sight = _Sight(self._look(train), interlocking.settings.red_ranges.get(signal, 0.0), signal)
+        if signal in interlocking.settings.held or not (sight.look or sight.guard):
+            return self._attempt(train)
+
+        wary = _Search(interlocking, train, wary=True)
+        for ways in wary.clear_ways(sight):
+            refusal = self._take(train, usual if usual[: len(ways)] == ways else ways)
+            if refusal is None:
                 return None
-            train.path.choose(usual)
-    return wait
+            if refusal.reason == "crossing" or (
+                refusal.reason == "occupied" and signal == NO_SIGNAL
+            ):
+                for number in refusal.blockers:  # it follows that train, unless that train stops
+                    interlocking.waits.wake_on(train, Progress(number))
+                return refusal
+        red = wary.bars[0] if wary.bars and wary.had_choice else None
+        if isinstance(red, refusals.SignalHeld | refusals.RedRange) and red.signal != signal:
+            return red  # short of the switch, so as to take whichever way clears first
+        refusal = self._attempt(train)
+        if refusal and signal != NO_SIGNAL and refusal.reason != "crossing":
+            for ways in _Search(interlocking, train, wary=False).clear_ways(sight):
+                if self._take(train, ways) is None:
+                    return None
+        return refusal
 
+    def _take(self, train: Train, ways: list[int]) -> Refusal | None:
+        """Ask for the next route by some ways. If granted, set the switches further along them."""
+        path, joined = train.path, self._interlocking.infrastructure.network.joined
+        usual = path.chosen
+        path.choose(ways)
+        if refusal := self._attempt(train):
+            path.choose(usual)
+            return refusal
+        for way, after in zip([path.elements[-1].way, *path.chosen], path.chosen, strict=False):
+            if len(joined[way]) > 1 and after in joined[way]:
+                self._interlocking.preset(train, reverse(way), joined[way].index(after))
+        return None
 
-def _look(rail: Claims, train: Train) -> float:
-    """From a train's authority to its look-ahead beyond a facing switch in its next grant, or 0."""
-    joined, metres = rail.network.joined, 0.0
-    grant = free_running.next_grant(rail, train)
-    for element in grant:
-        if element.switch_from is not None and len(joined[element.switch_from]) > 1:
-            break
-        metres += element.end - element.start
-    else:
-        if grant:
-            return 0.0
-    return metres + max(rail.scenario.auto_drive.look_ahead, 1.0) * rail.network.layout.cell
+    def _look(self, train: Train) -> float:
+        """From a train's authority to its look-ahead past the next route's facing switch, or 0."""
+        plant, route, metres = self._interlocking.infrastructure, self._next_route(train), 0.0
+        for element in route:
+            if (
+                element.switch_from is not None
+                and len(plant.network.joined[element.switch_from]) > 1
+            ):
+                break
+            metres += element.end - element.start
+        else:
+            if route:
+                return 0.0
+        return metres + max(plant.scenario.auto_drive.look_ahead, 1.0) * plant.network.layout.cell
 
 
 class _Search:
@@ -88,15 +103,19 @@ class _Search:
     would stop the train.
     """
 
-    def __init__(self, rail: Claims, train: Train, *, wary: bool) -> None:
-        self._rail, self._train, self._wary = rail, train, wary
+    def __init__(self, interlocking: Interlocking, train: Train, *, wary: bool) -> None:
+        self._interlocking, self._train, self._wary = interlocking, train, wary
+        self._network, self._sections = (
+            interlocking.infrastructure.network,
+            interlocking.infrastructure.sections,
+        )
         self.bars: list[Refusal] = []
         """What has barred each way so far."""
         self.had_choice = False
 
     def clear_ways(self, sight: _Sight) -> Iterator[list[int]]:
         """The ways to enter for each run that nothing bars, the usual one first."""
-        network, last = self._rail.network, self._train.path.elements[-1]
+        network, last = self._network, self._train.path.elements[-1]
         trail, seen = [([last.way], last.end, sight)], set()
         while trail:
             ways, along, sight = trail.pop()
@@ -115,35 +134,39 @@ class _Search:
 
     def _onward(self, way: int) -> list[int]:
         """The ways on that need no manual or locked switch to be thrown, the usual one first."""
-        rail, train = self._rail, self._train
-        lying, legs = rail.settings.way_after(way), rail.network.onward[way]
-        onward = [leg for leg in legs if rail.settings.manual_against(way, leg) is None]
+        interlocking, train = self._interlocking, self._train
+        lying, legs = interlocking.settings.way_after(way), self._network.onward[way]
+        onward = [leg for leg in legs if interlocking.settings.manual_against(way, leg) is None]
         self.had_choice = self.had_choice or len(onward) > 1
-        if len(rail.network.joined[way]) > 1:
-            section = rail.infrastructure.switch_section(way ^ 1)
-            if rail.locks.others_in([section], train):
-                rail.waits.wake_on(train, Release(section))
+        if len(self._network.joined[way]) > 1:
+            section = interlocking.infrastructure.switch_section(reverse(way))
+            if interlocking.locks.others_in([section], train):
+                interlocking.waits.wake_on(train, Release(section))
                 onward = [leg for leg in onward if leg == lying]
         return sorted(onward, key=lambda leg: (leg not in train.path.chosen, leg != lying))
 
     def _along(self, span: Span, sight: _Sight) -> _Sight | Refusal:
         """What bars a span, or else how much sight is left beyond it."""
-        rail, signalling = self._rail, self._rail.sections
+        interlocking, sections = self._interlocking, self._sections
         way, start, _ = span
-        for piece in signalling.pieces(*span):
-            end, signal = signalling.ends[way][piece], signalling.exits[way][piece]
+        for piece in sections.pieces(*span):
+            end, signal = sections.ends[way][piece], sections.exits[way][piece]
             if sight.guard > TOUCH_M:
                 guarded = [(way, start, min(end, start + sight.guard))]
-                if wait := rail.restrictions.in_red_range(self._train, sight.signal, guarded):
-                    return wait
+                if refusal := interlocking.restrictions.in_red_range(
+                    self._train, sight.signal, guarded
+                ):
+                    return refusal
             looking = self._wary and sight.look > TOUCH_M
-            if looking and (wait := self._obstacle((way, start, end), piece)):
-                return wait
+            if looking and (refusal := self._obstacle((way, start, end), piece)):
+                return refusal
             sight = _Sight(sight.look - (end - start), sight.guard - (end - start), sight.signal)
             if looking and sight.look > -TOUCH_M:
-                if signal in rail.settings.held:
+                if signal in interlocking.settings.held:
                     return refusals.SignalHeld(signal)
-                if (reach := rail.settings.red_ranges.get(signal, 0.0)) > max(sight.guard, 0.0):
+                if (reach := interlocking.settings.red_ranges.get(signal, 0.0)) > max(
+                    sight.guard, 0.0
+                ):
                     sight = structs.replace(sight, guard=reach, signal=signal)
             if max(sight.look, sight.guard) <= TOUCH_M:
                 break
@@ -152,22 +175,14 @@ class _Search:
 
     def _obstacle(self, span: Span, piece: int) -> Refusal | None:
         """Closed track, or a train on a piece of a way that this one could not just follow."""
-        rail, train, way = self._rail, self._train, span[0]
-        if rail.settings.is_closed(span):
+        interlocking, train, way = self._interlocking, self._train, span[0]
+        if interlocking.settings.is_closed(span):
             return refusals.Closed()
-        section = rail.sections.along[way][piece]
-        for other in rail.locks.others_in([section], train):
-            head_on = section >= rail.sections.junctions and way ^ 1 in other.path.ways
+        section = self._sections.along[way][piece]
+        for other in interlocking.locks.others_in([section], train):
+            head_on = section >= self._sections.junctions and other.path.runs_on(
+                reverse(way), other.motion.start - other.length
+            )
             if head_on or not other.motion.moving:
-                return rail.waits.listen(train, refusals.Occupied(other.number, section))
+                return interlocking.waits.listen(train, refusals.Occupied(other.number, section))
         return None
-
-
-def _set_chosen_way(rail: Claims, train: Train) -> None:
-    """Throw the facing switches along the chosen ways that lie beyond a train's authority."""
-    way = train.path.elements[-1].way
-    for after in train.path.chosen:
-        legs = rail.network.joined[way]
-        if len(legs) > 1 and after in legs:
-            rail.interlocking.preset(train, way ^ 1, legs.index(after))
-        way = after

@@ -1,153 +1,294 @@
 """All that the rest of the world asks of traffic control."""
 
-from contextlib import suppress
-from functools import partial
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 
-import msgspec
-
-from fishplate.scenarios.programs.itinerary import Placement, Unworkable
+from fishplate.scenarios.programs.itinerary import Placement
 from fishplate.sim.core.bus import Bus
-from fishplate.sim.core.clock import Clock
-from fishplate.sim.diagnosis.causes import Causes
+from fishplate.sim.core.clock import NEVER, NS, Clock, nanoseconds
 from fishplate.sim.diagnosis.deadlocks import Deadlocks
 from fishplate.sim.interlocking import Interlocking, notices
-from fishplate.sim.interlocking.refusals import GivingWay
-from fishplate.sim.traffic import admission, authority, planning, watch
-from fishplate.sim.traffic.claims import SEVERAL, Claims, Notes, note_user
-from fishplate.sim.traffic.look_ahead import foreign_berths
-from fishplate.sim.traffic.tolls import FIRM
+from fishplate.sim.traffic import tracking
+from fishplate.sim.traffic.control import Control
+from fishplate.sim.traffic.granting import Granting
+from fishplate.sim.traffic.news import Change, News
+from fishplate.sim.traffic.outlook import Outlook
+from fishplate.sim.traffic.rules import RULES
+from fishplate.sim.traffic.schedule import Schedule
+from fishplate.sim.traffic.timing import NOTICED_S
 from fishplate.sim.train import Fleet, Train
-from fishplate.sim.train.waiting import Progress, Refusal
+from fishplate.sim.train.waiting import Refusal
+from fishplate.track import TOUCH_M, Spot
 
-
-class _Saved(msgspec.Struct):
-    notes: Notes
-    queues: dict[int, list[int]]
-    berths: dict[int, list[int]]
+LEAD_NS = 3600 * NS
+"""How long before it is due to enter a train is planned. Few trains run for longer without a stop
+that has slack, so a train is known to nearly all that it will meet before they set off."""
 
 
 class Dispatcher:
-    """Chooses the planned part of each train's path, and asks the interlocking for it in turn."""
+    """Plans the trains that have programs, and asks the interlocking for their routes in turn."""
 
-    VERSION = 1
+    VERSION = 2
     """Of what ``save`` gives. A snapshot with another is loaded without it."""
 
     def __init__(
-        self,
-        clock: Clock,
-        bus: Bus,
-        fleet: Fleet,
-        interlocking: Interlocking,
-        causes: Causes,
-        deadlocks: Deadlocks,
+        self, clock: Clock, bus: Bus, fleet: Fleet, interlocking: Interlocking, deadlocks: Deadlocks
     ) -> None:
-        self.claims = claims = Claims(clock, bus, fleet, interlocking, causes, deadlocks)
-        self.request = authority.Requests(claims).request
-        """Extend a train's authority by a route, or say why not. May raise ``Unworkable``."""
-        self.replan = claims.cut
-        """Drop what is planned for a train, which has done something else."""
-        self.review_soon = partial(authority.keep_watch, claims)
-        """Look at the waiting trains again before long."""
-        clock.handlers.update(
-            sweep=partial(watch.sweep, claims), review=partial(watch.review, claims)
-        )
+        self._clock, self._fleet, self._interlocking = clock, fleet, interlocking
+        self.outlook = outlook = Outlook(clock, fleet, interlocking, deadlocks)
+        self.control = Control(outlook, RULES[outlook.plant.scenario.dispatching], Schedule())
+        self.schedule, self.news = self.control.schedule, News(clock)
+        self._granting = Granting(bus, interlocking, self.control, self.news)
+        self._plans = self.schedule.plans
+        clock.handlers["dispatch"] = lambda _: self._catch_up()
+        clock.handlers.update(mend=self._go_on_mending, still_held=self._still_held)
         bus.subscribe(notices.AuthorityTakenBack, self._taken_back)
-        bus.subscribe(notices.StoppedShort, self._stopped_short)
-        bus.subscribe(notices.WaitChanged, lambda _: self.review_soon())
-        bus.subscribe(notices.WaitEnded, self._wait_ended)
+        bus.subscribe(notices.Recalling, self._recalling)
         bus.subscribe(notices.TrackChanged, self._track_changed)
+        bus.subscribe(notices.WaitChanged, self._wait_changed)
+        bus.subscribe(notices.WaitEnded, self._wait_changed)
 
-    def expect(self, train: Train, placement: Placement, *, flow: bool = False) -> None:
-        """Learn of a program that a train will run from a placement, or that a ``flow`` will."""
-        ways = train.duty.itinerary.ways(placement, train.duty.index)
-        note_user(self.claims.notes.added_users, ways, SEVERAL if flow else train.id)
+    # News
 
-    def admit(self, train: Train, *, at_start: bool) -> Refusal | None:
-        """Why a train that has been placed on free track may not enter there after all."""
-        rail, sections = self.claims, [element.section for element in train.path.elements]
-        claimed = next((section for section in sections if rail.queues.get(section)), None)
-        claimant = None if claimed is None else rail.queues[claimed][0]
-        rail.set_berth(train, sections)
-        if at_start or not (claimant or planning.leaves_from(train.duty.itinerary.program, 0)):
-            return None
-        refusal = self._claim_way_out(train, claimant)
-        if refusal is not None:
-            rail.set_berth(train, ())
-            if claimed is not None:
-                rail.waits.wake_on_next_use(train, claimed)
-        return refusal
+    def expect(self, train: Train) -> None:
+        """A train is due to enter within ``LEAD_NS``."""
+        if self._plans[train.number] is None:
+            self.news.of_train(train, Change.ALL)
 
-    def has_path(self, train: Train) -> bool:
-        """Whether there is a path for a standing train's next move."""
-        return bool(planning.next_wish(self.claims, train).elements)
+    def replan(self, train: Train) -> None:
+        """A train has other orders, or has been sent some other way."""
+        if train.on_track:
+            self._interlocking.recall(train)
+            train.path.truncate()
+            self._try_all_again()
+        soon = self.outlook.ready(train) * NS <= self._clock.now + LEAD_NS
+        if train.on_track or self._plans[train.number] or soon:
+            self.news.of_train(train, Change.ALL)
 
-    def avoid(self, sections: list[int]) -> None:
-        """Send trains round some sections that have been closed, where that is possible."""
-        rail = self.claims
-        for train in dict.fromkeys(t for s in sections for t in rail.queues.get(s, ())):
-            admission.reroute(rail, train)
+    def placed(self, train: Train) -> None:
+        """A train has been put on the track, or has been turned, split or joined."""
+        plan, locks = self._plans[train.number], self._interlocking.locks
+        admitted = plan and plan.next == 1 and train.id in self._fleet.entering
+        if not admitted or locks.shared or train.controls.target == 0:
+            self.news.of_train(train, Change.PLACE)
+
+    def reconsider(self, train: Train, *, anyway: bool = False) -> None:
+        """A train has stopped or been asked something, so it may have been held or let go."""
+        number, outlook = train.number, self.outlook
+        if plan := self._plans[number]:
+            if anyway:
+                plan.disturbed = float("inf")
+            held = number in self.outlook.held
+            if train.duty.step is None or train.duty.failed:
+                self.news.of_train(train, Change.ALL)
+            elif (
+                anyway or outlook.is_held(train) != held or (held and self._has_spare_track(train))
+            ):
+                self.news.of_train(train, Change.TIMES)
+        elif number in outlook.unplanned:
+            changed = bool(outlook.unplanned[number]) != outlook.is_obstacle(train)
+            if changed or self._has_spare_track(train):
+                self.news.of_train(train, Change.TIMES)
+
+    def started(self, train: Train) -> None:
+        """A train has begun to move."""
+        if train.number in self.outlook.held or train.number in self.outlook.unplanned:
+            self.reconsider(train)
 
     def forget(self, train: Train) -> None:
-        """Drop all that is planned for a train, which is about to give up its track."""
-        for section in self.claims.withdraw(train):
-            self.claims.waits.released(section)
-        self.claims.set_berth(train, ())
+        """A train is gone."""
+        number, control = train.number, self.control
+        self.schedule.drop(number)
+        for known in (self.schedule.changed, self.outlook.held, self.news.trains, control.live):
+            known.pop(number, None)
+        control.untangler.blockers.pop(number, None)
+        self.outlook.precedences.forget(number)
+        self.news.of_sections(self.outlook.unplanned.pop(number, []))
+        if not train.duty.step or train.duty.step.do != "leave":
+            self._try_all_again()
+
+    # Requests
+
+    def admit(
+        self, train: Train, obstruction: Callable[[Placement], Refusal | None]
+    ) -> Placement | Refusal | None:
+        """How a train that is due may enter, or why it may not. None if it needs no plan."""
+        if not self.outlook.needs_plan(train):
+            return None
+        self._catch_up()
+        return self._granting.admit(train, obstruction)
+
+    def request(self, train: Train) -> Refusal | None:
+        """Extend a train's authority by a route, or say why not.
+
+        Raises ``Unworkable`` if there is no path for the next move of its program.
+        """
+        if self.news.any:
+            self._catch_up()
+        if train.duty.driving:
+            return self._granting.request(train)
+        return self._granting.unplanned.request(train)
+
+    def looks_again_at(self, train: Train) -> int:
+        """When a train that stands refused should have gone, and so asks again if it has not."""
+        plan = self._plans[train.number]
+        lock = plan.stages[plan.next].lock if plan and plan.goes_on else 0.0
+        known = lock > self.outlook.now and not self.outlook.is_far(lock)
+        return nanoseconds(lock + 2 * NOTICED_S) if known else NEVER
+
+    @contextmanager
+    def unhurried(self) -> Iterator[None]:
+        """While nobody waits for the world, plans are mended in full at once."""
+        self.control.mender.unhurried = True
+        yield
+        self.control.mender.unhurried = False
+
+    # Outside dispatchers
+
+    def forecast(self, trains: Collection[Train] | None = None) -> Schedule:
+        """A draft whose times are up to date for some trains, or for all that have plans."""
+        from fishplate.sim.traffic.forecast import forecast
+
+        return forecast(self.control, trains)
+
+    def set_order(self, spots: tuple[Spot, ...], trains: Sequence[Train]) -> None:
+        """Have trains pass a place in some order, or raise ``Refused``. No trains lifts it."""
+        from fishplate.sim.traffic.ordering import set_order
+
+        set_order(self.control, spots, trains)
+        self._granting.publish()
+        self._interlocking.waits.wake_all()
+
+    # Snapshots
 
     def save(self) -> bytes:
-        """Its state, for a snapshot."""
-        rail = self.claims
-        for number in rail.notes.looks_again.keys() - rail.fleet.by_number.keys():
-            del rail.notes.looks_again[number]
-        queues, berths = (
-            {section: [t.number for t in ts] for section, ts in sorted(table.items()) if ts}
-            for table in (rail.queues, rail.berths)
-        )
-        return msgspec.msgpack.encode(_Saved(rail.notes, queues, berths))
+        """Its state."""
+        from fishplate.sim.traffic import stored
 
-    def restore(self, data: bytes | None) -> None:
-        """Take up a saved state, or with None start from the trains as they stand."""
-        rail, trains = self.claims, self.claims.fleet.by_number
-        if data is None:
-            for train in rail.fleet.on_track.values():
-                self.replan(train)
-                self.expect(train, train.placement(rail.network, train.path.authority))
-            return
-        saved = msgspec.msgpack.decode(data, type=_Saved)
-        rail.notes = saved.notes
-        rail.queues.update({s: [trains[n] for n in ns] for s, ns in saved.queues.items()})
-        rail.berths.update({s: [trains[n] for n in ns] for s, ns in saved.berths.items()})
+        return stored.save(self.control, self.news)
 
-    def _claim_way_out(self, train: Train, claimant: Train | None) -> Refusal | None:
-        rail = self.claims
-        wish = planning.next_wish(rail, train)
-        if not wish.elements or admission.claim_whole(rail, train, wish):
-            return None
-        own, berth = {element.way ^ 1 for element in train.path.elements}, rail.berth(train)
-        for other in dict.fromkeys(o for _, o in foreign_berths(rail, train, wish.elements)):
-            theirs = planning.next_wish(rail, other, FIRM).elements
-            if any(element.way in own and element.section in berth for element in theirs):
-                rail.waits.wake_on(train, Progress(other.number))
-                return GivingWay(other.number)
-        if claimant is None:
-            return None
-        with suppress(Unworkable):
-            if admission.admit(rail, train) is None:
-                return None
-        return GivingWay(claimant.number)
+    def restore(self, data: bytes) -> None:
+        """Take up a saved state."""
+        from fishplate.sim.traffic import stored
+
+        stored.restore(self.control, self.news, data)
+
+    def restart(self, orders: Iterable[tuple[tuple[Spot, ...], list[int]]]) -> None:
+        """Start from the trains as they stand, and from the orders that clients have set."""
+        for spots, trains in orders:
+            self.outlook.precedences.replace(spots, trains)
+        for train in self._fleet.on_track.values():
+            self.replan(train)
+
+    # Keeping up
+
+    def _catch_up(self) -> None:
+        """Act on all the news since the last grant."""
+        while self.news.any:
+            news, sections = self.news.take()
+            trains, fresh, changed = [self._fleet.by_number[n] for n in news], list[Train](), []
+            for train in trains:
+                change = news[train.number]
+                sections += self.outlook.unplanned.pop(train.number, ())
+                since = self.outlook.held.pop(train.number, self.outlook.now)
+                if not self._is_to_be_planned(train, fresh):
+                    self.schedule.drop(train.number)
+                    sections += self.outlook.note_unplanned(train) if train.on_track else ()
+                    continue
+                if self.outlook.is_held(train):
+                    self._note_held(train, since)
+                if change is Change.TIMES and self._plans[train.number]:
+                    changed.append(train)
+                elif not (
+                    (change is Change.AUTHORITY and self.control.shortened(train))
+                    or (change is Change.PLACE and self._placed_as_planned(train))
+                ):
+                    fresh.append(train)
+            self.control.plan(fresh)
+            if sections:
+                self.control.revise(sections)
+            for train in changed:
+                self.control.review(train)
+            self._granting.publish()
+            for train in filter(self._has_spare_track, trains):
+                self._interlocking.retract(train, train.motion.start + train.motion.stalled)
+
+    def _note_held(self, train: Train, since: float) -> None:
+        self.outlook.held[train.number] = since
+        if not self.outlook.is_far(until := self.outlook.held_until(train)):
+            self._clock.alarm(nanoseconds(until), "still_held", train.number)
+
+    def _still_held(self, number: int) -> None:
+        if number in self.outlook.held:
+            self.news.of_train(self._fleet.by_number[number], Change.TIMES)
+
+    def _go_on_mending(self, _: int) -> None:
+        self._catch_up()
+        self.control.mender.work()
+        self._granting.publish()
+
+    def _is_to_be_planned(self, train: Train, fresh: list[Train]) -> bool:
+        sharers = (o for o, _ in self.outlook.sharers(train) if o.number != train.duty.partner)
+        taken = any(self._plans[other.number] or other in fresh for other in sharers)
+        return not taken and self.outlook.needs_plan(train)
+
+    def _has_spare_track(self, train: Train) -> bool:
+        """Whether a train stands with authority that it will not use for an unknown time.
+
+        One that has stalled keeps a metre, or it would ask again at once.
+        """
+        if train.motion.moving or not train.on_track:
+            return False
+        idle = train.parked and train.duty.ready_ns <= self._clock.now
+        spare = train.path.authority > train.motion.start + train.motion.stalled + 1e-3
+        return spare and (idle or train.controls.target == 0 or train.motion.stalled)
+
+    def _placed_as_planned(self, train: Train) -> bool:
+        """If a train stands as its plan had it after some turns or the like, go on from there."""
+        plan = self._plans[train.number]
+        if plan is None or not plan.next:
+            return False
+        (index, placement), course = tracking.position(self.outlook, train), plan.origin.course
+        if index > len(course.program.steps):
+            return False
+        here = course.placing(index, placement).node
+        for stage in range(plan.next - 1, len(plan.stages)):
+            move = plan.stages[stage].move
+            if stage >= plan.next and move.kind != "place":
+                break
+            if move.node.index == here.index and _alike(move.node.placement, placement):
+                while plan.next <= stage and self._granting.take_if_in_turn(plan):
+                    pass
+                return plan.next > stage
+        return False
+
+    def _try_all_again(self) -> None:
+        """Something has changed, so the trains that were given up may have a way after all."""
+        given_up, waiting = self.control.untangler.given_up, self._interlocking.waits.trains
+        for number in (n for n in given_up if n in waiting):
+            self._fleet.wake(waiting[number])
+        given_up.clear()
+
+    def _wait_changed(self, notice: notices.WaitChanged | notices.WaitEnded) -> None:
+        self.reconsider(notice.train)
+
+    def _recalling(self, notice: notices.Recalling) -> None:
+        if plan := self._plans[notice.train.number]:
+            self.schedule.rewind(plan, self.outlook.needed_stages(plan), known=True)
 
     def _taken_back(self, notice: notices.AuthorityTakenBack) -> None:
-        self.claims.claim_first(notice.train, notice.elements)
+        notice.train.path.truncate()
+        notice.train.path.end_at_step(notice.elements[0].step)
+        self.news.of_train(notice.train, Change.AUTHORITY)
 
-    def _stopped_short(self, notice: notices.StoppedShort) -> None:
-        if notice.train.duty.step is None:
-            self.replan(notice.train)
+    def _track_changed(self, notice: notices.TrackChanged) -> None:
+        for plan in self._plans.values() if notice.sections else ():
+            assert plan is not None
+            plan.disturbed = max(plan.disturbed, 2 * NOTICED_S)
+        self.news.of_sections(notice.sections)
+        self._try_all_again()
 
-    def _wait_ended(self, notice: notices.WaitEnded) -> None:
-        notes, number = self.claims.notes, notice.train.number
-        notes.overtaken.pop(number, None)
-        notes.long_waits.pop(number, None)
-        notes.seniors.pop(number, None)
 
-    def _track_changed(self, _: notices.TrackChanged) -> None:
-        for number in self.claims.waits.trains:
-            self.claims.notes.looks_again.pop(number, None)
+def _alike(a: Placement, b: Placement) -> bool:
+    same = a.body.ways == b.body.ways and a.vehicles == b.vehicles
+    return same and abs(a.body.along - b.body.along) < TOUCH_M

@@ -1,111 +1,115 @@
-"""Who goes first where either of two trains could."""
+"""The orders in which clients have said that trains must pass places.
 
-import math
+Each has a *gate*: a section that exists only in plans, and that its trains reserve as they pass.
+So such an order is kept, and kept free of deadlock, like the order of any section.
+"""
 
-from fishplate.sim.traffic.claims import Claims
-from fishplate.sim.traffic.holding import held_still
-from fishplate.sim.traffic.rehearsal import MOST_OVERTAKEN, Rehearsal
-from fishplate.sim.train import Train
+from collections.abc import Iterable, Sequence
+
+from msgspec import Struct
+
+from fishplate.sim.infrastructure import Element, Infrastructure
+from fishplate.sim.traffic.schedule import Reservation, Schedule, far
+from fishplate.track import TOUCH_M, Pose, Spot
 
 
-def take_turn(rail: Claims, train: Train, until: int) -> tuple[Train, int] | None:
-    """Put a train first in turn for its elements before index ``until``, if that is safe and fair.
+class Gate(Struct, frozen=True, array_like=True):
+    """Its number is below 0. A train passes it by entering a junction, or going beyond a pose."""
 
-    If it is not, return the train to give way to, and a section that that train has claimed.
-    """
-    sections = [
-        e.section for e in train.path.elements[train.path.granted : until] if not e.already_held
-    ]
-    ahead: dict[Train, int] = {}
-    for section in sections:
-        queue = rail.queues[section]
-        for other in queue[: queue.index(train)]:
-            ahead.setdefault(other, section)
-    if rail.fleet.has_priorities and (senior := _senior(rail, train, sections, ahead)):
-        return senior
-    if not ahead:
+    number: int
+    junctions: tuple[int, ...]
+    poses: tuple[Pose, ...]
+
+    def on(self, element: Element, *, for_good: bool) -> float | None:
+        """How far before an element's end it is passed. To stop at it ``for_good`` counts too."""
+        if element.section in self.junctions and not element.already_held:
+            return element.end - element.start
+        end = element.end + 2 * TOUCH_M * for_good
+        for pose in self.poses:
+            if element.way == pose.way and element.start <= pose.along + TOUCH_M < end:
+                return max(element.end - pose.along, 0.0)
         return None
-    rehearsal = Rehearsal(rail)
-    if not rehearsal.out_of_turn(train, until):
-        return next(iter(ahead.items()))
-    rehearsal.commit()
-    return None
 
 
-def _senior(
-    rail: Claims, train: Train, sections: list[int], ahead: dict[Train, int]
-) -> tuple[Train, int] | None:
-    """A train of higher priority that this one would delay, and that is or can be put first."""
-    now = rail.clock.now
-    seen = set()
-    for section in sections:
-        for other in rail.queues[section]:
-            if (
-                other.controls.priority <= train.controls.priority
-                or other in seen
-                or held_still(other, now)
-            ):
-                continue
-            seen.add(other)
-            if rail.overtaken(train) >= MOST_OVERTAKEN or not _would_delay(rail, train, other):
-                continue
-            if other in ahead:
-                return other, ahead[other]
-            rehearsal = Rehearsal(rail)
-            beyond = other.path.authority + _distance(other, section) + 1e-3
-            if rehearsal.first(other, beyond, train):
-                rehearsal.commit()
-                rail.notes.overtaken[train.number] = rail.overtaken(train) + 1
-                return other, section
-    return None
+class Precedence(Struct, array_like=True):
+    """One order."""
+
+    gate: Gate
+    spots: tuple[Spot, ...]
+    trains: list[int]
+    """Those that have yet to be granted the way past."""
+    passing: tuple[int, float] | None = None
+    """The last that was, and the position at which it will have passed."""
 
 
-def _would_delay(rail: Claims, train: Train, other: Train) -> bool:
-    """Whether another train would want the track they contend for before this one had left it."""
-    now, first, last = rail.clock.now, None, train.path.granted
-    for i in range(train.path.granted, len(train.path.elements)):
-        element = train.path.elements[i]
-        if other in rail.queues.get(element.section, ()):
-            if first is None or element.way ^ 1 in other.path.ways:
-                first, last = element.section, i
-            elif train.path.elements[i - 1].may_wait:
-                break
-        elif first is not None:
-            break
-    if first is None:
-        return False
-    s, v = train.motion.state(now)
-    mine = _running_time(train, v, train.path.ends[last] + train.length - s)
-    s, v = other.motion.state(now)
-    to_go = (
-        other.path.authority - s + _distance(other, first) - v * v / 2 / other.motion.envelope.brake
-    )
-    return max(other.duty.ready_ns - now, 0) * 1e-9 + _running_time(other, v, to_go) < mine
+class Precedences:
+    """All the orders, by the numbers of their gates."""
 
+    def __init__(self, plant: Infrastructure) -> None:
+        self._plant = plant
+        self.by_gate: dict[int, Precedence] = {}
 
-def _distance(train: Train, section: int) -> float:
-    """From the end of a train's authority to a section that it has claimed."""
-    claimed = range(train.path.granted, len(train.path.elements))
-    return (
-        next(train.path.ends[i - 1] for i in claimed if train.path.elements[i].section == section)
-        - train.path.authority
-    )
+    def at(self, spots: tuple[Spot, ...]) -> Precedence | None:
+        """The order at a place, if it has one."""
+        same = self._gate(0, spots)
+        found = (p for p in self.by_gate.values() if self._gate(0, p.spots) == same)
+        return next(found, None)
 
+    def replace(self, spots: tuple[Spot, ...], trains: Sequence[int]) -> None:
+        """Give a place an order, or with no trains none."""
+        number = min(self.by_gate, default=0) - 1
+        old = self.at(spots)
+        self.by_gate = {n: each for n, each in self.by_gate.items() if each is not old}
+        if trains:
+            self.by_gate[number] = Precedence(self._gate(number, spots), spots, list(trains))
 
-def _running_time(train: Train, v: float, metres: float) -> float:
-    """Roughly how long a train needs for some distance."""
-    if metres <= 0:
-        return 0.0
-    top = max(
-        min(
-            train.motion.envelope.limit,
-            train.controls.target or train.duty.speed or math.inf,
-            100.0,
-        ),
-        v,
-        0.1,
-    )
-    a = max(train.traction.acceleration(top / 2, 0.0, None, 1.0), 0.01)
-    if top * top - v * v >= 2 * a * metres:
-        return (math.sqrt(v * v + 2 * a * metres) - v) / a
-    return metres / top + (top - v) ** 2 / (2 * a * top)
+    def restore(self, orders: Iterable[Precedence]) -> None:
+        """Have just these orders."""
+        self.by_gate = {order.gate.number: order for order in orders}
+
+    def gates(self, train: int) -> tuple[Gate, ...]:
+        """Those at which a train has a turn."""
+        return tuple(order.gate for order in self.by_gate.values() if train in order.trains)
+
+    def before(self, schedule: Schedule, train: int, gate: int) -> list[int]:
+        """The trains that must pass a gate before one. Any that is bound elsewhere is left out."""
+        trains = self.by_gate[gate].trains if gate in self.by_gate else []
+        due = {reservation.train for reservation in schedule.sections[gate][1:]}
+        return [
+            other
+            for other in (trains[: trains.index(train)] if train in trains else ())
+            if other in due or not ((plan := schedule.peek(other)) and plan.complete)
+        ]
+
+    def window(
+        self, schedule: Schedule, train: int, gate: int, now: float
+    ) -> tuple[float, Reservation | None]:
+        """When a train's turn at a gate comes, and the reservation that it must go before."""
+        trains = self.by_gate[gate].trains if gate in self.by_gate else []
+        first = {due.train: due for due in schedule.sections[gate][:0:-1]}
+        if train not in trains or train in first:
+            return 0.0, None
+        ends = (
+            first[n].end if n in first else far(now) for n in self.before(schedule, train, gate)
+        )
+        later = (first[n] for n in trains[trains.index(train) + 1 :] if n in first)
+        return max(ends, default=0.0), next(later, None)
+
+    def passes(self, train: int, gate: int, position: float) -> None:
+        """Note that a train has been granted the way past a gate."""
+        self.by_gate[gate].passing = train, position
+        self.by_gate[gate].trains.remove(train)
+
+    def forget(self, train: int) -> None:
+        """Take a train that has gone out of every order."""
+        for number, order in list(self.by_gate.items()):
+            order.trains = [other for other in order.trains if other != train]
+            if not order.trains:
+                del self.by_gate[number]
+
+    def _gate(self, number: int, spots: tuple[Spot, ...]) -> Gate:
+        sections, poses = self._plant.sections, self._plant.network.fronts(spots)
+        back = self._plant.network.overhang + 1e-3
+        under = {s for p in poses for s in sections.on(p.way, max(p.along - back, 0.0), p.along)}
+        junctions = tuple(sorted(filter(sections.is_junction, under)))
+        return Gate(number, junctions, () if junctions else tuple(sorted(poses)))

@@ -2,6 +2,8 @@
 
 from msgspec import Struct
 
+from fishplate.scenarios.programs.itinerary import Placement
+
 
 class _Activity(Struct, frozen=True, gc=False, tag=True):
     pass
@@ -13,6 +15,9 @@ class Entering(_Activity, frozen=True):
     source: int
     """The number of the train table that it comes from."""
     due_ns: int
+    """When it will be ready to enter."""
+    places: tuple[Placement, ...]
+    """How it may stand when it does."""
 
 
 class Idle(_Activity, frozen=True):

@@ -53,20 +53,19 @@ class Duty(Struct, gc=False):
     """The last time at which it began steps, and how many."""
     ready_ns: int = 0
     """The time before which it will not move, for a dwell or a hold."""
+    booked_ns: int = 0
+    """When it was booked to enter, or came into being."""
+    name: str | None = None
+    """What people call it, if not by its id."""
+    step: Step | None = None
+    """The step that it is at, unless it has no program or has finished it."""
+    driving: bool = False
+    """Whether it is on its way to a stop of its program."""
 
     def __post_init__(self) -> None:
-        self.become(self.activity)
-
-    @property
-    def step(self) -> Step | None:
-        """The step that it is at, unless it has no program or has finished it."""
         steps = self.itinerary.program.steps
-        return steps[self.index] if self.index < len(steps) else None
-
-    @property
-    def driving(self) -> bool:
-        """Whether it is on its way to a stop of its program."""
-        return self.activity is RUNNING or self.activity is STARTING
+        self.step = steps[self.index] if self.index < len(steps) else None
+        self.become(self.activity)
 
     @property
     def running(self) -> bool:
@@ -97,7 +96,7 @@ class Duty(Struct, gc=False):
         """Work out whether the driver wants to move."""
         if now < self.ready_ns or not powered:
             self.wants_to_move = False
-        elif self.activity is RUNNING or self.activity is STARTING:
+        elif self.driving:
             self.wants_to_move = True
         elif self.step is not None or self.failed:
             self.wants_to_move = False
@@ -109,9 +108,15 @@ class Duty(Struct, gc=False):
 
     def assign(self, itinerary: Itinerary) -> None:
         """Start another program."""
-        self.itinerary, self.index, self.yard_work = itinerary, 0, None
+        self.itinerary, self.yard_work = itinerary, None
+        self.go_to(0)
         if not isinstance(self.activity, Entering):
             self.become(IDLE)
+
+    def amend(self, itinerary: Itinerary) -> None:
+        """Go on with another program, whose first step is the one that it is at."""
+        self.itinerary = itinerary
+        self.go_to(0)
 
     def unshift(self) -> None:
         """Take the program's times as they are written."""
@@ -125,18 +130,35 @@ class Duty(Struct, gc=False):
 
     def go_to(self, index: int) -> None:
         """Be at a step. A drive goes on from there, but needs track of its own."""
-        self.index = index
+        steps = self.itinerary.program.steps
+        self.index, self.step = index, steps[index] if index < len(steps) else None
         if self.activity is RUNNING:
             self.activity = STARTING
+
+    def finish_step(self, index: int) -> None:
+        """Be idle, at the step that follows one."""
+        program = self.itinerary.program
+        steps, index = program.steps, index + 1
+        if index == len(steps) and program.repeat_from is not None:
+            index = program.repeat_from
+        self.index, self.step = index, steps[index] if index < len(steps) else None
+        self.activity, self.driving, self.ready_ns = (
+            IDLE,
+            False,
+            self.hold.until_ns if self.hold else 0,
+        )
 
     def become(self, activity: Activity) -> None:
         """Be doing something else."""
         self.activity, held = activity, self.hold.until_ns if self.hold else 0
-        self.ready_ns = max(activity.until_ns, held) if type(activity) is Dwelling else held
+        self.driving = activity is RUNNING or activity is STARTING
+        self.ready_ns = (
+            activity.until_ns if type(activity) is Dwelling and activity.until_ns > held else held
+        )
 
     def begin_drive(self, speed: float) -> None:
         """Set off for the next stop, at no more than some speed."""
-        self.speed = speed
+        self.speed, self.driving = speed, True
         if self.activity is not RUNNING:
             self.activity = STARTING
 
@@ -188,10 +210,11 @@ class Duty(Struct, gc=False):
         if event not in self.next_start:
             self.next_start += (event,)
 
-    def start(self) -> tuple[str, ...]:
-        """Note that the train starts to move, and return the events that it owes."""
-        owed, self.next_start, self.hold, self.ready_ns = self.next_start, (), None, 0
-        return owed
+    def start(self) -> None:
+        """Note that the train has started to move, and owes no event."""
+        if "depart" in self.next_start:
+            self.due_out_s = None
+        self.next_start, self.hold, self.ready_ns, self.station = (), None, 0, None
 
     # Yard work
 

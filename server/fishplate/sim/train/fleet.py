@@ -28,6 +28,10 @@ class Fleet:
         self.next_number += how_many
         return self.next_number - how_many
 
+    def give_back_numbers(self, first: int) -> None:
+        """Undo the taking of all numbers from one on."""
+        self.next_number = first
+
     def find(self, name: str) -> Train | None:
         """The train with an id, whether or not it has entered."""
         return self.on_track.get(name) or self.entering.get(name)

@@ -7,7 +7,6 @@ release is always one number: the position at which the tail has left it.
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
-from itertools import accumulate
 
 from msgspec import Struct, structs
 
@@ -26,8 +25,8 @@ class TrainPath(Struct, array_like=True, gc=False):
     ends: list[float] = []
     """The position of the end of each element."""
     granted: int = 0
-    ways: dict[int, None] = {}
-    """The ways of its elements, as an ordered set."""
+    asked: int = 0
+    """How many of them it has asked for. The rest of its authority was granted *in advance*."""
     profile: Profile = []
     """The track's conditions, from the train's tail to the end of its authority."""
     chosen: list[int] = []
@@ -70,6 +69,10 @@ class TrainPath(Struct, array_like=True, gc=False):
             low = max(element.start, element.end - (ends[i] - start))
             yield (element.way, low, element.end - (ends[i] - stop)), stop
 
+    def runs_on(self, way: int, s: float) -> bool:
+        """Whether it has a way in it, beyond a position."""
+        return any(element.way == way for element in self.elements[self.index_after(s) :])
+
     def body(self, network: Network, s: float, length: float) -> Body:
         """The track under a train of some length with its front at ``s``."""
         under = self.elements[self.index_after(s - length) : self.index_at(s) + 1]
@@ -82,14 +85,12 @@ class TrainPath(Struct, array_like=True, gc=False):
         """Plan some more elements. Those behind position ``tail`` may be forgotten."""
         if self.granted > _TRIM_AFTER and (behind := self.index_after(tail)):
             del self.elements[:behind], self.ends[:behind]
-            self.granted -= behind
-            self.ways = {element.way: None for element in self.elements}
+            self.granted, self.asked = self.granted - behind, max(self.asked - behind, 1)
         self._append(elements, self.ends[-1])
 
-    def truncate(self, planned: int = 0) -> None:
-        """Keep only so many elements beyond the authority."""
-        del self.elements[self.granted + planned :], self.ends[self.granted + planned :]
-        self.ways = {element.way: None for element in self.elements}
+    def truncate(self) -> None:
+        """Forget the elements beyond the authority."""
+        del self.elements[self.granted :], self.ends[self.granted :]
 
     def choose(self, ways: list[int]) -> None:
         """Note the ways that auto-switch has picked."""
@@ -105,23 +106,22 @@ class TrainPath(Struct, array_like=True, gc=False):
 
     def restart(self, under: Sequence[Element], front: float, length: float) -> None:
         """Consist only of the elements under a train, with its front at a position."""
-        self.elements, self.ends, self.granted, self.ways = [], [], 0, {}
+        self.elements, self.ends, self.granted = [], [], 0
         self._append(under, front - length)
         self.ends[-1], self.chosen, self.profile = front, [], []
         self.grant(len(under))
 
     def clear(self) -> None:
         """Be empty, as for a train that is not on the track."""
-        self.elements, self.ends, self.granted = [], [], 0
+        self.elements, self.ends, self.granted, self.asked = [], [], 0, 0
 
-    def grant(self, until: int) -> None:
-        """Extend the authority over the elements before index ``until``."""
-        i = self.granted
-        while i < until:
-            if self.elements[i].changes:
-                self.profile += self.elements[i].profile(self.ends[i])
-            i += 1
-        self.granted = until
+    def grant(self, until: int, asked: int | None = None) -> None:
+        """Extend the authority before index ``until``. From ``asked`` on, that is in advance."""
+        elements = self.elements
+        for i in range(self.granted, until):
+            if elements[i].changes:
+                self.profile += elements[i].profile(self.ends[i])
+        self.granted, self.asked = until, asked or until
 
     def retract(self, s: float) -> list[Element]:
         """End the authority at a position, and return the elements that it loses."""
@@ -130,8 +130,12 @@ class TrainPath(Struct, array_like=True, gc=False):
             elements[last : last + 1] = elements[last].split(elements[last].end - (ends[last] - s))
             ends.insert(last, s)
             self.granted += 1
-        lost, self.granted = elements[last + 1 : self.granted], last + 1
-        while len(self.profile) > 1 and self.profile[-1][0] >= ends[last] - TOUCH_M:
+        return self.cut_back(last + 1)
+
+    def cut_back(self, until: int) -> list[Element]:
+        """End the authority before an element, and return those that it loses."""
+        lost, self.granted, self.asked = self.elements[until : self.granted], until, until
+        while len(self.profile) > 1 and self.profile[-1][0] >= self.ends[until - 1] - TOUCH_M:
             self.profile.pop()
         return lost
 
@@ -143,7 +147,7 @@ class TrainPath(Struct, array_like=True, gc=False):
 
     def _append(self, elements: Sequence[Element], start: float) -> None:
         self.elements += elements
-        ends = accumulate([element.end - element.start for element in elements], initial=start)
-        next(ends)
-        self.ends += ends
-        self.ways.update({element.way: None for element in elements})
+        ends = self.ends
+        for element in elements:
+            start += element.end - element.start
+            ends.append(start)

@@ -53,6 +53,7 @@ class Timer(Struct, array_like=True, gc=False):
         """Take the marks of one kind up to a position, and return their numbers."""
         dropped = [mark for mark in self.marks if mark[1] == kind and mark[0] <= up_to]
         self.marks = [mark for mark in self.marks if mark[1] != kind or mark[0] > up_to]
+        self.next_mark = self.marks[0][0] if self.marks else inf
         return [number for _, _, number in dropped]
 
     def clear_marks(self) -> None:

@@ -1,10 +1,14 @@
 """A train: its parts, and the questions that need more than one of them."""
 
+from bisect import bisect_right
+from math import inf
+
 from msgspec import Struct, field
 
 from fishplate.scenarios.model import Drive
 from fishplate.scenarios.programs.itinerary import Placement
-from fishplate.sim.dynamics.envelope import stopping_point
+from fishplate.sim.dynamics.envelope import Envelope, envelope_at, reached, stopping_point
+from fishplate.sim.dynamics.ride import BEYOND_BRAKING_M
 from fishplate.sim.dynamics.traction import Traction
 from fishplate.sim.train.controls import Controls
 from fishplate.sim.train.duty import Duty
@@ -17,7 +21,7 @@ from fishplate.sim.train.waiting import Waiting
 from fishplate.track import Network, Point
 
 
-class Train(Struct, eq=False, gc=False):
+class Train(Struct, eq=False):
     """The one kind of train: programmed, driven by hand, automatic, or just standing wagons.
 
     ``s`` is the position of its front along its own path.
@@ -76,12 +80,11 @@ class Train(Struct, eq=False, gc=False):
         own = self.formation.traction.max_speed
         return min(own, self.controls.speed_cap, self.signs.speed_limit)
 
-    @property
-    def wanted_speed(self) -> float:
-        """The speed that it is asked for, within its present limit."""
+    def wanted_speed(self, limit: float) -> float:
+        """The speed that it is asked for, within a limit."""
         if not self.duty.wants_to_move:
             return 0.0
-        target, limit = self.controls.target, self.motion.envelope.limit
+        target = self.controls.target
         want = self.duty.speed if target is None else target
         return want if want < limit else limit
 
@@ -110,6 +113,33 @@ class Train(Struct, eq=False, gc=False):
         """The position at which it would come to a stand if it braked now."""
         s, v = self.motion.state(now)
         return stopping_point(self.path.profile, s, v, self.formation.traction, self.duty.rate)
+
+    def envelope(self, now: int) -> Envelope:
+        """The bounds on its speed. On a ride they are not kept up, so they are worked out."""
+        if self.motion.envelope.zone_end > -inf:
+            return self.motion.envelope
+        (s, v), stop = self.motion.state(now), self.path.authority
+        stop += BEYOND_BRAKING_M if self.runs_off else 0.0
+        return envelope_at(
+            self.path.profile, s, v, self.traction, self.duty.rate, self.top_speed, stop
+        )
+
+    def needed(self, now: int) -> int:
+        """How many elements it would have asked for by now.
+
+        That is the authority which clients see. Any more has only been granted in advance.
+        """
+        path = self.path
+        if path.asked == path.granted:
+            return path.granted
+        count = bisect_right(path.ends, reached(self.stopping_point(now)), path.asked - 1) + 1
+        while count < path.granted and not path.elements[count - 1].may_wait:
+            count += 1
+        return min(count, path.granted)
+
+    def authority(self, now: int) -> float:
+        """The position at which the authority that it has ``needed`` ends."""
+        return self.path.ends[self.needed(now) - 1]
 
     def tail_index(self, s: float) -> int:
         """The element that its tail is in, with its front at ``s``."""

@@ -7,11 +7,20 @@ from msgspec import Struct, field
 
 from fishplate.sim.core.clock import NEVER
 from fishplate.sim.dynamics.envelope import Envelope, Profile, Slowing, envelope_at, reached
-from fishplate.sim.dynamics.motion import Chain, Segment, next_motion, segment_at
+from fishplate.sim.dynamics.motion import (
+    Chain,
+    Segment,
+    energy_at,
+    next_motion,
+    seconds_to_reach,
+    segment_at,
+    state_at,
+)
+from fishplate.sim.dynamics.ride import Ride
 from fishplate.sim.dynamics.traction import Traction
 
 
-class Trajectory(Struct, array_like=True, gc=False):
+class Trajectory(Struct, array_like=True):
     """The present segment of a train's run, and the bounds within which it was planned."""
 
     segment: Segment = (0, 0.0, 0.0, 0.0, 0.0, 0.0)
@@ -30,17 +39,16 @@ class Trajectory(Struct, array_like=True, gc=False):
     """A position at which it asks in any case."""
     steerable_to: float | None = None
     """If a new target speed needs only a new ramp: the position up to which that holds."""
+    ride_ends: int = 0
+    """If it is on a ride that nothing has disturbed, when that ends."""
+    asks: bool = False
+    """Whether it will then ask for more authority."""
     watcher: Callable[[], None] | None = None
     """Called before the segment is replaced. It is no part of the train's state."""
 
     def state(self, now: int) -> tuple[float, float]:
         """Its position and speed."""
-        segment = segment_at(self.segment, self.chain, now)[0] if self.chain else self.segment
-        t0, s0, v0, a, ramp, vt = segment
-        d = (now - t0) * 1e-9
-        if d < ramp:
-            return s0 + d * (v0 + a * d / 2), v0 + a * d
-        return s0 + ramp * (v0 + a * ramp / 2) + (d - ramp) * vt, vt
+        return state_at(self.segment, self.chain, now)
 
     @property
     def start(self) -> float:
@@ -59,14 +67,9 @@ class Trajectory(Struct, array_like=True, gc=False):
 
     def energy(self, now: int, traction: Traction, throttle: float | None) -> tuple[float, float]:
         """The joules that traction has put in, and that the brakes have taken out."""
-        (_, s0, v0, a, ramp, _), pulled, braked = segment_at(self.segment, self.chain, now)
-        s, v = self.state(now)
-        if traction.forces and s > s0 and throttle != 0:
-            held = s - s0 - ramp * (v0 + a * ramp / 2) if v else 0.0
-            parts = ((v0, s - s0 - held), (v, held)) if ramp and held > 0 else ((v0, s - s0),)
-            for start_v, metres in parts:
-                work = traction.work(start_v, v, metres, self.envelope.grade)
-                pulled, braked = (pulled + work, braked) if work > 0 else (pulled, braked - work)
+        pulled = braked = 0.0
+        if traction.forces and throttle != 0:
+            pulled, braked = energy_at(self.segment, self.chain, now, traction, self.envelope.grade)
         return self.traction_energy + pulled, self.braking_energy + braked
 
     def end_segment(
@@ -75,10 +78,11 @@ class Trajectory(Struct, array_like=True, gc=False):
         """End the present segment, and return position and speed. ``plan`` must follow."""
         if self.watcher:
             self.watcher()
-        s, v = self.state(now)
+        s, v = state_at(self.segment, self.chain, now)
         if traction.forces:
             self.traction_energy, self.braking_energy = self.energy(now, traction, throttle)
-        self.segment, self.chain, self.steerable_to = (now, s, v, 0.0, 0.0, v), (), None
+        self.segment, self.chain = (now, s, v, 0.0, 0.0, v), ()
+        self.steerable_to, self.ride_ends = None, 0
         return s, v
 
     def put_at(self, s: float, v: float = 0.0) -> None:
@@ -100,7 +104,23 @@ class Trajectory(Struct, array_like=True, gc=False):
 
     def expire_envelope(self) -> None:
         """Have the envelope worked out afresh when the train is next brought up to date."""
-        self.envelope.zone_end = -inf
+        self.envelope.zone_end, self.ride_ends = -inf, 0
+
+    def follow(self, ride: Ride, stop: float) -> None:
+        """Begin a ride, in place of a segment that has just been ended."""
+        now, s, v, _, _, _ = self.segment
+        self.segment, self.chain = (now, s, v, ride.a, ride.ramp, ride.vt), ride.chain
+        self.ride_ends, self.asks, envelope = now + ride.nanoseconds, ride.asks, self.envelope
+        envelope.zone_end, envelope.grade, envelope.stop_at = -inf, ride.grade, stop
+
+    def ride_due(self, mark: float) -> int:
+        """When its ride ends, or sooner if its front reaches a position."""
+        segment, chain, end = self.segment, self.chain, self.ride_ends
+        if mark < inf and mark < state_at(segment, chain, end)[0]:
+            return min(
+                segment[0] + max(round(seconds_to_reach(segment, chain, mark) * 1e9), 0), end
+            )
+        return end
 
     def look_ahead(
         self,
@@ -153,7 +173,7 @@ class Trajectory(Struct, array_like=True, gc=False):
             traction, envelope, s, v, want, mark - s, rate, easing, throttle
         )
         self.segment = (now, s, v, a, ramp, vt)
-        return now + (round(seconds * 1e9) or 1) if seconds < 4e9 else NEVER
+        return now + (round(seconds * 1e9) if seconds > 1e-9 else 1) if seconds < 4e9 else NEVER
 
     def steer(self, now: int, speed: float, accel: float, mark: float) -> float | None:
         """Ramp to a new speed with no full plan, if nothing needs a decision before ``mark``.

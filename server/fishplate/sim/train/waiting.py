@@ -7,7 +7,13 @@ from msgspec import Struct
 
 
 class Release(Struct, frozen=True, gc=False):
-    """A section is given up: by the train that holds it, or by one that was to have it next."""
+    """A section is given up by the train that holds it."""
+
+    section: int
+
+
+class NextUse(Struct, frozen=True, gc=False):
+    """A section is given up by the next train to be granted it."""
 
     section: int
 
@@ -21,12 +27,16 @@ class Passing(Struct, frozen=True, gc=False):
 
 
 class Progress(Struct, frozen=True, gc=False):
-    """A train stops, leaves, is given new orders, or plans to go further."""
+    """A train stops, leaves, is given new orders, or is given another plan."""
 
     train: int
 
 
-WakeUp = Release | Passing | Progress
+ANY_TRAIN = -1
+"""In place of a train's number in ``Progress``."""
+
+
+WakeUp = Release | NextUse | Passing | Progress
 
 
 class Refusal(Struct, frozen=True, gc=False, tag=True):
@@ -56,6 +66,8 @@ class Waiting(Struct, gc=False):
     since_ns: int = 0
     asleep: bool = False
     """Whether it will not ask again until it is woken."""
+    reported: bool = False
+    """Whether it has been reported as waiting long."""
 
     def refuse(self, refusal: Refusal, now: int) -> None:
         """Sleep, having been refused for the first time or once more."""
@@ -69,4 +81,8 @@ class Waiting(Struct, gc=False):
 
     def end(self) -> None:
         """Be refused no longer."""
-        self.refusal, self.asleep = None, False
+        self.refusal, self.asleep, self.reported = None, False, False
+
+    def note_reported(self) -> None:
+        """Record that clients have been told of this wait."""
+        self.reported = True

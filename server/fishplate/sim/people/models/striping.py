@@ -77,7 +77,7 @@ class _Starters:
         self.walkers: dict[int, None] = {}
 
 
-class _Adapter(Struct, gc=False):
+class _Adapter(Struct):
     model: "Striping"
     walker: int
 

@@ -1,0 +1,135 @@
+"""Running times, route by route, exactly as a driver would run them.
+
+A driver knows nothing of the track beyond its authority, and asks for more where it would have to
+brake. So its state at that moment, a ``Pace``, and the next route, a ``Run``, decide all that
+happens until it asks again. Both are measured from the end of the authority and name no track, so
+results are remembered and serve every place that is alike. Times are seconds.
+"""
+
+from bisect import bisect_right
+from functools import lru_cache
+from math import ceil, inf
+from typing import TypeVar
+
+from msgspec import Struct
+from msgspec.structs import astuple
+
+from fishplate.sim.dynamics.envelope import Change, reached
+from fishplate.sim.dynamics.motion import seconds_to_reach
+from fishplate.sim.dynamics.ride import SNAP_M, TIDY, Ending, ride
+from fishplate.sim.dynamics.traction import Traction
+
+STALLED_S = 1e5
+"""How long a climb is reckoned to take that is too steep for the train."""
+_REMEMBERED = 1 << 17
+_Value = TypeVar("_Value")
+
+
+class Pace(Struct, frozen=True, cache_hash=True, gc=False):
+    """A train that asks for more authority, or stands at the end of what it has."""
+
+    traction: Traction
+    top: float
+    """The speed that it keeps to, whatever its orders and the line allow."""
+    profile: tuple[Change, ...]
+    clears: tuple[float, ...]
+    """The positions at which it gives up each section that it holds, in order."""
+    s: float = 0.0
+    v: float = 0.0
+    speed: float = inf
+    rate: float | None = None
+    """The speed and the acceleration that its order asks for."""
+
+
+class Run(Struct, frozen=True, cache_hash=True, gc=False):
+    """More authority. Its positions count from the end of the authority before it."""
+
+    length: float = 0.0
+    changes: tuple[Change, ...] = ()
+    clears: tuple[float, ...] = ()
+    ending: Ending = "stops"
+    speed: float = inf
+    rate: float | None = None
+
+
+class Passage(Struct, frozen=True, gc=False):
+    """What happens from one ``Pace`` to the next."""
+
+    pace: Pace
+    seconds: float
+    cleared: tuple[float, ...]
+    """When it gives up each of the first few sections."""
+    lead: float
+    """How far it is then, in time, from passing the end of its authority at line speed."""
+    braking: float
+    """How long it would then take to stop."""
+
+
+@lru_cache(_REMEMBERED)
+def shared(value: _Value) -> _Value:
+    """The first of all equal values, so that remembered results are found by identity."""
+    return value
+
+
+@lru_cache(_REMEMBERED)
+def go_on(pace: Pace, run: Run) -> Passage:
+    """A train is granted a run, and goes on until it must ask again or has made its stop."""
+    back = run.length
+    profile = tuple([(at - back, a, b, c) for at, a, b, c in pace.profile + run.changes])
+    clears = tuple([at - back for at in pace.clears + run.clears])
+    moved = Pace(
+        pace.traction, pace.top, profile, clears, pace.s - back, pace.v, run.speed, run.rate
+    )
+    return _passage(moved, run.ending, inf)
+
+
+@lru_cache(_REMEMBERED)
+def brake(pace: Pace) -> Passage:
+    """A train is refused, and comes to a stand at the end of its authority."""
+    return _passage(pace, "stops", inf)
+
+
+def wait(pace: Pace, seconds: float) -> Passage:
+    """A train is refused for some seconds. They are rounded up, to keep the paces few."""
+    stopped = brake(pace)
+    return stopped if seconds >= stopped.seconds else _wait(pace, ceil(seconds))
+
+
+@lru_cache(_REMEMBERED)
+def _wait(pace: Pace, seconds: int) -> Passage:
+    return _passage(pace, "stops", seconds * 1e9)
+
+
+def _passage(pace: Pace, ending: Ending, most_ns: float) -> Passage:
+    traction, top, profile, clears, start, v, speed, rate = astuple(pace)
+    run = ride(traction, top if top < speed else speed, rate, profile, start, v, ending, most_ns)
+    segment, seconds = (0, start, v, run.a, run.ramp, run.vt), run.nanoseconds * 1e-9
+    s, v, envelope = run.s, run.v, run.envelope
+    cleared = [
+        min(seconds_to_reach(segment, run.chain, at), seconds)
+        for at in clears[: bisect_right(clears, reached(s))]
+    ]
+    if not v and not run.asks and run.nanoseconds < most_ns and s < -SNAP_M:
+        seconds, s = seconds + STALLED_S, 0.0
+        cleared += [seconds] * (bisect_right(clears, reached(s)) - len(cleared))
+    if v < SNAP_M and s > -SNAP_M:
+        s = v = 0.0
+    tail = bisect_right(profile, (reached(s) - traction.length, inf)) or 1
+    after = Pace(
+        traction,
+        top,
+        (
+            (-inf, *profile[tail - 1][1:]),
+            *[(at + TIDY - TIDY, a, b, c) for at, a, b, c in profile[tail:]],
+        ),
+        tuple([at + TIDY - TIDY for at in clears[len(cleared) :]]),
+        s + TIDY - TIDY,
+        v + TIDY - TIDY,
+        speed,
+        rate,
+    )
+    lead = 0.0
+    if ending == "asks":
+        limit, pull = envelope.limit, traction.acceleration(v, 0.0, None, 1.0)
+        lead = (max(limit - v, 0.0) ** 2 / (2 * max(rate or pull, 0.01)) - s) / limit
+    return Passage(shared(after), seconds, tuple(cleared), lead, v / envelope.brake)

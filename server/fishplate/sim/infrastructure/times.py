@@ -1,0 +1,91 @@
+"""Least times over an empty railway, at line speed throughout. No train can do better."""
+
+from bisect import bisect_left
+from functools import cache, lru_cache
+from math import inf
+from threading import Lock
+
+from fishplate.sim.infrastructure.zones import Zones
+from fishplate.track import TOUCH_M, Network, Pose, Router, reverse
+from fishplate.track.search import nearest_first
+
+_DIVERGING_S = 1e-3
+"""Between paths that are equally quick, the one over fewer diverging legs wins."""
+
+
+class LineTimes:
+    """Seconds for trains of one top speed.
+
+    A *cost* adds to that the router's dislike of running against a track's preferred direction.
+    """
+
+    def __init__(self, network: Network, router: Router, zones: Zones, top: float) -> None:
+        self._network, self._router, self._zones, self._top = network, router, zones, top
+        self.behind = cache(self._behind)
+        """The ways that lead on to one, each with the cost from its end to the end of that one."""
+        self._whole: dict[int, tuple[float, float]] = {}
+        self.to = lru_cache(1024)(lambda goals: CostToGo(self, network, goals))
+        """The cost from anywhere to the nearest of some poses."""
+
+    def over(self, way: int, start: float, end: float) -> tuple[float, float]:
+        """The seconds and the cost of a span."""
+        whole = start == 0 and end == self._network.lengths[way]
+        if whole and way in self._whole:
+            return self._whole[way]
+        starts, conditions = self._zones.along(way)
+        seconds, high = 0.0, end
+        for zone in range(bisect_left(starts, end) - 1, -1, -1):
+            low = max(starts[zone], start)
+            if high <= low:
+                break
+            seconds, high = seconds + (high - low) / min(conditions[zone][0], self._top), low
+        cost = seconds * (1 + self._router.extra_cost(way, 0.0, 1.0))
+        found = seconds, cost + (_DIVERGING_S if start == 0 and self._diverges(way) else 0.0)
+        if whole:
+            self._whole[way] = found
+        return found
+
+    def _behind(self, way: int) -> list[tuple[int, float]]:
+        network = self._network
+        cost = self.over(way, 0.0, network.lengths[way])[1]
+        before = network.joined[reverse(way)] if network.allows(way) else ()
+        return [(reverse(back), cost) for back in before]
+
+    def _diverges(self, way: int) -> bool:
+        joined = self._network.joined
+        return any(joined[reverse(back)][0] != way for back in joined[reverse(way)])
+
+
+class CostToGo:
+    """One search backwards from some goals, taken only as far as it is asked about."""
+
+    def __init__(self, times: LineTimes, network: Network, goals: tuple[Pose, ...]) -> None:
+        self._times, self._lengths, self._goals = times, network.lengths, goals
+        starts = [
+            (before, times.over(goal.way, 0.0, goal.along)[1])
+            for goal in goals
+            for before, _ in times.behind(goal.way)
+        ]
+        self._search = nearest_first(starts, times.behind)
+        self._from_end: dict[int, float] = {}
+        self._radius = 0.0
+        self._lock = Lock()  # worlds on other threads share this
+
+    def at(self, way: int, along: float, most: float = inf) -> float:
+        """The cost from a point of a way, or ``most`` if that is less."""
+        for goal in self._goals:
+            if goal.way == way and goal.along >= along - TOUCH_M:
+                most = min(most, self._times.over(way, along, goal.along)[1])
+        return self.beyond(way, self._times.over(way, along, self._lengths[way])[1], most)
+
+    def beyond(self, way: int, rest: float, most: float = inf) -> float:
+        """The same for a point with no goal on its way, the ``rest`` of which costs so much."""
+        from_end = self._from_end
+        if way not in from_end and self._radius < most - rest:
+            with self._lock:
+                for found, cost in self._search if way not in from_end else ():
+                    from_end[found] = self._radius = cost
+                    if found == way or cost >= most - rest:
+                        break
+        rest += from_end.get(way, inf)
+        return rest if rest < most else most

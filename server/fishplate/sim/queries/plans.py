@@ -1,0 +1,143 @@
+"""What the dispatcher means to happen, as clients see it. Nothing here changes anything."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from fishplate.sim.core.clock import nanoseconds
+from fishplate.sim.diagnosis.causes import clock_time
+from fishplate.sim.infrastructure import NO_SIGNAL, Element
+from fishplate.sim.interlocking import refusals
+from fishplate.sim.operations import Railway
+from fishplate.sim.queries.trains import polyline
+from fishplate.sim.traffic import Plan
+from fishplate.sim.train import Train
+from fishplate.track import Point, Pose, reverse, track_of
+
+
+def plan(rail: Railway, train: Train) -> dict[str, Any]:
+    """A train's calls and waits to come, and its way. A time that nobody can know is None."""
+    schedule = rail.dispatcher.forecast([train])
+    found, spans = schedule.peek(train.number), []
+    if train.on_track:
+        s = train.motion.state(rail.clock.now)[0]
+        spans = [span for span, _ in train.path.spans(s, train.authority(rail.clock.now))]
+    if found is None:
+        return {"calls": [], "waits": [], "points": []}
+    spans += (e.span for stage in found.stages[found.next :] for e in stage.move.elements)
+    waits = [
+        {
+            **_where(rail, train, found, index),
+            "for": ahead and rail.fleet.by_number[ahead.train].id,
+            "from": _known(rail, found.stages[index].ask),
+            "until": _known(rail, found.stages[index].lock),
+        }
+        for index, ahead in schedule.waits(found)
+    ]
+    points = [list(point) for point in polyline(rail, (s for s in spans if s[2] > s[1]))]
+    return {"calls": list(_calls(rail, train, found)), "waits": waits, "points": points}
+
+
+def conflicts(rail: Railway, horizon: float) -> list[dict[str, Any]]:
+    """The waits for another train that begin within some seconds, in the order of time."""
+    schedule, trains, found = rail.dispatcher.forecast(), rail.fleet.by_number, []
+    end = rail.dispatcher.outlook.now + horizon
+    for train in trains.values():
+        own = schedule.peek(train.number)
+        for index, ahead in schedule.waits(own) if own else ():
+            assert own is not None
+            stage = own.stages[index]
+            if ahead and stage.ask <= end and _known(rail, stage.ask) is not None:
+                where = _where(rail, train, own, index)
+                if contested := _element_in(own, index, ahead.section):
+                    where["at"] = list(_middle(rail, contested))
+                until = _known(rail, stage.lock)
+                wait = None if until is None else until - stage.ask
+                first = trains[ahead.train].id
+                found.append(
+                    {**where, "time": stage.ask, "first": first, "second": train.id, "wait": wait}
+                )
+    return sorted(found, key=lambda conflict: conflict["time"])
+
+
+def who_goes_first(rail: Railway, train: Train) -> str:
+    """For a train that waits its turn, a clause on where and until when. For any other, nothing."""
+    refusal = train.waiting.refusal
+    if not isinstance(refusal, refusals.GivingWay | refusals.Occupied):
+        return ""
+    other = rail.fleet.by_number.get(refusal.train, train)
+    if other is train or (isinstance(refusal, refusals.Occupied) and not other.motion.moving):
+        return ""  # that train's own cause says it all
+    found = rail.dispatcher.forecast([train]).peek(train.number)
+    if not (found and found.goes_on):
+        return ""
+    lock, contested = (
+        _known(rail, found.stages[found.next].lock),
+        _element_in(found, found.next, refusal.section),
+    )
+    where = _in_words(rail, contested) if contested else "there"
+    until = f", until about {clock_time(nanoseconds(lock))}" if lock is not None else ""
+    return f"; {other.id} goes first {where}{until}"
+
+
+def _calls(rail: Railway, train: Train, plan: Plan) -> Iterator[dict[str, Any]]:
+    steps, stages = train.duty.itinerary.program.steps, plan.stages
+    for index in range(max(plan.next - train.duty.running, 0), len(stages)):
+        move = stages[index].move
+        stop = move.stop
+        if (
+            index < plan.next
+            and (last := train.path.elements[train.needed(rail.clock.now) - 1]).stops
+        ):
+            stop = last.step
+        if stop is not None and (place := steps[stop].place):
+            leaving = (s.lock for s in stages[index + 1 :] if s.move.kind in ("route", "leave"))
+            yield {
+                "place": place.name,
+                "station": place.station,
+                "track": rail.network.tracks[track_of(_front(rail, plan, index + 1).way)].id,
+                "arrival": _known(rail, stages[index].arrival),
+                "departure": _known(rail, next(leaving, None)),
+            }
+
+
+def _front(rail: Railway, plan: Plan, index: int) -> Pose:
+    """Where a train is said to be while it waits for a stage."""
+    node = plan.stages[max(index - 1, 0)].move.node
+    return rail.network.at(node.placement.body.front)
+
+
+def _where(rail: Railway, train: Train, plan: Plan, index: int) -> dict[str, Any]:
+    before, station, signal = plan.stages[max(index - 1, 0)].move, None, NO_SIGNAL
+    if before.stop is not None and (place := train.duty.itinerary.program.steps[before.stop].place):
+        station = place.station
+    if index == plan.next and train.on_track:
+        last = train.path.elements[train.needed(rail.clock.now) - 1]
+        station, signal = station or train.duty.station, last.signal
+    elif before.elements:
+        signal = before.elements[-1].signal
+    return {
+        "at": list(rail.infrastructure.point(_front(rail, plan, index))),
+        "station": station,
+        "signal": None if signal == NO_SIGNAL else rail.infrastructure.signals[signal].id,
+    }
+
+
+def _element_in(plan: Plan, index: int, section: int) -> Element | None:
+    return next((e for e in plan.stages[index].move.elements if e.section == section), None)
+
+
+def _middle(rail: Railway, element: Element) -> Point:
+    return rail.infrastructure.point(Pose(element.way, (element.start + element.end) / 2))
+
+
+def _in_words(rail: Railway, element: Element) -> str:
+    plant = rail.infrastructure
+    ends = (element.way, reverse(element.way))
+    for toe in (toe for end in ends for toe in (end, *rail.network.joined[reverse(end)])):
+        if toe in plant.switch_ids and plant.switch_section(toe) == element.section:
+            return f"at switch {plant.switch_ids[toe]}"
+    return f"on track {rail.network.tracks[track_of(element.way)].id}"
+
+
+def _known(rail: Railway, time: float | None) -> float | None:
+    return None if time is None or rail.dispatcher.outlook.is_far(time) else time

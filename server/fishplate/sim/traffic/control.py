@@ -1,0 +1,214 @@
+"""Keeping the schedule true and good as things happen: new trains, holds, obstacles, lateness."""
+
+from collections.abc import Iterable, Sequence
+
+from fishplate.sim.traffic import tracking
+from fishplate.sim.traffic.mending import MOST_WORK, Mender
+from fishplate.sim.traffic.outlook import Outlook
+from fishplate.sim.traffic.planner import PURSE, Planner, goal_of
+from fishplate.sim.traffic.rules import Rule
+from fishplate.sim.traffic.schedule import Schedule
+from fishplate.sim.traffic.timing import Retiming
+from fishplate.sim.traffic.untangling import Untangler
+from fishplate.sim.train import Train
+
+
+class Control:
+    """Owns a schedule. It tells nobody: what it has changed is in ``schedule.changed``."""
+
+    def __init__(self, outlook: Outlook, rule: Rule, schedule: Schedule) -> None:
+        self.outlook, self.rule, self.schedule = outlook, rule, schedule
+        self.planner = Planner(outlook)
+        self.mender = Mender(self.schedule, self.planner, rule, self._sync)
+        self.untangler = Untangler(self.planner)
+        self.live = self.untangler.live
+        self.disturbed: dict[int, None] = {}
+        """The trains whose waits have changed since the dispatcher last looked."""
+
+    def trial(self) -> "Control":
+        """A copy that works on a draft, and that can be dropped or adopted."""
+        trial = Control(self.outlook, self.rule, self.schedule.draft())
+        trial._take_over(self)
+        return trial
+
+    def alone(self) -> "Control":
+        """One with an empty schedule, to see what a train would do with no other about."""
+        return Control(self.outlook, self.rule, Schedule())
+
+    def adopt(self, trial: "Control") -> None:
+        """Be as a trial is."""
+        trial.schedule.commit()
+        self._take_over(trial)
+
+    def plan(self, trains: Iterable[Train], *, in_turn: bool = False) -> None:
+        """Plan some trains anew: those on the track first, by rank and time or ``in_turn``."""
+        schedule, planner, trains = self.schedule, self.planner, list(trains)
+        if not in_turn and len(trains) > 1:
+            trains.sort(key=lambda t: (-self.rule.rank(t), self.outlook.ready(t), t.number))
+        standing = [train for train in trains if train.on_track]
+        entering = [train for train in trains if not train.on_track]
+        for train in trains:
+            self.live.pop(train.number, None)
+        for train in standing:
+            planner.stand(schedule, train)
+        for train in entering:
+            schedule.drop(train.number)
+        planned = self._one_by_one(standing)
+        for train in standing:
+            if train not in planned and not self._ahead_of_followers(train):
+                stopped = self.untangler.clear_the_way(schedule, train)
+                standing += [other for other in stopped if other not in standing]
+                for other in stopped:
+                    self.live.pop(other.number, None)
+        self._one_by_one([train for train in standing if not schedule.plan(train.number).complete])
+        for train in standing:
+            if train.on_track and not schedule.plan(train.number).goes_on:
+                self.renew(train)
+        self._mend(standing, replan=False)
+        for left, train in enumerate(filter(self._finite, entering), -len(entering)):
+            planner.plan(schedule, train, None, None)
+            if planner.share_left * PURSE >= -left * MOST_WORK or self.rule.rank(train):
+                self._mend([train], replan=False)
+        if self.outlook.precedences.by_gate:
+            self._close_up(trains)
+
+    def plan_in_turn(self, trains: Sequence[Train]) -> None:
+        """Give new plans to some trains that have one. They may hold each other up, and others."""
+        if all((plan := self.schedule.peek(train.number)) and plan.complete for train in trains):
+            for train in trains:
+                self._sync(train)
+            if draft := self.mender.reinsert(trains, 1.0, afresh=True):
+                draft.commit()
+                self._close_up(trains)
+
+    def shortened(self, train: Train) -> bool:
+        """Plan a train that has lost authority to where its plan ended, if that can be done."""
+        old, draft = self.schedule.plans[train.number], self.schedule.draft()
+        if old and self.planner.plan(draft, train, goal_of(old), old.origin.course):
+            draft.commit()
+            return True
+        return False
+
+    def renew(self, train: Train) -> None:
+        """Extend a plan that does not finish its course, and is running out or is not there."""
+        schedule, planner = self.schedule, self.planner
+        plan = schedule.plans[train.number]
+        if plan is None or not plan.stages:
+            planner.stand(schedule, train)
+            plan = schedule.plan(train.number)
+        course = plan.origin.course
+        endless = course.is_endless(plan.end.index)
+        if not endless or train.number in self.live:
+            goal = (plan.end, course.lap) if endless else None
+            if planner.extend(schedule, train, goal):
+                self._mend([train], replan=False)
+                return
+        self._mend(self.untangler.move_on(schedule, train))
+
+    def get_round(self, train: Train) -> None:
+        """Keep an endless program running, if it can do without what its plan waits for."""
+        draft = self.schedule.draft()
+        self.untangler.drop_the_far_future(draft)
+        if moved := self.untangler.move_on(draft, train, at_once=True):
+            draft.commit()
+            self._mend(moved)
+
+    def review(self, train: Train, *others: Train) -> None:
+        """Take in where some trains are, and mend the plans of the first and of those delayed."""
+        retiming = Retiming(self.schedule, self.outlook)
+        for each in (train, *others):
+            if self.schedule.plans[each.number]:
+                tracking.sync(self.outlook, self.schedule, retiming, each)
+        retiming.run()
+        self.disturbed.update(retiming.disturbed)
+        causes = {each.number for each in (train, *others)}
+        delayed = [number for number, cause in retiming.delayed.items() if cause in causes]
+        self._mend_upset([train.number, *delayed])
+
+    def revise(self, sections: Iterable[int]) -> None:
+        """Take in that something outside the schedule has come on to some sections, or gone."""
+        schedule, retiming, due = (
+            self.schedule,
+            Retiming(self.schedule, self.outlook),
+            dict[int, None](),
+        )
+        for section in sections:
+            for reservation in schedule.sections[section][1:]:
+                retiming.touch(schedule.plan(reservation.train), reservation.stage)
+                due[reservation.train] = None
+        retiming.run()
+        self.disturbed.update(retiming.disturbed)
+        self._mend_upset(due)
+
+    def _mend_upset(self, numbers: Iterable[int]) -> None:
+        """Look for better plans for those of some trains that are far enough off their own."""
+        upset = []
+        for number in numbers:
+            if plan := self.schedule.plans[number]:
+                if self.mender.is_upset(plan):
+                    upset.append(self.outlook.trains[number])
+                plan.disturbed = 0.0
+        self._mend(upset)
+
+    def _mend(self, trains: list[Train], *, replan: bool = True) -> None:
+        self.mender.consider(trains, replan=replan)
+        self.mender.work()
+
+    def _close_up(self, trains: Iterable[Train]) -> None:
+        """Retime the trains that were planned to wait at a gate for one that had no plan yet."""
+        retiming = Retiming(self.schedule, self.outlook)
+        gates = {gate.number for t in trains for gate in self.outlook.precedences.gates(t.number)}
+        for reservation in (r for gate in sorted(gates) for r in self.schedule.sections[gate][1:]):
+            retiming.touch(self.schedule.plan(reservation.train), reservation.stage)
+        retiming.run()
+        self.disturbed.update(retiming.disturbed)
+
+    def _take_over(self, other: "Control") -> None:
+        for own, theirs in (
+            (self.live, other.live),
+            (self.untangler.given_up, other.untangler.given_up),
+            (self.untangler.blockers, other.untangler.blockers),
+        ):
+            own.clear()
+            own.update(theirs)  # type: ignore[arg-type]
+        self.planner.full_at = other.planner.full_at
+        self.mender.queue, self.mender.instant = dict(other.mender.queue), other.mender.instant
+
+    def _sync(self, train: Train) -> None:
+        retiming = Retiming(self.schedule, self.outlook)
+        tracking.sync(self.outlook, self.schedule, retiming, train)
+        retiming.run()
+        self.disturbed.update(retiming.disturbed)
+
+    def _finite(self, train: Train) -> bool:
+        plan = self.schedule.plans[train.number]
+        node = plan.origin if plan else tracking.start(self.outlook, train)[0]
+        return not node.course.is_endless(node.index)
+
+    def _one_by_one(self, trains: list[Train]) -> set[Train]:
+        """Plan what can be planned of some standing trains, each after those in its way."""
+        planned: set[Train] = set()
+        waiting_for: dict[int, list[Train]] = {}
+        queue = [train for train in trains if self._finite(train)]
+        for train in queue:
+            if train not in planned:
+                draft = self.schedule.draft()
+                if self.planner.plan(draft, train, None, None):
+                    draft.commit()
+                    planned.add(train)
+                    queue += waiting_for.pop(train.number, ())
+                for number in self.planner.met if train not in planned else ():
+                    waiting_for.setdefault(number, []).append(train)
+        return planned
+
+    def _ahead_of_followers(self, train: Train) -> bool:
+        plan, draft = self.schedule.plan(train.number), self.schedule.draft()
+        if (
+            train.on_track
+            and self._finite(train)
+            and any(map(self.schedule.after, plan.reservations))
+        ):
+            if self.untangler.plan_ahead_of_followers(draft, train):
+                draft.commit()
+                return True
+        return False

@@ -1,0 +1,53 @@
+"""One course for all the trains whose programs differ only in their times."""
+
+from fishplate.scenarios.model import Couple, Decouple, Drive
+from fishplate.scenarios.programs.itinerary import Itinerary
+from fishplate.scenarios.programs.steps import Program
+from fishplate.sim.core.memo import Memo
+from fishplate.sim.infrastructure import Infrastructure
+from fishplate.sim.traffic.course import Course
+from fishplate.sim.traffic.precedence import Gate
+
+MOST_COURSES = 2000
+"""More stopping patterns than any timetable that has been tried."""
+MOST_NODES = 200_000
+"""A course grows with every odd place that a train is stopped at, so it is renewed at this size."""
+
+
+class Courses:
+    """Forgetting one is harmless: plans keep theirs, and another would be the same."""
+
+    def __init__(self, plant: Infrastructure) -> None:
+        self._plant = plant
+        self._outlines: Memo[Program, int] = Memo()
+        self._numbers: dict[object, int] = {}
+        self._courses: Memo[object, Course] = Memo(MOST_COURSES)
+
+    def of(
+        self, itinerary: Itinerary, top: float, gates: tuple[Gate, ...], steps: int | None = None
+    ) -> Course:
+        """The course of an itinerary, or of only its first steps."""
+        if steps is not None:
+            itinerary = Itinerary(self._plant.scenario, Program(itinerary.program.steps[:steps]))
+        key = self._outline(itinerary.program), top, gates, steps is not None
+        course = self._courses.get(key)
+        if course is None or len(course.nodes) > MOST_NODES:
+            course = self._courses.keep(key, Course(self._plant, itinerary, *key[1:]))
+        return course
+
+    def _outline(self, program: Program) -> int:
+        """A number for a program without its times."""
+        if (number := self._outlines.get(program)) is None:
+            if len(self._numbers) > MOST_COURSES:
+                for memo in (self._numbers, self._outlines, self._courses):
+                    memo.clear()
+            steps = [(s.do, len(s.where), s.place, _manner(s.order)) for s in program.steps]
+            number = self._numbers.setdefault((program.repeat_from, *steps), len(self._numbers))
+            self._outlines.keep(program, number)
+        return number
+
+
+def _manner(order: object) -> object:
+    if isinstance(order, Drive):
+        return order.speed, order.accel, order.stop
+    return order if isinstance(order, Decouple | Couple) else None

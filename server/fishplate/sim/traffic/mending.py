@@ -1,0 +1,190 @@
+"""Looking for better plans: a few trains are lifted out, the rest close up, and those go back in.
+
+All is tried on drafts, so failing is harmless.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from math import inf
+from random import Random
+
+from fishplate.sim.traffic.planner import Planner, goal_of
+from fishplate.sim.traffic.rules import Rule
+from fishplate.sim.traffic.schedule import Plan, Schedule
+from fishplate.sim.traffic.timing import NOTICED_S, Retiming
+from fishplate.sim.train import Train
+
+MOST_WORK = 3000
+"""For one search, and for one instant: some 30 ms, which is as long as clients should wait."""
+TRIES = 8
+"""In how many groups a train is tried since it last changed. More gain under 1 %."""
+GROUP = 5
+"""The most trains that are lifted together, but for those that a higher priority sweeps aside."""
+WEIGHTS = (1.0, 0.5, 2.0, 100.0)
+"""What a search takes another's second to cost. Slack makes it less, and knock-on delay more."""
+UPSET_S = 600.0
+"""A train that is this far off its plan is always planned again, whatever mending costs now."""
+
+_Try = tuple[list[int], float]
+"""A group in order, and a weight."""
+
+
+class Mender:
+    """Improves a schedule by a rule. ``sync`` brings a train's times up to date."""
+
+    def __init__(
+        self, schedule: Schedule, planner: Planner, rule: Rule, sync: Callable[[Train], None]
+    ) -> None:
+        self._schedule, self._planner, self._rule, self._sync = schedule, planner, rule, sync
+        self._outlook, self._trains = planner.outlook, planner.outlook.trains
+        self.queue: dict[int, list[_Try] | None] = {}
+        """The trains to be looked at, each with what has been tried since its plan last changed."""
+        self.instant = 0, 0
+        """When it last worked, and how much."""
+        self.unhurried = False
+        """Whether nobody is waiting for the world, so that one instant may take any time."""
+
+    def price(self, plan: Plan) -> float:
+        """The seconds that a change to a plan must promise.
+
+        That grows with its moves as the purse empties. So a small railway is mended in full, and a
+        crowd hardly.
+        """
+        left, moves = self._planner.share_left, len(plan.stages) - plan.next
+        return (moves * (1 - left * left) + NOTICED_S) / left if left > 0 else inf
+
+    def is_upset(self, plan: Plan) -> bool:
+        """Whether a train is so far off its plan that another should be looked for."""
+        error = len(plan.stages) - plan.next  # a plan may be a second out for each move
+        return plan.disturbed >= min(max(self.price(plan), error), UPSET_S)
+
+    def consider(self, trains: Iterable[Train], *, replan: bool = False) -> None:
+        """Have some trains tried ahead of those that they wait for, perhaps after a ``replan``."""
+        self.queue = {train.number: None if replan else [] for train in trains} | self.queue
+
+    def work(self) -> None:
+        """Go through the queue, as far as one instant has time for."""
+        planner, now = self._planner, self._outlook.clock.now
+        if self.instant[0] != now:
+            self.instant = now, 0
+        while self.queue and (self.unhurried or self.instant[1] < MOST_WORK):
+            number, before = next(iter(self.queue)), planner.spent
+            tried = self.queue.pop(number)
+            if (plan := self._schedule.peek(number)) and plan.goes_on:
+                if tried is None:
+                    self._sync(self._trains[number])
+                    self._replan(self._trains[number])
+                self._try(self._trains[number], tried or [])
+            self.instant = now, self.instant[1] + planner.spent - before
+
+    def reinsert(
+        self, group: Sequence[Train], weight: float, *, afresh: bool = False
+    ) -> Schedule | None:
+        """A draft in which some trains have been planned again, in turn, if they all could be.
+
+        ``afresh`` takes each one's course from its program, and not from its plan.
+        """
+        planner, draft = self._planner, self._schedule.draft()
+        old = [self._schedule.plan(train.number) for train in group]
+        courses = [None if afresh else plan.origin.course for plan in old]
+        for train, course in zip(group, courses, strict=True):
+            planner.stand(draft, train, course, self._outlook.ready(train))
+        self._close_up(draft, group)
+        for train, plan, course in zip(group, old, courses, strict=True):
+            weights = partial(self._weight, train, weight)
+            if not planner.push(draft, train, goal_of(plan), course, weights, MOST_WORK):
+                return None
+        retiming = Retiming(draft, self._outlook)
+        for plan in (draft.plan(train.number) for train in group):
+            for index, _ in draft.waits(plan):  # some were for trains that have been moved since
+                retiming.touch(plan, index)
+        planner.spend(retiming.run())
+        return draft
+
+    def _replan(self, train: Train) -> None:
+        """Give a train a better plan if it can have one that holds up no other."""
+        old, draft = self._schedule.plan(train.number), self._schedule.draft()
+        bars = (self._outlook.clear_from(old.train, stage.move) for stage in old.stages[old.next :])
+        if old.goes_on and (not self._rule.keeps_order or any(map(self._outlook.is_far, bars))):
+            if self._planner.plan(draft, train, goal_of(old), old.origin.course):
+                if self._is_better(draft, [train], -0.1):
+                    self._close_up(draft, [train])
+                    self._adopt(draft)
+
+    def _try(self, train: Train, tried: list[_Try]) -> None:
+        """Lift a train alone, or with the lower ranks in its way, or else with some at random."""
+        lower, rivals = self._rivals(train)
+        attempt: _Try = [train.number, *lower], 1.0
+        if attempt in tried or not lower:
+            if len(tried) >= TRIES or not rivals:
+                return
+            chance = Random(train.number * TRIES + len(tried) + self._planner.full_at)
+            attempt = (
+                (self._group(train, rivals, chance), chance.choice(WEIGHTS)) if tried else attempt
+            )
+        self.queue[train.number] = [*tried, attempt]
+        group = [self._trains[number] for number in attempt[0] if attempt not in tried]
+        for member in group:
+            self._sync(member)
+        if group and (draft := self.reinsert(group, attempt[1])):
+            if self._is_better(draft, [self._trains[n] for n, p in draft.plans.items() if p], 0.1):
+                self._adopt(draft)
+                self.queue.update({number: [] for number in attempt[0]})
+
+    def _adopt(self, draft: Schedule) -> None:
+        """Look now at the trains that a draft upsets, so that plans rest until there is news."""
+        for number, plan in draft.plans.items():
+            if plan and (old := self._schedule.peek(number)) and plan.disturbed > old.disturbed:
+                if plan.disturbed >= self.price(plan):
+                    self.queue.setdefault(number, [])
+                plan.disturbed = old.disturbed
+        draft.commit()
+
+    def _rivals(self, train: Train) -> tuple[list[int], list[int]]:
+        """Of the trains that one waits for, those of lower rank, and any worth going before."""
+        plan, rank = self._schedule.plan(train.number), self._rule.rank
+        price, stakes = self.price(plan), dict[int, float]()
+        if price < inf or self._outlook.fleet.has_priorities:
+            stakes = self._rule.at_stake(self._schedule, train, plan)
+        others = [self._trains[n] for n in stakes if (p := self._schedule.peek(n)) and p.goes_on]
+        lower = [
+            o.number for o in others if rank(o) < rank(train) and stakes[o.number] >= NOTICED_S
+        ]
+        return lower, [
+            o.number for o in others if rank(o) <= rank(train) and stakes[o.number] >= price
+        ]
+
+    def _group(self, train: Train, rivals: list[int], chance: Random) -> list[int]:
+        """A train and then one of its rivals, among some that are next to those."""
+        group = [train.number, chance.choice(rivals)]
+        for _ in range(chance.randrange(GROUP - 1)):
+            near = self._schedule.neighbours(self._schedule.plan(chance.choice(group)))
+            other = chance.choice(near or group)
+            if other not in group and (plan := self._schedule.peek(other)) and plan.goes_on:
+                group.insert(chance.randint(0, len(group)), other)
+        return group
+
+    def _weight(self, train: Train, weight: float, number: int) -> float:
+        ahead = self._rule.rank(self._trains[number]) - self._rule.rank(train)
+        return weight if not ahead else 1e3 if ahead > 0 else 1e-3
+
+    def _close_up(self, draft: Schedule, lifted: Sequence[Train]) -> None:
+        """Retime the trains that waited for some others' old plans."""
+        retiming, numbers = Retiming(draft, self._outlook), {train.number for train in lifted}
+        for train in lifted:
+            old = self._schedule.plan(train.number)
+            for own in (r for r in old.reservations if r.end > self._outlook.now):
+                for later in self._schedule.after(own)[:1]:
+                    if later.start < own.end + NOTICED_S and later.train not in numbers:
+                        retiming.touch(draft.plan(later.train), later.stage)
+        self._planner.spend(retiming.run())
+
+    def _is_better(self, draft: Schedule, trains: Sequence[Train], by: float) -> bool:
+        """Whether a draft gains more than some seconds, in the highest rank that differs."""
+        rule, now, gains = self._rule, self._outlook.now, defaultdict[int, float](float)
+        for train in trains:
+            gain = rule.cost(self._schedule, train, now) - rule.cost(draft, train, now)
+            gains[rule.rank(train)] += gain
+        ranked = (gains[rank] for rank in sorted(gains, reverse=True))
+        return next((gain for gain in ranked if abs(gain) > abs(by)), 0.0) > by

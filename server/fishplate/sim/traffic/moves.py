@@ -1,0 +1,168 @@
+"""The parts of a course: the places where a train may wait, and the moves between them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from itertools import chain, repeat
+from math import inf
+from operator import itemgetter
+from typing import TYPE_CHECKING, Literal
+
+from msgspec import Struct, structs
+
+from fishplate.scenarios.programs.itinerary import Placement
+from fishplate.sim.dynamics.running import Pace, Passage, Run, go_on
+from fishplate.sim.infrastructure import Element
+from fishplate.sim.infrastructure.routes import Route
+
+if TYPE_CHECKING:
+    from fishplate.sim.traffic.course import Course
+
+
+class Move(Struct, eq=False):
+    """What a train does from one time that it asks for track to the next.
+
+    A ``route`` adds to what it holds. The other kinds replace all that it holds: to ``place`` is to
+    enter, turn, split or join. A course ends with ``leave``, ``park``, or a ``pause`` after which
+    the program goes on in a way that cannot be known yet.
+    """
+
+    kind: Literal["route", "place", "leave", "park", "pause"]
+    node: Node
+    """Where it leads."""
+    sections: tuple[int, ...]
+    """What it reserves, in the order of ``run.clears``."""
+    run: Run
+    steps: int = 0
+    """How many steps of the program it completes."""
+    waits: tuple[int, ...] = ()
+    """The ``wait`` steps that follow it."""
+    stop: int | None = None
+    """The step whose stop it ends at."""
+    elements: Sequence[Element] = ()
+    """Those of a route."""
+    borrows: bool = False
+    """Whether they are still shared with other courses, and so have another ``step``."""
+    least: float = 0.0
+    """Its seconds at line speed."""
+    detour: float = 0.0
+    """What it adds to the least cost of the train's step."""
+    at_junction: bool = True
+    """Whether the order of trains can change here. On plain line it cannot."""
+
+    def own_elements(self) -> None:
+        """Have elements of its own, as it must before they go on a train's path."""
+        self.elements = [structs.replace(e, step=self.node.index) for e in self.elements]
+        self.borrows = False
+
+
+Timed = tuple[Move, Pace, float, float, float]
+"""A move, the train as it asks for that, and the times of asking, of the lock and of its end."""
+LONGEST_FREE_RUN = 12
+"""Moves. In a crowd a free run is seldom of use, and this bounds the work that is wasted."""
+
+
+class FreeRun(Struct, frozen=True):
+    """The best moves from a node to the next stop, with no wait. Times count from the start."""
+
+    stages: list[Timed]
+    blocks: list[tuple[int, float, float]]
+    """Each section that it reserves, its lock, and its release or else the end of the run."""
+    releases: list[float]
+    """Of the sections held at the start, and then of those."""
+    passage: Passage
+    seconds: float
+    least: float
+    steps: int
+    detour: float
+    """The least of any other move from its nodes."""
+
+
+Option = tuple[float, Route | Callable[[], Move]]
+"""No more than a move's detour, and its route or else how to make it."""
+
+
+class Node:
+    """A train that stands, or could, with a step of its program still to do."""
+
+    __slots__ = (
+        "_free_runs",
+        "_options",
+        "course",
+        "detours",
+        "entrances",
+        "index",
+        "moves",
+        "placement",
+        "to_go",
+    )
+
+    def __init__(
+        self, course: Course, index: int, placement: Placement, entrances: Sequence[Placement] = ()
+    ) -> None:
+        self.course, self.index, self.placement = course, index, placement
+        self.entrances = entrances
+        """For a train that has yet to enter, how it may stand when it does."""
+        self.detours: list[float] | None = None
+        """The first part of each ``Option`` from here, the least first, once they are explored."""
+        self.to_go = 0.0
+        """The least cost of its step from here, once they are."""
+        self._free_runs: dict[Pace, FreeRun | None] | None = None
+
+    def explore(self) -> list[float]:
+        """Find the ``detours``."""
+        options = sorted(self.course.options(self), key=itemgetter(0))
+        self._options = options
+        self.moves: list[Move | None] = [None] * len(options)
+        self.detours = [detour for detour, _ in options]
+        return self.detours
+
+    def move(self, k: int) -> Move:
+        """The move that goes with one of the ``detours``."""
+        if self.detours is None:
+            self.explore()
+        move, how = self.moves[k], self._options[k][1]
+        if move is None:
+            move = self.moves[k] = self.course.along(self, how) if isinstance(how, Route) else how()
+        return move
+
+    def all_moves(self) -> list[Move]:
+        """Every move from here, the best first."""
+        moves = map(self.move, range(len(self.detours or self.explore())))
+        return [move for move in moves if move.detour < inf]
+
+    def free_run(self, pace: Pace) -> FreeRun | None:
+        """How a train would go on from here if it were alone, unless that is no route."""
+        if self._free_runs is None:
+            self._free_runs = {}
+        if pace not in self._free_runs:
+            self._free_runs[pace] = _free_run(self, pace)
+        return self._free_runs[pace]
+
+    @property
+    def footprint(self) -> list[int]:
+        """The sections that the train covers here."""
+        return [] if self.entrances else self.course.covered(self.index, self.placement)
+
+
+def _free_run(node: Node, pace: Pace) -> FreeRun | None:
+    stages, locks, releases = list[Timed](), list[tuple[int, float]](), list[float]()
+    held, time, detour = len(pace.clears), 0.0, inf
+    while len(stages) < LONGEST_FREE_RUN and (detours := node.detours or node.explore()):
+        move = node.move(0)
+        if move.kind != "route" or move.detour > 1e-6 or min(move.sections, default=0) < 0:
+            break
+        passage = go_on(pace, move.run)
+        stages.append((move, pace, time, time, time + passage.seconds))
+        locks += [(section, time) for section in move.sections]
+        releases += [time + seconds for seconds in passage.cleared]
+        node, pace, time = move.node, passage.pace, time + passage.seconds
+        detour = min(detour, detours[1]) if len(detours) > 1 else detour
+        if move.stop is not None:
+            break
+    if not stages:
+        return None
+    ends = chain(releases[held:], repeat(time))
+    blocks = [(section, lock, end) for (section, lock), end in zip(locks, ends, strict=False)]
+    least, steps = sum(s[0].least for s in stages), sum(s[0].steps for s in stages)
+    return FreeRun(stages, blocks, releases, passage, time, least, steps, detour)

@@ -1,0 +1,159 @@
+"""What the dispatcher assumes will come of the world as it is."""
+
+from itertools import chain, islice
+
+from fishplate.scenarios.model import Spread, Wait
+from fishplate.sim.core.chance import expected
+from fishplate.sim.core.clock import NS, Clock
+from fishplate.sim.diagnosis.deadlocks import Deadlocks
+from fishplate.sim.interlocking import Interlocking, refusals
+from fishplate.sim.traffic.courses import Courses
+from fishplate.sim.traffic.moves import Move
+from fishplate.sim.traffic.precedence import Precedences
+from fishplate.sim.traffic.schedule import FAR_S, Plan, Reservation, Schedule, far
+from fishplate.sim.train import Fleet, Train
+from fishplate.sim.train.activity import Entering
+
+HOLDS_S = (600.0, 3600.0)
+"""How long a hold is taken to last, and if it lasts longer. After that it is taken to be for good.
+To take it so at once would scatter a crowd's plans for a train that soon moves again."""
+_NOT_PLANNED_FOR = (refusals.RedRange, refusals.Obstructed, refusals.AwaitingPartner)
+
+
+class Outlook:
+    """Reads trains and track in the terms of plans. It changes neither."""
+
+    def __init__(
+        self, clock: Clock, fleet: Fleet, interlocking: Interlocking, deadlocks: Deadlocks
+    ) -> None:
+        self.clock, self._deadlocks, self._interlocking = clock, deadlocks, interlocking
+        self.plant, self.fleet, self.trains = interlocking.infrastructure, fleet, fleet.by_number
+        self.courses, self.precedences = Courses(self.plant), Precedences(self.plant)
+        self.unplanned: dict[int, list[int]] = {}
+        """The trains on the track that have no plan, each with the sections in which it stands."""
+        self.held: dict[int, float] = {}
+        """Those with plans that were held when they were last looked at, and since when."""
+
+    @property
+    def now(self) -> float:
+        """In seconds."""
+        return self.clock.now / NS
+
+    def is_far(self, time: float) -> bool:
+        """Whether a time depends on something that lasts for an unknown time."""
+        return time > self.clock.now / NS + FAR_S / 2
+
+    def needs_plan(self, train: Train) -> bool:
+        """Whether a train has somewhere to go. Others are driven by hand, or stand."""
+        duty = train.duty
+        if duty.step is None or duty.failed or not train.formation.traction.powered:
+            return False
+        program = duty.itinerary.program
+        again = program.steps[program.repeat_from :] if program.repeat_from is not None else ()
+        ahead = chain(islice(program.steps, duty.index, None), again)
+        return any(step.place or step.do in ("leave", "couple") for step in ahead)
+
+    def is_held(self, train: Train) -> bool:
+        """Whether a train is kept from moving, and nobody knows for how long."""
+        controls, refusal = train.controls, train.waiting.refusal
+        if controls.target == 0 or controls.speed_cap == 0 or type(refusal) is refusals.SignalHeld:
+            return train.on_track
+        if train.motion.moving:
+            return False
+        if refusal and (isinstance(refusal, _NOT_PLANNED_FOR) or self._deadlocks.includes(train)):
+            return True
+        coasting = controls.throttle is not None and controls.throttle <= 0
+        return (train.motion.stalled or coasting) and train.on_track
+
+    def ready(self, train: Train) -> float:
+        """When a train could next move. One that is late to enter says so when it is due."""
+        now, activity = self.now, train.duty.activity
+        if isinstance(activity, Entering):
+            booked = train.duty.booked_ns
+            return max((activity.due_ns if self.clock.now >= booked else booked) / NS, now)
+        return max(train.duty.ready_ns / NS, self.held_until(train) if self.is_held(train) else now)
+
+    def held_until(self, train: Train) -> float:
+        """How long a held train is taken to stay. An endless program takes it to be for good."""
+        now = self.now
+        since, endless = self.held.get(train.number, now), train.duty.itinerary.program.repeat_from
+        guesses = (since + seconds for seconds in HOLDS_S if endless is None)
+        return next((until for until in guesses if until > now + 1), far(now))
+
+    def after_waits(self, train: int, waits: tuple[int, ...], time: float) -> float:
+        """When a train that begins some ``wait`` steps at a time is expected to be done."""
+        duty = self.trains[train].duty
+        for index in waits:
+            order = duty.itinerary.program.steps[index].order
+            assert isinstance(order, Wait)
+            time += expected(order.seconds) if isinstance(order.seconds, Spread) else order.seconds
+            if order.until is not None and order.until + duty.shift_s > time:
+                time = order.until + duty.shift_s
+        return time
+
+    def needed_stages(self, plan: Plan) -> int:
+        """How many stages of its plan a train would have asked for by now."""
+        train, stage = self.trains[plan.train], plan.asked
+        count = train.needed(self.clock.now) - train.path.asked if stage < plan.next else 0
+        while count > 0 and stage < plan.next:
+            count, stage = count - len(plan.stages[stage].move.elements), stage + 1
+        return stage
+
+    def turn_at(
+        self, schedule: Schedule, train: int, gate: int
+    ) -> tuple[float, Reservation | None]:
+        """When a train may pass a gate, and the reservation that it must go before."""
+        return self.precedences.window(schedule, train, gate, self.now)
+
+    def has_obstacles(self, train: Train) -> bool:
+        """Whether ``clear_from`` has anything to find."""
+        settings = self._interlocking.settings
+        steep = train.formation.traction.forces and self.plant.zones.has_gradients
+        return bool(self.unplanned or settings.closed or settings.manual or steep)
+
+    def clear_from(self, train: int, move: Move) -> float:
+        """When nothing that is outside the schedule will bar a move any longer."""
+        own, time = self.trains[train], 0.0
+        if not self.has_obstacles(own):
+            return time
+        locks, restrictions = self._interlocking.locks, self._interlocking.restrictions
+        for element in move.elements:
+            if restrictions.barred(own, element):
+                return far(self.now)
+        if self.unplanned and (move.elements or not own.on_track):
+            entered = [e.section for e in move.elements if not e.already_held]
+            for other in locks.others_in(entered if move.elements else move.sections, own):
+                if self.unplanned.get(other.number):
+                    known = other.duty.ready_ns > self.clock.now and not other.parked
+                    time = max(time, other.duty.ready_ns / NS if known else far(self.now))
+        return time
+
+    def sharers(self, train: Train) -> list[tuple[Train, int]]:
+        """The trains that stand in a section with one, as after a split, each with that section."""
+        locks = self._interlocking.locks
+        if not (locks.shared and train.on_track):
+            return []
+        sections = train.footprint(train.needed(self.clock.now) - 1)
+        shared = (section for section in sections if section in locks.shared)
+        return [(other, s) for s in shared for other in locks.others_in([s], train)]
+
+    def obstructs(self, other: Train, train: Train) -> bool:
+        """Whether a train that shares a section with another stands ahead of it there."""
+        body = train.placement(self.plant.network, train.authority(self.clock.now)).body
+        ahead = (e for route in self.plant.routes.beyond(body)[:1] for e in route.elements)
+        in_the_way = self._interlocking.restrictions.in_the_way
+        found = any(element.already_held and in_the_way(other, element) for element in ahead)
+        return found and other.number != train.duty.partner
+
+    def is_obstacle(self, train: Train) -> bool:
+        """Whether a train with no plan stands. The wagons of a shunt are in their locomotive's."""
+        duties = (other.duty for other in self.fleet.on_track.values() if train.duty.sought)
+        fetched = (d.shunting and d.partner == train.number and not d.failed for d in duties)
+        return not train.motion.moving and not any(fetched)
+
+    def note_unplanned(self, train: Train) -> list[int]:
+        """Record a train that has no plan, and return the sections that it will not soon leave."""
+        path, tail = train.path, train.tail_index(train.motion.state(self.clock.now)[0])
+        held = path.elements[tail : path.granted] if self.is_obstacle(train) else []
+        sections = self.unplanned[train.number] = [element.section for element in held]
+        return sections

@@ -1,0 +1,157 @@
+"""Giving one train a plan, on the live schedule or on a draft."""
+
+from collections.abc import Callable
+from math import inf
+
+from fishplate.sim.traffic import tracking
+from fishplate.sim.traffic.course import Course
+from fishplate.sim.traffic.moves import Node
+from fishplate.sim.traffic.outlook import Outlook
+from fishplate.sim.traffic.pushing import PushingSearch
+from fishplate.sim.traffic.schedule import Plan, Reservation, Schedule
+from fishplate.sim.traffic.search import NOBODY, Label, Search
+from fishplate.sim.traffic.timing import NOTICED_S, Retiming
+from fishplate.sim.train import Train
+
+Goal = tuple[Node, int] | None
+"""Where a plan is to end, and after how many more steps. None is the end of the course."""
+
+PURSE = 100_000
+"""The work that may be done in a burst, in moves tried or retimed. That is about a second."""
+EARNED_PER_S = 1.0
+"""What a simulated second adds to the purse. Only mending has to wait for it."""
+
+
+def goal_of(plan: Plan) -> Goal:
+    """What is left of a plan, as a goal for another."""
+    return None if plan.complete else (plan.end, plan.steps_left)
+
+
+class Planner:
+    """A method that fails leaves the train with no plan, or with the one that it was extending."""
+
+    def __init__(self, outlook: Outlook) -> None:
+        self.outlook = outlook
+        self.full_at = 0.0
+        """When the purse will be full again."""
+        self.spent = 0
+        self.met: dict[int, None] = {}
+        """The trains that the last search found in its way."""
+
+    @property
+    def share_left(self) -> float:
+        """How full the purse is, from 0 to 1."""
+        return 1 - max(self.full_at - self.outlook.now, 0.0) * EARNED_PER_S / PURSE
+
+    def spend(self, work: int) -> None:
+        """Take some work from the purse."""
+        now, self.spent = self.outlook.now, self.spent + work
+        self.full_at = min(max(self.full_at, now) + work / EARNED_PER_S, now + PURSE / EARNED_PER_S)
+
+    def plan(self, schedule: Schedule, train: Train, goal: Goal, course: Course | None) -> bool:
+        """Plan a train from where it is, by default on the course that its program now gives."""
+        search = self._search(schedule, train)
+        return self._plan(schedule, train, goal, course, search, inf) is not None
+
+    def push(
+        self,
+        schedule: Schedule,
+        train: Train,
+        goal: Goal,
+        course: Course | None,
+        weight: Callable[[int], float],
+        most_work: float,
+    ) -> bool:
+        """The same, but it may make others wait, at some ``weight`` for each by its number."""
+        search = PushingSearch(schedule, self.outlook, train.number, weight)
+        label, dues = (
+            self._plan(schedule, train, goal, course, search, most_work),
+            list[Reservation](),
+        )
+        if label is None:
+            return False
+        while label:
+            dues[:0], label = label.dues, label.before
+        retiming = Retiming(schedule, self.outlook)
+        for own, due in zip(schedule.plan(train.number).reservations, dues, strict=True):
+            if due is not NOBODY:
+                schedule.put_before(own, due)
+            if due.start < own.end:
+                retiming.touch(schedule.plan(due.train), due.stage)
+        self.spend(retiming.run())
+        return True
+
+    def extend(self, schedule: Schedule, train: Train, goal: Goal) -> bool:
+        """Add to the plan of a train that would otherwise stay at its end."""
+        plan, search = schedule.plan(train.number), self._search(schedule, train)
+        assert plan.pace is not None
+        ready, following = max(plan.ready, self.outlook.now), [NOBODY] * len(plan.pace.clears)
+        start = Label(plan.end, plan.pace, ready, following)
+        return self._book(schedule, plan, search, self._to(search, start, goal, inf)) is not None
+
+    def stand(
+        self, schedule: Schedule, train: Train, course: Course | None = None, until: float = inf
+    ) -> None:
+        """Give a train a plan to go no further than its authority, whoever else is due there."""
+        node, pace, move = tracking.start(self.outlook, train, course)
+        plan, ready = schedule.open(train.number, node), self.outlook.ready(train)
+        label = Label(node, pace, ready, [])
+        if move is not None:
+            search = Search(schedule, self.outlook, train.number, obstacles=False)
+            held = search.after(label, move, ready, [NOBODY] * len(move.sections))[0]
+            assert held is not None
+            label = held
+        schedule.book(plan, label.parts(), label.pace, label.ask, max(until, label.ask))
+
+    def _search(self, schedule: Schedule, train: Train) -> Search:
+        obstacles = self.outlook.has_obstacles(train)
+        search = Search(schedule, self.outlook, train.number, obstacles=obstacles)
+        self.met = search.met
+        return search
+
+    def _plan(
+        self,
+        schedule: Schedule,
+        train: Train,
+        goal: Goal,
+        course: Course | None,
+        search: Search,
+        most_work: float,
+    ) -> Label | None:
+        node, pace, move = tracking.start(self.outlook, train, course)
+        plan, ready = schedule.open(train.number, node), self.outlook.ready(train)
+        start: Label | None = Label(node, pace, ready, [])
+        if start and move:
+            orders = (schedule.sections[section] for section in move.sections)
+            following = [order[1] if len(order) > 1 else NOBODY for order in orders]
+            start = search.after(start, move, ready, following)[0]
+        found = self._book(
+            schedule, plan, search, start and self._to(search, start, goal, most_work)
+        )
+        if found is None:
+            schedule.drop(train.number)
+        return found
+
+    def _to(self, search: Search, start: Label, goal: Goal, most_work: float) -> Label | None:
+        if goal is None:
+            return search.run(start, most_work=most_work)
+        node, lap = goal[0], goal[0].course.lap
+        fewest = start.steps + (goal[1] if lap else node.index - start.node.index)
+
+        def is_goal(label: Label) -> bool:
+            return label.node is node and label.steps >= fewest and label.next_due is NOBODY
+
+        return search.run(start, is_goal, fewest + max(lap - 1, 0), most_work, fewest)
+
+    def _book(
+        self, schedule: Schedule, plan: Plan, search: Search, found: Label | None
+    ) -> Label | None:
+        count = len(plan.stages)
+        if found:
+            for number, stage in search.recalled.items():
+                schedule.rewind(schedule.plan(number), stage)
+            schedule.book(plan, found.parts(), found.pace, found.ask)
+            if search.met and any(stage.move.detour > NOTICED_S for stage in plan.stages[count:]):
+                plan.avoided = tuple(search.met)
+        self.spend(search.work + (len(plan.stages) - count) // 2)  # booking is half a try's work
+        return found

@@ -1,0 +1,104 @@
+"""The dispatching rules: which waits are worth trying to shorten, and which schedule is better.
+
+A rule can only choose among schedules that are all free of deadlock. To add one, subclass ``Rule``,
+and name it in ``RULES`` and in the scenario model's ``DispatchingRule``.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from math import inf
+
+from fishplate.scenarios.model import Drive
+from fishplate.sim.core.clock import NS
+from fishplate.sim.traffic.schedule import Plan, Schedule
+from fishplate.sim.train import Train
+
+EARLY_WEIGHT = 0.01
+"""What a second is worth to a train that is on time anyway. It only breaks ties."""
+PATIENCE_S = 1800.0
+"""A train's time counts double once it has waited this long, so that none waits for ever."""
+
+
+class Rule:
+    """``timetable``: trains keep the order in which their booked times put them."""
+
+    keeps_order = True
+    """Whether a train is planned again only to get round closed track, or the like."""
+
+    def rank(self, train: Train) -> int:
+        """No train is made worse off for the sake of any of lower rank."""
+        return 0
+
+    def cost(self, schedule: Schedule, train: Train, now: float) -> float:
+        """What is to be made least, for all the trains of a rank together."""
+        return schedule.plan(train.number).ready
+
+    def at_stake(self, schedule: Schedule, train: Train, plan: Plan) -> dict[int, float]:
+        """By number, the trains that it may pay to go before, with the seconds to be gained."""
+        return {}
+
+
+class LeastDelay(Rule):
+    """The least total delay, first for the trains of the highest priority, then for the next."""
+
+    keeps_order = False
+
+    def rank(self, train: Train) -> int:
+        return train.controls.priority
+
+    def cost(self, schedule: Schedule, train: Train, now: float) -> float:
+        plan, waiting = schedule.plan(train.number), train.waiting
+        late, weight, last = _lateness(train, plan)
+        waited = now - waiting.since_ns / NS if waiting.refusal else 0.0
+        if not plan.complete:  # its end recedes, so it could be put off for ever without a halt
+            waited = now - max(train.duty.steps_begun[0], train.duty.booked_ns) / NS
+        return (late + (weight * last if plan.complete else plan.ready)) * (
+            1 + max(waited, 0.0) / PATIENCE_S
+        )
+
+    def at_stake(self, schedule: Schedule, train: Train, plan: Plan) -> dict[int, float]:
+        stakes = defaultdict[int, float](float)
+        for index, ahead in schedule.waits(plan):
+            if ahead:
+                stakes[ahead.train] += plan.stages[index].lock - plan.stages[index].ask
+        for number in plan.avoided:
+            stakes[number] += sum(stage.move.detour for stage in plan.stages[plan.next :])
+        late, weight, _ = _lateness(train, plan) if stakes else (0.0, 1.0, 0.0)
+        most = inf if weight == 1 else late
+        return {number: min(seconds, most) for number, seconds in stakes.items()}
+
+
+class FirstCome(Rule):
+    """Whichever train asks for a stretch of track first has it first, if that can be."""
+
+    keeps_order = False
+
+    def cost(self, schedule: Schedule, train: Train, now: float) -> float:
+        plan = schedule.plan(train.number)
+        return sum(ahead for _, ahead in _passed(schedule, plan)) + EARLY_WEIGHT * plan.ready
+
+    def at_stake(self, schedule: Schedule, train: Train, plan: Plan) -> dict[int, float]:
+        return {number: PATIENCE_S for number, _ in _passed(schedule, plan)}
+
+
+RULES = {"least_delay": LeastDelay(), "timetable": Rule(), "first_come": FirstCome()}
+
+
+def _lateness(train: Train, plan: Plan) -> tuple[float, float, float]:
+    """Seconds late in all at the timed stops to come; the weight of the last stop; its time."""
+    steps, shift = train.duty.itinerary.program.steps, train.duty.shift_s
+    late, weight, last = 0.0, 1.0, 0.0
+    for stage in plan.stages[plan.asked :]:
+        if (stop := stage.move.stop) is not None:
+            order, last, weight = steps[stop].order, stage.arrival, 1.0
+            if isinstance(order, Drive) and order.due is not None:
+                late, weight = late + max(last - order.due - shift, 0.0), EARLY_WEIGHT
+    return late, weight, last
+
+
+def _passed(schedule: Schedule, plan: Plan) -> Iterator[tuple[int, float]]:
+    """The trains that one waits for though they ask later, each with how much later."""
+    for index, ahead in schedule.waits(plan):
+        if ahead and (other := schedule.peek(ahead.train)) and ahead.stage >= other.asked:
+            if (later := other.stages[ahead.stage].ask - plan.stages[index].ask) > 0:
+                yield ahead.train, later

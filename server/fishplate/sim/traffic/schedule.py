@@ -1,0 +1,321 @@
+"""The schedule: each train's plan, and each section's reservations in the order of their times.
+
+No two reservations of a section overlap, so the orders have no cycle. Granting each section only to
+the next in its order therefore brings every train to the end of its plan, however wrong the times
+turn out. Times are seconds on the world's clock.
+"""
+
+from bisect import bisect_right
+from collections.abc import Callable, Iterable, Iterator
+from math import inf
+from operator import attrgetter
+from typing import TypeVar
+
+from msgspec import Struct
+
+from fishplate.sim.dynamics.running import Pace, brake
+from fishplate.sim.traffic.moves import Move, Node, Timed
+
+FAR_S = 1e6
+"""Whatever lasts for an unknown time is taken to last at least this long."""
+SAME_S = 0.01
+"""Times this close count as equal. It is what stops a change from spreading for ever."""
+LEAST_WAIT_S = 0.5
+"""Anything shorter is not called a wait."""
+
+Part = tuple[float, list[Timed], list[float]]
+"""A time, and counted from it some moves and the releases that fall in them."""
+
+_Value = TypeVar("_Value")
+_start = attrgetter("start")
+
+
+def far(time: float) -> float:
+    """When something that lasts for an unknown time is taken to end. It seldom changes."""
+    return (time // FAR_S + 2) * FAR_S
+
+
+class Reservation(Struct, frozen=True, eq=False, gc=False):
+    """A train's blocking time on a section: from its lock to its release."""
+
+    start: float
+    end: float
+    section: int
+    train: int
+    stage: int
+    index: int
+    """Where it is among its plan's reservations."""
+
+
+FREE = Reservation(-inf, -inf, -1, -1, 0, 0)
+
+
+class Stage(Struct, frozen=True, gc=False):
+    """A move, with its times."""
+
+    move: Move
+    pace: Pace
+    """The train as it asks for the move."""
+    ask: float
+    lock: float
+    arrival: float
+    """When it next asks or, if the move ends at a stop, gets there."""
+    first: int
+    """The index of its first reservation."""
+
+
+class Plan(Struct):
+    """What one train is to do."""
+
+    train: int
+    origin: Node
+    stages: list[Stage] = []
+    reservations: list[Reservation] = []
+    pace: Pace | None = None
+    ready: float = 0.0
+    """The train after its last stage, and when it would ask for another."""
+    next: int = 0
+    """The first stage that has not been granted."""
+    asked: int = 0
+    """The first that the train has not asked for. From there to ``next`` is granted in advance."""
+    disturbed: float = 0.0
+    """By how many seconds its waits have changed. Another plan might now be that much better."""
+    avoided: tuple[int, ...] = ()
+    """If it makes a detour, the trains that were in its way."""
+
+    @property
+    def goes_on(self) -> bool:
+        """Whether it has a stage that is not granted yet."""
+        return self.next < len(self.stages)
+
+    @property
+    def end(self) -> Node:
+        """Where it leads."""
+        return self.stages[-1].move.node if self.stages else self.origin
+
+    @property
+    def complete(self) -> bool:
+        """Whether it takes the train to the end of its course. If not, it stays at ``end``."""
+        return bool(self.stages) and self.stages[-1].move.kind not in ("route", "place")
+
+    @property
+    def steps_left(self) -> int:
+        """How many steps of the program its stages complete, of those not asked for."""
+        return sum([stage.move.steps for stage in self.stages[self.asked :]])
+
+    def of_stage(self, index: int) -> list[Reservation]:
+        """The reservations that a stage makes."""
+        stage = self.stages[index]
+        return self.reservations[stage.first : stage.first + len(stage.move.sections)]
+
+
+class _Overlay(dict[int, _Value]):
+    """A dictionary that fetches what it lacks."""
+
+    def __init__(self, fetch: Callable[[int], _Value]) -> None:
+        self._fetch = fetch
+
+    def __missing__(self, key: int) -> _Value:
+        value = self[key] = self._fetch(key)
+        return value
+
+
+class Schedule:
+    """The live schedule, or a draft over one, which is either committed or just dropped."""
+
+    def __init__(self, base: "Schedule | None" = None) -> None:
+        self._base = base
+        self.sections: dict[int, list[Reservation]] = _Overlay(
+            (lambda section: base.sections[section][:]) if base else lambda _: [FREE]
+        )
+        """By section: the reservation that was granted last, and then those still to come."""
+        self.plans: dict[int, Plan | None] = (
+            _Overlay(lambda n: _copy(base.plans[n])) if base else _Plans()
+        )
+        self.changed: dict[int, None] = {}
+        """The trains that have been given other plans, and not just other times."""
+
+    def draft(self) -> "Schedule":
+        """A copy to try things on. This one must not change while that is in use."""
+        return Schedule(self)
+
+    def commit(self) -> None:
+        """Make the schedule under a draft what the draft is."""
+        assert self._base is not None
+        self._base.sections.update(self.sections)
+        self._base.plans.update(self.plans)
+        self._base.changed.update(self.changed)
+
+    def plan(self, train: int) -> Plan:
+        """The plan of a train that has one."""
+        plan = self.plans[train]
+        assert plan is not None
+        return plan
+
+    def peek(self, train: int) -> Plan | None:
+        """A train's plan, only to be read. A draft need not copy it."""
+        if self._base is None or train in self.plans:
+            return self.plans[train]
+        return self._base.peek(train)
+
+    def open(self, train: int, origin: Node) -> Plan:
+        """Give a train an empty plan, in place of any other."""
+        self.drop(train)
+        plan = self.plans[train] = Plan(train, origin)
+        return plan
+
+    def drop(self, train: int) -> None:
+        """Take away a train's plan, if it has one."""
+        if plan := self.plans[train]:
+            self._remove(plan, plan.reservations)
+        self.plans[train], self.changed[train] = None, None
+
+    def book(
+        self, plan: Plan, parts: Iterable[Part], pace: Pace, ready: float, until: float = inf
+    ) -> None:
+        """Add stages to a plan.
+
+        After them the train has some ``pace`` and is ``ready``. What it covers there is reserved
+        ``until`` a time. The first stage of a train on the track is what it holds already.
+        """
+        stages, made, sections, train = plan.stages, plan.reservations, self.sections, plan.train
+        held = made[len(made) - len(plan.pace.clears) :] if plan.pace else []
+        old_stages, count, ends = len(stages), len(made), list[float]()
+        for time, moves, releases in parts:
+            for move, before, ask, lock, arrival in moves:
+                stages.append(Stage(move, before, time + ask, time + lock, time + arrival, count))
+                count += len(move.sections)
+            ends += [time + release for release in releases] if time else releases
+        plan.pace, plan.ready, self.changed[train] = pace, ready, None
+        ends += standing_releases(pace, ready, until)
+        for old, end in zip(held, ends, strict=False):
+            self.retime(plan, old, old.start, end)
+        if not (old_stages or plan.origin.entrances):
+            plan.next = plan.asked = 1
+        count, shift = len(made), len(held) - len(made)
+        for index, stage in enumerate(stages[old_stages:], old_stages):
+            lock, granted = stage.lock, index < plan.next
+            for section in stage.move.sections:
+                new = Reservation(lock, ends[count + shift], section, train, index, count)
+                made.append(new)
+                count += 1
+                if granted:
+                    sections[section][0] = new
+                else:
+                    order = sections[section]
+                    order.insert(bisect_right(order, lock + SAME_S, 1, key=_start), new)
+
+    def shorten(self, plan: Plan, stages: int) -> None:
+        """Have a plan end after some stages that take in all those granted."""
+        cut = plan.stages[stages]
+        self._remove(plan, plan.reservations[cut.first :])
+        del plan.stages[stages:], plan.reservations[cut.first :]
+        plan.pace = cut.pace
+        self.book(plan, (), cut.pace, cut.ask)
+
+    def take(self, plan: Plan, until: int) -> None:
+        """Note that a train has been granted the stages before some index."""
+        stages, sections = plan.stages, self.sections
+        last = stages[until].first if until < len(stages) else None
+        for reservation in plan.reservations[stages[plan.next].first : last]:
+            del sections[reservation.section][0]
+        plan.next = until
+
+    def rewind(self, plan: Plan, stage: int, *, known: bool = False) -> None:
+        """Have a train wait its turn again for what was granted in advance, from some stage on.
+
+        That is a change of plan, unless it is ``known`` to the interlocking.
+        """
+        if stage < plan.next:
+            for index in range(stage, plan.next):
+                for reservation in plan.of_stage(index):
+                    self.sections[reservation.section].insert(0, FREE)
+            plan.next = stage
+            if not known:
+                self.changed[plan.train] = None
+        plan.asked = plan.next
+
+    def retime(self, plan: Plan, old: Reservation, start: float, end: float) -> Reservation | None:
+        """Change a reservation's times but not its turn, and return the one that follows it."""
+        new = Reservation(start, end, old.section, old.train, old.stage, old.index)
+        plan.reservations[old.index], order = new, self.sections[old.section]
+        if old not in order:
+            return None
+        place = order.index(old)
+        order[place] = new
+        return order[place + 1] if place + 1 < len(order) else None
+
+    def put_before(self, reservation: Reservation, other: Reservation) -> None:
+        """Give a reservation its turn before another, though their times overlap until retimed."""
+        order = self.sections[reservation.section]
+        if order.index(reservation) > order.index(other):
+            order.remove(reservation)
+            order.insert(order.index(other), reservation)
+
+    def after(self, reservation: Reservation) -> list[Reservation]:
+        """Other trains' reservations that follow one on its section."""
+        order = self.sections[reservation.section]
+        later = order[order.index(reservation) + 1 :] if reservation in order else []
+        return [other for other in later if other.train != reservation.train]
+
+    def ahead_of(self, plan: Plan) -> list[int]:
+        """The trains that are next before one on the sections that it has still to be granted."""
+        return self.neighbours(plan, (-1,))
+
+    def neighbours(self, plan: Plan, sides: tuple[int, ...] = (-1, 1)) -> list[int]:
+        """The same, and those that are next after it."""
+        found: dict[int, None] = {}
+        for own in plan.reservations[plan.stages[plan.next].first :] if plan.goes_on else ():
+            order = self.sections[own.section]
+            place = order.index(own)
+            found.update({order[place + k].train: None for k in sides if place + k < len(order)})
+        return [train for train in found if train >= 0 and train != plan.train]
+
+    def waits(self, plan: Plan) -> Iterator[tuple[int, Reservation | None]]:
+        """The stages that a train must wait for, each with any reservation that it waits for."""
+        for index, stage in enumerate(plan.stages[plan.next :], plan.next):
+            if stage.lock > stage.ask + LEAST_WAIT_S and stage.move.sections:
+                orders = ((own, self.sections[own.section]) for own in plan.of_stage(index))
+                ahead = (order[order.index(own) - 1] for own, order in orders)
+                others = (r for r in ahead if r.train != plan.train and r.end > stage.ask)
+                yield index, max(others, key=attrgetter("end"), default=None)
+
+    def _remove(self, plan: Plan, reservations: list[Reservation]) -> None:
+        sections = self.sections
+        for reservation in reservations:
+            order = sections[reservation.section]
+            if order[0] is reservation:
+                order[0] = FREE
+            elif reservation.stage >= plan.next:
+                order.remove(reservation)
+
+
+class _Plans(dict[int, Plan | None]):
+    """The live plans. A train that has none takes no room."""
+
+    def __missing__(self, train: int) -> None:
+        return None
+
+    def __setitem__(self, train: int, plan: Plan | None) -> None:
+        if plan is None:
+            self.pop(train, None)
+        else:
+            super().__setitem__(train, plan)
+
+    def update(self, plans: dict[int, Plan | None]) -> None:  # type: ignore[override]
+        for train, plan in plans.items():
+            self[train] = plan
+
+
+def standing_releases(pace: Pace, ask: float, until: float) -> list[float]:
+    """When a train that gets no more track gives up each section, if it stays ``until`` a time."""
+    cleared = [ask + seconds for seconds in brake(pace).cleared] if pace.v or pace.s else []
+    return cleared + [until] * (len(pace.clears) - len(cleared))
+
+
+def _copy(plan: Plan | None) -> Plan | None:
+    if plan is None:
+        return None
+    copy: Plan = plan.__copy__()  # type: ignore[attr-defined]
+    copy.stages, copy.reservations = plan.stages[:], plan.reservations[:]
+    return copy

@@ -1,0 +1,303 @@
+"""Finding the quickest way for one train through the gaps that the schedule leaves.
+
+This is safe-interval path planning. A *label* is the train as it asks for track at some node. It
+has a deadline for each section that it holds, when the next train is due there. Labels are taken in
+the order of the time that they have lost, and one is of no use if an earlier one at its node could
+stay there as long.
+"""
+
+from bisect import bisect_right
+from collections.abc import Callable, Mapping, Sequence
+from heapq import heapify, heappop, heappush
+from math import inf
+from operator import attrgetter
+from types import MappingProxyType
+
+from msgspec import Struct
+
+from fishplate.sim.dynamics.running import Pace, Passage, brake
+from fishplate.sim.traffic.moves import FreeRun, Move, Node
+from fishplate.sim.traffic.schedule import SAME_S, Part, Reservation, Schedule
+from fishplate.sim.traffic.timing import Facts, earliest, perform
+
+NOBODY = Reservation(inf, inf, -1, -1, 0, 0)
+"""What follows the last reservation of a section."""
+EXACT_WORK = 100
+"""Moves tried on one leg before a search gives up being exact. Only a crowd takes more."""
+FIRST_HASTE = 1.0
+"""From then on a second of progress makes up for so much loss, doubled as the work doubles."""
+_NEW = -1
+"""In place of the index of the move to try, for a label that has not been looked at."""
+_end = attrgetter("end")
+
+
+class Label(Struct, gc=False):
+    """A train that is ready to ask for a move from a node, and how it came to be."""
+
+    node: Node
+    pace: Pace
+    ask: float
+    following: list[Reservation]
+    """For each section that it holds, the next reservation, whose start is its deadline there."""
+    steps: int = 0
+    """How many steps of its program are done."""
+    next_due: Reservation = NOBODY
+    """The one of those before which it must have moved on."""
+    cost: float = 0.0
+    waited: float = 0.0
+    progress: float = 0.0
+    lead: float = 0.0
+    before: "Label | None" = None
+    move: Move | None = None
+    part: Part = (0.0, [], [])
+    """What it has done since the label ``before``. That ended with ``move``."""
+    floor: float = -inf
+    pushed: Mapping[int, float] = MappingProxyType({})
+    dues: Sequence[Reservation] = ()
+    """If it pushes: the latest grant that it waits for, the seconds by which it holds up each
+    train, and what follows it on each section of ``move``."""
+
+    def parts(self) -> list[Part]:
+        """All that led to it."""
+        parts, label = [], self
+        while label.before:
+            parts.append(label.part)
+            label = label.before
+        return parts[::-1]
+
+
+class Search:
+    """One search for one train, whose own reservations are not in its way."""
+
+    free_runs = True
+
+    def __init__(self, schedule: Schedule, facts: Facts, train: int, *, obstacles: bool) -> None:
+        self._schedule, self._sections = schedule, schedule.sections
+        self._facts, self._train, self._obstacles = facts, train, obstacles
+        self._seen: set[tuple[Node, int, Reservation]] = set()
+        self.met: dict[int, None] = {}
+        """The trains that were in the way, the first first."""
+        self.recalled: dict[int, int] = {}
+        """The trains that may have to give back what they have in advance, each from some stage."""
+        self.work = 0
+
+    def run(
+        self,
+        start: Label,
+        is_goal: Callable[[Label], bool] | None = None,
+        most_steps: float = inf,
+        most_work: float = inf,
+        fewest_steps: float = inf,
+    ) -> Label | None:
+        """The best label that is a goal, by default at the end of the course.
+
+        No goal has fewer than ``fewest_steps``, nor any that is of use more than ``most_steps``.
+        """
+        heap: list[tuple[float, int, Label, int, Reservation | None]] = [
+            (0.0, 0, start, _NEW, None)
+        ]
+        seen, forgiven = self._seen, dict[int, float]()
+        serial, haste, patience = 0, 0.0, EXACT_WORK
+        while heap and self.work < most_work:
+            _, _, label, k, after = heappop(heap)
+            node = label.node
+            if k == _NEW:
+                if is_goal(label) if is_goal else label.move and not label.pace.profile:
+                    return label
+                key = node, label.steps, label.next_due
+                if key in seen or label.steps > most_steps:
+                    continue
+                seen.add(key)
+                if label.move and label.move.stop is not None:
+                    # Starting and stopping cost time that the detours do not foresee. It is
+                    # forgiven at each stop, or else all earlier choices would be tried again.
+                    label.cost -= forgiven.setdefault(label.steps, label.cost - label.waited)
+                    if not haste:
+                        patience = self.work + EXACT_WORK
+                if (
+                    self.free_runs
+                    and label.steps < fewest_steps
+                    and (not label.pace.v or len(label.part[1]) > 1)
+                ):
+                    child, loss = self._run_free(label)
+                    if child is not None:
+                        serial, cost = serial - 2, label.cost - haste * label.progress + loss
+                        if loss < inf:
+                            heappush(heap, (cost, serial + 1, label, 0, None))
+                        cost = child.cost - haste * child.progress
+                        heappush(heap, (cost, serial, child, _NEW, None))
+                        continue
+            detours = node.detours if node.detours is not None else node.explore()
+            if not detours:
+                continue
+            k, base = k if k > 0 else 0, label.cost - haste * label.progress
+            if after is None and k + 1 < len(detours):
+                cost = base + detours[k + 1] * (1 + haste)
+                heappush(heap, (cost, serial := serial - 1, label, k + 1, None))
+            move = node.moves[k] or node.move(k)
+            if move.detour == inf:
+                continue
+            self.work += 1
+            child, again = self._try(label, move, after)
+            if again is not NOBODY:
+                cost = base + move.detour * (1 + haste) + again.end - label.ask
+                heappush(heap, (cost, serial := serial - 1, label, k, again))
+            if child is not None:
+                cost = child.cost - haste * child.progress
+                heappush(heap, (cost, serial := serial - 1, child, _NEW, None))
+            if self.work > patience:
+                more, patience = haste or FIRST_HASTE, self.work * 2
+                heap = [(c - more * at.progress, n, at, k, t) for c, n, at, k, t in heap]
+                heapify(heap)
+                haste += more
+        return None
+
+    def after(
+        self, label: Label, move: Move, lock: float, following: list[Reservation]
+    ) -> tuple[Label | None, Reservation]:
+        """``_try`` for a move whose sections are free from ``lock`` until those ``following``."""
+        passage, arrival, releases = perform(move, label.pace, label.ask, lock)
+        ready = self._facts.after_waits(self._train, move.waits, arrival) if move.waits else arrival
+        held = label.following + following
+        for due, release in zip(held, releases):  # noqa: B905 - the rest are still held
+            if release > due.start + 2 * SAME_S:
+                ready = inf
+                break
+        else:
+            del held[: len(releases)]
+            due = _next_due(held, passage, ready)
+        again = due if due.end < label.next_due.start and due in following else NOBODY
+        if due.start < ready:
+            self.met[due.train] = None
+            return None, again
+        cost = label.cost
+        if move.kind == "route":
+            cost += arrival + passage.lead - label.ask - label.lead - move.least + move.detour
+        progress = label.progress + move.least - move.detour
+        part = 0.0, [(move, label.pace, label.ask, lock, arrival)], releases
+        return Label(
+            move.node, passage.pace, ready, held, label.steps + move.steps, due, cost,
+            label.waited, progress, passage.lead, label, move, part,
+        ), again  # fmt: skip
+
+    def _try(
+        self, label: Label, move: Move, after: Reservation | None
+    ) -> tuple[Label | None, Reservation]:
+        """Make a move at the first chance, or the first ``after`` some reservation.
+
+        Returns the label after it if that is of use and keeps all deadlines, and after which
+        reservation to try again.
+        """
+        train, sections = self._train, self._sections
+        wanted = lock = label.ask if move.kind == "route" else earliest(move, label.ask)
+        if after is not None:
+            lock = after.end
+            self.met[after.train] = None
+        elif self._obstacles:
+            lock = max(lock, self._facts.clear_from(train, move))
+        latest = label.next_due.start
+        if move.sections and move.sections[0] < 0:
+            lock, behind = self._in_turn(label, move, lock)
+            latest = min([latest, *(later.start for later in behind.values())])
+        while lock < latest or lock == wanted == label.next_due.start:
+            following: list[Reservation] = []
+            begun = lock + SAME_S
+            for section in move.sections[::-1]:
+                order, other = sections[section], NOBODY
+                if order[0].end > begun or order[-1].end > begun:
+                    other = order[0]
+                    if other.end <= begun:
+                        other = order[bisect_right(order, begun, 1, key=_end)]
+                    if other.train == train:
+                        other = NOBODY
+                    elif other.start <= begun or (other is order[0] and not self._recall(other)):
+                        break
+                if not following and (move.node, label.steps + move.steps, other) in self._seen:
+                    return None, other if other.end < latest else NOBODY
+                following.append(other)
+            else:
+                break
+            self.met[other.train] = None
+            lock = other.end
+        else:
+            return None, NOBODY
+        following.reverse()
+        child, again = self.after(label, move, lock, following)
+        if child is not None and lock > wanted:
+            child.waited += lock - wanted
+            child.cost += 0.0 if move.kind == "route" else lock - wanted
+        return child, again
+
+    def _in_turn(
+        self, label: Label, move: Move, lock: float
+    ) -> tuple[float, dict[int, Reservation]]:
+        """When a move may pass its gates, and whom it must go before, on a first pass."""
+        behind: dict[int, Reservation] = {}
+        passed = {
+            s for _, stages, _ in label.parts() for stage in stages for s in stage[0].sections
+        }
+        for gate in (section for section in move.sections if section < 0 and section not in passed):
+            opens, later = self._facts.turn_at(self._schedule, self._train, gate)
+            lock = max(lock, opens)
+            behind.update({gate: later} if later else {})
+        return lock, behind
+
+    def _run_free(self, label: Label) -> tuple[Label | None, float]:
+        """The label after a free run, if nobody is in its way, and the least that others lose."""
+        run: FreeRun | None = label.node.free_run(label.pace)
+        if run is None:
+            return None, 0.0
+        ask, sections, train, loss = label.ask, self._sections, self._train, run.detour
+        for other, release in zip(label.following, run.releases):  # noqa: B905
+            if ask + release > other.start + 2 * SAME_S:
+                return None, 0.0
+        following = label.following[:]
+        for section, lock, release in run.blocks:
+            order, other = sections[section], NOBODY
+            lock += ask + SAME_S
+            if order[0].end > lock and order[0].train != train:
+                return None, 0.0
+            if order[-1].end > lock and order[-1].train != train:
+                other = order[bisect_right(order, lock, 1, key=_end)]
+                if other.start < ask + release or other.train == train:
+                    return None, 0.0
+                if other.end - lock < loss:
+                    loss = other.end - lock
+            following.append(other)
+        del following[: len(run.releases)]
+        facts, passage, move, ready = self._facts, run.passage, run.stages[-1][0], ask + run.seconds
+        if self._obstacles and any(facts.clear_from(train, s[0]) > ask for s in run.stages):
+            return None, 0.0
+        if move.waits:
+            ready = facts.after_waits(train, move.waits, ready)
+        due = _next_due(following, passage, ready)
+        if due.start < ready:
+            return None, 0.0
+        self.work += 1
+        cost = label.cost + run.seconds + passage.lead - label.lead - run.least
+        return Label(
+            move.node, passage.pace, ready, following, label.steps + run.steps, due, cost,
+            label.waited, label.progress + run.least, passage.lead, label, move,
+            (ask, run.stages, run.releases),
+        ), loss  # fmt: skip
+
+    def _recall(self, granted: Reservation) -> bool:
+        """Whether a reservation is granted only in advance, so that a train may go before it."""
+        plan = self._schedule.peek(granted.train)
+        stage = self._facts.needed_stages(plan) if plan else inf
+        if stage <= granted.stage:
+            self.recalled[granted.train] = int(stage)
+        return stage <= granted.stage
+
+
+def _next_due(following: list[Reservation], passage: Passage, ready: float) -> Reservation:
+    """The first of the reservations behind a train that it would be in the way of, if refused."""
+    first = NOBODY
+    for i, other in enumerate(following):
+        if other.start < first.start:
+            if passage.pace.clears[i] > 0 or (
+                other.start < ready + passage.braking
+                and other.start + 2 * SAME_S < ready + brake(passage.pace).cleared[i]
+            ):
+                first = other
+    return first

@@ -1,0 +1,170 @@
+"""The times of a move, and pushing changed times through the schedule with every order kept."""
+
+from collections.abc import Container
+from heapq import heappop, heappush
+from math import inf
+from typing import Protocol
+
+from msgspec import structs
+
+from fishplate.sim.dynamics.running import Pace, Passage, go_on, wait
+from fishplate.sim.dynamics.traction import traction_of
+from fishplate.sim.traffic.moves import Move
+from fishplate.sim.traffic.schedule import (
+    SAME_S,
+    Plan,
+    Reservation,
+    Schedule,
+    far,
+    standing_releases,
+)
+
+NOTICED_S = 2.0
+"""A plan is this accurate, so a smaller deviation is no news."""
+PAUSE_S = 120.0
+"""How long a train is reckoned to stay where its course ends but its program does not."""
+
+
+class Facts(Protocol):
+    """What timing needs to know of the world."""
+
+    def after_waits(self, train: int, waits: tuple[int, ...], time: float) -> float:
+        """When a train that begins some ``wait`` steps at a time is expected to be done."""
+
+    def needed_stages(self, plan: Plan) -> int:
+        """How many stages of its plan a train would have asked for by now."""
+
+    def turn_at(
+        self, schedule: Schedule, train: int, gate: int
+    ) -> tuple[float, Reservation | None]:
+        """When a train may pass a gate, and the reservation that it must go before."""
+
+    def clear_from(self, train: int, move: Move) -> float:
+        """When nothing that is outside the schedule will bar a move any longer."""
+
+
+def earliest(move: Move, ask: float) -> float:
+    """When a move would be made if nothing were in its way."""
+    return far(ask) if move.kind == "park" else ask + PAUSE_S if move.kind == "pause" else ask
+
+
+def perform(move: Move, pace: Pace, ask: float, lock: float) -> tuple[Passage, float, list[float]]:
+    """A train that asked for a move at one time is granted it at another.
+
+    Returns its passage, when that ends, and when it releases each of the first few sections.
+    """
+    releases: list[float] = []
+    if move.kind != "route":
+        releases = [lock] * len(pace.clears)
+        if pace.profile:
+            traction = traction_of(move.node.placement.vehicles, pace.traction.rates)
+            pace = Pace(traction, pace.top, (), ())
+        if move.kind != "place":
+            return Passage(pace, 0.0, (), 0.0, 0.0), lock, releases
+    elif lock > ask + SAME_S and (pace.v or pace.s):
+        braked = wait(pace, lock - ask)
+        pace, lock = braked.pace, max(lock, ask + braked.seconds)
+        releases = [ask + seconds for seconds in braked.cleared]
+    passage = go_on(pace, move.run)
+    for seconds in passage.cleared:
+        releases.append(lock + seconds)
+    return passage, lock + passage.seconds, releases
+
+
+class Retiming:
+    """Makes each stage as early as its train and the order of its sections allow.
+
+    Only the stages that are touched are looked at, and those after them for as long as times
+    change. It ends because the orders have no cycle. What would come less than ``early`` seconds
+    sooner keeps its time, which saves spreading small gains.
+    A reader may want ``only`` some trains retimed.
+    """
+
+    def __init__(
+        self,
+        schedule: Schedule,
+        facts: Facts,
+        early: float = NOTICED_S,
+        only: Container[int] | None = None,
+    ) -> None:
+        self._schedule, self._facts, self._early, self._only = schedule, facts, early, only
+        self._due: list[tuple[float, int, int]] = []
+        self._touched: set[tuple[int, int]] = set()
+        self.delayed: dict[int, int] = {}
+        """The trains that have been made later, each with the first train that made it so."""
+        self.disturbed: dict[int, None] = {}
+        """The trains whose waits have changed."""
+
+    def touch(self, plan: Plan, stage: int) -> None:
+        """Have a stage looked at."""
+        if plan.next <= stage < len(plan.stages) and (plan.train, stage) not in self._touched:
+            self._touched.add((plan.train, stage))
+            heappush(self._due, (plan.stages[stage].lock, plan.train, stage))
+
+    def release(self, plan: Plan, reservations: list[Reservation], ends: list[float]) -> None:
+        """Change when some reservations end."""
+        for old, end in zip(reservations, ends, strict=False):
+            if not old.end - self._early <= end <= old.end + SAME_S:
+                self._follow(self._schedule.retime(plan, old, min(old.start, end), end), old, end)
+
+    def asks(self, plan: Plan, index: int, pace: Pace, ask: float) -> None:
+        """Change how and when a train asks for a stage, or is ready at the end of its plan."""
+        if index < len(plan.stages):
+            stage = plan.stages[index]
+            if not stage.ask - self._early <= ask <= stage.ask + SAME_S or _differ(
+                pace, stage.pace
+            ):
+                plan.stages[index] = structs.replace(stage, pace=pace, ask=ask)
+                self.touch(plan, index)
+        else:
+            plan.pace, plan.ready = pace, ask
+            held = plan.reservations[len(plan.reservations) - len(pace.clears) :]
+            self.release(plan, held, standing_releases(pace, ask, inf))
+
+    def run(self) -> int:
+        """Look at the stages in the order of their times until none is left, and count them."""
+        count = 0
+        while self._due:
+            count += 1
+            _, train, index = heappop(self._due)
+            self._touched.remove((train, index))
+            self._retime(self._schedule.plan(train), index)
+        return count
+
+    def _retime(self, plan: Plan, index: int) -> None:
+        schedule, stage, train = self._schedule, plan.stages[index], plan.train
+        move, own = stage.move, plan.of_stage(index)
+        lock, cause = max(earliest(move, stage.ask), self._facts.clear_from(train, move)), None
+        for reservation in own:
+            order = schedule.sections[reservation.section]
+            if reservation in order and (place := order.index(reservation)):
+                ahead = order[place - 1]
+                if ahead.train != train and ahead.end > lock + SAME_S:
+                    lock, cause = ahead.end, ahead.train
+        if stage.lock - self._early <= lock <= stage.lock + SAME_S:
+            lock = max(stage.lock, stage.ask)
+        else:
+            for old in own:
+                schedule.retime(plan, old, lock, old.end)
+            if (change := abs(lock - stage.lock)) > NOTICED_S:
+                plan.disturbed, self.disturbed[train] = max(plan.disturbed, change), None
+            if cause is not None and lock > stage.lock + NOTICED_S:
+                self.delayed.setdefault(train, cause)
+        passage, arrival, releases = perform(move, stage.pace, stage.ask, lock)
+        plan.stages[index] = structs.replace(stage, lock=lock, arrival=arrival)
+        first = stage.first - len(stage.pace.clears)
+        self.release(plan, plan.reservations[first : first + len(releases)], releases)
+        ask = self._facts.after_waits(train, move.waits, arrival) if move.waits else arrival
+        self.asks(plan, index + 1, passage.pace, ask)
+
+    def _follow(self, after: Reservation | None, old: Reservation, end: float) -> None:
+        """Touch the stage of the next reservation, if it waited for this one or now must."""
+        if after and after.train != old.train and (self._only is None or after.train in self._only):
+            if max(end, old.end) > after.start - self._early - SAME_S:
+                self.touch(self._schedule.plan(after.train), after.stage)
+
+
+def _differ(a: Pace, b: Pace) -> bool:
+    """Whether a train would go on noticeably differently from two paces."""
+    same = len(a.clears) == len(b.clears) and a.top == b.top and a.traction is b.traction
+    return not (same and abs(a.v - b.v) < 1e-3)

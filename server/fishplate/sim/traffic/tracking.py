@@ -1,0 +1,147 @@
+"""Where a train really is, in the terms of a plan: to start one from, or to bring one up to date.
+
+Authority that has only been granted in advance does not count.
+"""
+
+from math import inf
+
+from msgspec import structs
+
+from fishplate.scenarios.programs.itinerary import Placement
+from fishplate.sim.dynamics.envelope import reached
+from fishplate.sim.dynamics.ride import TIDY, Ending
+from fishplate.sim.dynamics.running import Pace, Run, go_on
+from fishplate.sim.traffic.course import Course, rounded
+from fishplate.sim.traffic.moves import Move, Node
+from fishplate.sim.traffic.outlook import Outlook
+from fishplate.sim.traffic.schedule import Plan, Schedule
+from fishplate.sim.traffic.timing import Retiming
+from fishplate.sim.train import Train
+from fishplate.sim.train.activity import DrawingUp, Dwelling, Entering
+from fishplate.track import TOUCH_M
+
+
+def position(outlook: Outlook, train: Train) -> tuple[int, Placement]:
+    """The step that a train has still to do at the end of its authority, and its placement."""
+    duty, now, network = train.duty, outlook.clock.now, outlook.plant.network
+    program, index, last = duty.itinerary.program, duty.index, train.needed(now) - 1
+    if duty.running:
+        element = train.path.elements[last]
+        index = program.after(element.step) if element.ends_step else element.step
+    elif isinstance(duty.activity, Dwelling):
+        index = program.after(index)
+    placement = train.placement(network, train.path.ends[last])
+    if partner := None if duty.partner is None else outlook.trains.get(duty.partner):
+        wagons = partner.placement(network, partner.motion.state(now)[0])
+        placement = structs.replace(placement, wagons=wagons)
+    return index, rounded(placement)
+
+
+def start(
+    outlook: Outlook, train: Train, course: Course | None = None
+) -> tuple[Node, Pace, Move | None]:
+    """Where a new plan for a train starts, and how.
+
+    For a train on the track, its first move is to hold what it holds.
+    """
+    activity, now, path = train.duty.activity, outlook.clock.now, train.path
+    if isinstance(activity, Entering):
+        course = course or _course(outlook, train)
+        return course.node(0, activity.places[0], activity.places), _off_track(train), None
+    index, placement = position(outlook, train)
+    if course is None:
+        course, index = _course_from(outlook, train, index, placement)
+    pace, run = _under_way(outlook, train)
+    held = path.elements[train.tail_index(train.motion.state(now)[0]) : train.needed(now)]
+    move = course.holding(min(index, len(course.program.steps)), placement, held)
+    move.run = structs.replace(run, changes=pace.profile, clears=move.run.clears)
+    return move.node, structs.replace(pace, profile=()), move
+
+
+def sync(outlook: Outlook, schedule: Schedule, retiming: Retiming, train: Train) -> None:
+    """Tell a retiming where a train really is."""
+    plan, ready, duty = schedule.plan(train.number), outlook.ready(train), train.duty
+    schedule.rewind(plan, outlook.needed_stages(plan))
+    at, now = plan.next, outlook.now
+    retiming.touch(plan, at)
+    if not at:
+        retiming.asks(plan, 0, _off_track(train), ready)
+        return
+    done, (pace, run) = plan.stages[at - 1], _under_way(outlook, train)
+    clears = _still_held(plan, reached(pace.s))
+    passage = go_on(structs.replace(pace, clears=clears), run)
+    waits = done.move.waits
+    if duty.running:
+        plan.stages[at - 1] = structs.replace(done, arrival=ready + passage.seconds)
+    else:
+        begun = isinstance(duty.activity, Dwelling)
+        waits = waits[waits.index(duty.index) + begun :] if duty.index in waits else ()
+    gone = first = done.first + len(done.move.sections) - len(clears)
+    while gone and plan.reservations[gone - 1].end > now:
+        gone -= 1
+    ends = [now] * (first - gone) + [ready + seconds for seconds in passage.cleared]
+    retiming.release(plan, plan.reservations[gone : gone + len(ends)], ends)
+    ask = outlook.after_waits(train.number, waits, ready + passage.seconds)
+    retiming.asks(plan, at, passage.pace, ask)
+
+
+def _course(outlook: Outlook, train: Train, steps: int | None = None) -> Course:
+    gates = outlook.precedences.gates(train.number)
+    return outlook.courses.of(train.duty.itinerary, train.traction.max_speed, gates, steps)
+
+
+def _course_from(
+    outlook: Outlook, train: Train, index: int, placement: Placement
+) -> tuple[Course, int]:
+    """A train's course. If the rest of its program is unknown or cannot be run, it ends sooner."""
+    duty, course = train.duty, _course(outlook, train)
+    steps, joining = duty.itinerary.program.steps, isinstance(duty.yard_work, DrawingUp)
+    if not joining and course.works(index, placement):
+        return course, index
+    arrives = duty.running and train.path.elements[train.needed(outlook.clock.now) - 1].stops
+    moving = (i for i in range(index, len(steps)) if steps[i].do in ("drive", "recouple", "couple"))
+    for end in (index,) if joining and arrives else (next(moving, len(steps)) + 1, index):
+        course = _course(outlook, train, end)
+        if course.works(index, placement):
+            break
+    return course, index
+
+
+def _off_track(train: Train) -> Pace:
+    top = min(train.top_speed or inf, train.controls.target or inf)
+    return Pace(train.traction, top, (), ())
+
+
+def _under_way(outlook: Outlook, train: Train) -> tuple[Pace, Run]:
+    """A train as it is, but for what it holds, and a run of no more authority than it has."""
+    path, duty, now = train.path, train.duty, outlook.clock.now
+    last, (s, v) = train.needed(now) - 1, train.motion.state(now)
+    end, first = path.ends[last], path.profile[0]
+    later = [
+        (at - end + TIDY - TIDY, a, b, c) for at, a, b, c in path.profile[1:] if at < end - TOUCH_M
+    ]
+    pace = structs.replace(
+        _off_track(train),
+        profile=((-inf, *first[1:]), *later),
+        s=s - end + TIDY - TIDY if s < end - TOUCH_M else 0.0,
+        v=0.0 if outlook.is_held(train) else v + TIDY - TIDY,
+    )
+    if not duty.driving:
+        return pace, Run()
+    ending: Ending = "asks"
+    if duty.running and path.elements[last].stops:
+        ending = "runs_off" if train.runs_off else "stops"
+    return pace, Run(ending=ending, speed=duty.speed, rate=duty.rate)
+
+
+def _still_held(plan: Plan, s: float) -> tuple[float, ...]:
+    """Where a train at ``s`` will clear each reservation that it was granted and still holds."""
+    clears, start = list[float](), 0.0
+    for index in range(plan.next - 1, -1, -1):
+        move = plan.stages[index].move
+        start -= move.run.length
+        held = [start + at + TIDY - TIDY for at in move.run.clears if start + at > s]
+        clears[:0] = held
+        if move.kind != "route" or len(held) < len(move.sections):
+            break
+    return tuple(clears)
