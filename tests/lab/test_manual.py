@@ -1,4 +1,4 @@
-"""A fresh project outside the checkout follows the pages on testing and on experiments."""
+"""A fresh project outside the checkout follows the pages on testing, experiments and reports."""
 
 import shlex
 import sys
@@ -30,7 +30,19 @@ def test_experiments(tmp_path):
     succeed([sys.executable, "-c", "\n".join(scripts)], tmp_path)
     assert [row["left"] for row in rows(tmp_path / "runs.csv")] == ["6"] * 20
     assert len(rows(tmp_path / "stops.csv")) == 3 * len(rows(tmp_path / "seed3.csv")) == 18
-    assert (tmp_path / "line.html").read_text(encoding="utf-8").count("<svg") == 4
+    assert {row["train"] for row in rows(tmp_path / "blocks.csv")} == {
+        f"local.{n}" for n in range(6)
+    }
+    assert len(rows(tmp_path / "calls.csv")) == 20 * 18
+
+
+def test_reports(tmp_path, cli):
+    page = "docs/reports.md"
+    for line in blocks(page, "sh"):
+        assert cli(*shlex.split(line)[1:])[0] == 0
+    succeed([sys.executable, "-c", *blocks(page, "python")], tmp_path)
+    pages = [path.read_text(encoding="utf-8") for path in tmp_path.glob("*.html")]
+    assert [text.count('class="plot"') > 1 for text in pages] == [True] * 4
 
 
 def test_the_study_gives_the_pages_figures_and_answer(tmp_path):

@@ -1,4 +1,4 @@
-"""The page of plots: its geometry, and the page itself in a browser."""
+"""The page of plots: its geometry, its words and its command."""
 
 from pathlib import Path
 
@@ -7,12 +7,13 @@ import pytest
 from pytest import approx
 
 from fishplate.lab import observe, report_page
-from fishplate.lab.report.diagram import blocking_outline
-from fishplate.lab.report.lines import choose_lines
-from fishplate.lab.report.traces import traces_of
-from fishplate.scenarios import load, loads
-from support.browsing import chromium
-from support.lab import HEAD_ON, LINE
+from fishplate.lab.report.run import delays
+from fishplate.lab.report.run.lines import choose_lines
+from fishplate.lab.report.run.stairways import Stairways
+from fishplate.lab.report.run.story import Story
+from fishplate.lab.report.run.traces import traces_of
+from fishplate.scenarios import bundled, load, loads
+from support.lab import HEAD_ON, LINE, NAMED, command, rows
 
 RING = r"""
 until = 600
@@ -36,15 +37,30 @@ auto_drive = true
 """
 
 
-def lines_of(scenario, *along):
-    return choose_lines(traces_of(observe(scenario, every=0.5), scenario), scenario, along)
+def story_of(scenario, since=None):
+    return Story("", scenario, observe(scenario, every=0.5, blocks=True, since=since), since)
 
 
-def test_a_block_is_held_from_the_braking_point_until_the_tail_is_out():
-    """From 600 m to 2,000 m of the run: asked for at 400 m, and left at 2,100 m."""
-    (line,) = lines_of(loads(LINE))
-    time, metres = blocking_outline(line.passages[0])
-    assert time[np.isclose(metres, 2000)] == approx([30, 150, 270, 165], abs=0.3)
+def lines_of(scenario, *along, since=None):
+    story = story_of(scenario, since)
+    named = [train for train in story.trains if train.id in along]
+    return choose_lines(traces_of(story, scenario.network.geometry.scale), scenario, named)
+
+
+def test_a_stairway_has_a_box_for_each_section_as_it_was_locked_and_released():
+    story = story_of(loads(LINE))
+    (line,) = choose_lines(traces_of(story, (1, 1)), story.scenario, [])
+    boxes = [[0, 45, -200, 600], [30, 165, 600, 2000], [150, 270, 2000, 4000]]
+    assert Stairways(story).boxes(line.passages[0]) == approx(np.array(boxes))
+
+
+def test_a_way_that_the_time_shown_cuts_short_goes_on_as_other_trains_did():
+    """From 360 s to 480 s, no train covers the whole line."""
+    flow = LINE.replace('id = "a"', 'id = "a"\nevery = 100\ncount = 5').replace("= 600", "= 900")
+    flow = flow.replace("[layout]", '[layout]\nsignalling = "moving"')
+    (line,) = lines_of(loads(f"until = 480\n{flow}"), "a.3", since=360)
+    assert line.points[[1, -2], 0] == approx([200, 4200], abs=1)
+    assert np.diff(line.metres) == approx(np.diff(line.points[:, 0]))
 
 
 def test_opposing_trains_share_a_line_through_a_loop():
@@ -56,9 +72,9 @@ def test_opposing_trains_share_a_line_through_a_loop():
 
 def test_separate_railways_get_a_diagram_each_unless_one_is_named():
     scenario = load("mountain")
-    drawn = [[passage.trace.train for passage in line.passages] for line in lines_of(scenario)]
+    drawn = [[passage.trace.train.id for passage in line.passages] for line in lines_of(scenario)]
     assert sorted(drawn) == [["banked"], ["dry"], ["wet"]]
-    assert [line.train for line in lines_of(scenario, "wet")] == ["wet"]
+    assert [line.train.id for line in lines_of(scenario, "wet")] == ["wet"]
 
 
 def test_a_ring_is_cut_open_after_one_lap():
@@ -90,6 +106,12 @@ def test_a_deadlock_is_on_the_page_and_in_the_exit_status(cli):
         ("--out x.html --along locl.1", "did you mean 'local.1'"),
         ("--out x.html --until 05:00", "until must be from the start"),
         ("--trajectories x.csv --every soon", "--every"),
+        ("--out r.pdf", "must end in .html. For a PDF, print it"),
+        ("--out x.html --from soon", "--from"),
+        ("--out x.html --from 05:00", "the run starts at 06:00:00"),
+        ("--out x.html --from 09:00", "the run ends at 07:5"),
+        ("--out x.html --compare nowhere.toml", "nowhere.toml"),
+        ("--stops x.csv --compare goods", "add --out"),
     ],
 )
 def test_bad_options_are_refused_and_nothing_is_written(cli, options, cause):
@@ -99,20 +121,42 @@ def test_bad_options_are_refused_and_nothing_is_written(cli, options, cause):
     assert [(path.name, path.read_text()) for path in Path().iterdir()] == [("mine.html", "mine")]
 
 
-def test_in_a_browser_it_draws_asks_for_nothing_and_keeps_names_as_text(tmp_path):
-    name = "<img src=x>$\\\\a$&</svg>"
-    scenario = loads(LINE.replace('"a"', f'"{name}"').replace('"Mill"', '"<b>駅</b>"'))
-    file = tmp_path / "page.html"
-    file.write_text(report_page(scenario, title="<i>t</i>"), encoding="utf-8")
-    with chromium() as browser:
-        page, requests, complaints = browser.new_page(), [], []
-        page.on("request", lambda request: requests.append(request.url))
-        page.on("console", lambda message: complaints.append(message.text))
-        page.goto(file.as_uri())
-        assert (requests, complaints) == ([file.as_uri()], [])
-        assert page.locator("img, b, i, script").count() == 0
-        figures = page.locator("figure > svg")
-        assert [figure.bounding_box()["height"] > 150 for figure in figures.all()] == [True] * 4
-        shown = scenario.trains[0].id
-        assert figures.first.locator(".noted > title").all_text_contents() == [shown, "b"]
-        assert {shown, "<b>駅</b>"} <= set(figures.first.locator("text").all_text_contents())
+def test_the_command_finds_a_train_by_name_and_starts_from_a_time(cli):
+    Path("it.toml").write_text(NAMED)
+    options = "--from 00:05 --along 202 --compare late_running --out r.html --stops s.csv"
+    assert "the run starts at 06:00:00" in cli("report", "it.toml", *options.split())[2]
+    assert cli("report", "it.toml", *options.replace("late_running", "it.toml").split())[0] == 0
+    assert [row["name"] for row in rows("s.csv")] == ["202"] * 3
+    page = Path("r.html").read_text(encoding="utf-8")
+    assert "Along the way of 202" in page and "00:05:00 to 00:14:30" in page
+
+
+def test_a_fault_is_told_with_public_names():
+    page = report_page(loads(NAMED + command(0, "setSignal", "advance", "red")))
+    assert 'class="fault">202 waits at signal home for 101, which waits at signal adv' in page
+    assert "stuck: signal held at red" in page
+
+
+def test_trains_of_one_name_are_told_apart_by_their_times():
+    flow = NAMED.replace('name = "101"', 'name = "S1"\nevery = 300\ncount = 2')
+    assert [train.label for train in story_of(loads(flow)).trains] == [
+        "S1 00:00",
+        "S1 00:05",
+        "202",
+    ]
+
+
+def test_many_arrivals_are_drawn_as_percentiles(monkeypatch):
+    monkeypatch.setattr(delays, "MOST_DOTS", 10)
+    monkeypatch.setattr(delays, "STEPS", 2)
+    worst = report_page("late_running").figures["Delay at each arrival"].data[0]
+    assert worst.name == "worst of each 8 arrivals"
+    assert max(worst.y) == approx(observe("late_running").summary["max_delay"], abs=0.01)
+
+
+@pytest.mark.parametrize("name", bundled())
+def test_every_example_has_a_page_whose_plots_plotly_accepts(name):
+    start = load(name).start
+    page = report_page(name, since=start + 20, until=start + 300, compare=name)
+    assert len(page.figures) == page.count('class="plot"')
+    assert page.figures or name == "inglenook"

@@ -89,6 +89,7 @@ def test_a_controller_gets_its_arguments_and_its_faults_are_rows():
         ("--out no/where.csv", "no/where.csv"),
         ("--stops no/where.csv", "no/where.csv"),
         ("--stops calls.txt", "must end in .csv or .parquet"),
+        ("--report r.pdf", "must end in .html"),
         ("--punctuality out.csv", "the same file"),
     ],
 )

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 _PACKAGES = {
     "geo": ("osmium", "pyproj", "defusedxml"),
-    "plot": ("matplotlib",),
+    "plot": ("matplotlib", "plotly"),
     "sweep": ("cryptography", "dask", "distributed", "pyarrow"),
     "gym": ("gymnasium",),
     "web": ("hypercorn", "starlette"),

@@ -8,7 +8,7 @@ import typer
 from fishplate.cli.shared import options
 from fishplate.cli.shared.errors import fail
 from fishplate.cli.shared.output import check_output, print_some
-from fishplate.lab.output.files import replace_file
+from fishplate.lab.output.files import check_page_name, replace_file
 from fishplate.lab.output.tables import table_format
 from fishplate.lab.results import observe
 from fishplate.lab.sweeps import controllers
@@ -20,11 +20,19 @@ from fishplate.scenarios.units import parse_time
 def command(
     scenario: options.ScenarioArgument,
     out: Annotated[Path | None, typer.Option(metavar="FILE", help="The HTML page.")] = None,
+    since: Annotated[
+        str | None,
+        typer.Option("--from", metavar="TIME", help="Leave out what was over by this clock time."),
+    ] = None,
     until: options.UntilOption = None,
     seed: options.SeedOption = None,
     along: Annotated[
         list[str] | None,
         typer.Option(metavar="TRAIN", help="Draw the line that this train took. Can be repeated."),
+    ] = None,
+    compare: Annotated[
+        str | None,
+        typer.Option(metavar="SCENARIO", help="Run this one too, and show it on the page."),
     ] = None,
     trains: Annotated[
         Path | None, typer.Option(metavar="FILE", help="A .csv or .parquet row for each train.")
@@ -35,6 +43,9 @@ def command(
     ] = None,
     punctuality: Annotated[
         Path | None, typer.Option(metavar="FILE", help="The same by class and by station.")
+    ] = None,
+    blocks: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="The same for each blocking time.")
     ] = None,
     trajectories: Annotated[
         Path | None, typer.Option(metavar="FILE", help="The same by train and sample.")
@@ -53,25 +64,30 @@ def command(
     Exit status 1 means that a deadlock stands at the end.
     """
     named = {"trains": trains, "stops": stops, "waits": waits, "punctuality": punctuality}
-    named["trajectories"] = trajectories
+    named |= {"blocks": blocks, "trajectories": trajectories}
     tables = {name: path for name, path in named.items() if path is not None}
     files = [*filter(None, [out]), *tables.values()]
     _check_outputs(files, overwrite)
     for path in tables.values():
         table_format(path)
-    try:
-        interval = parse_time(every)
-    except ValueError as error:
-        fail(f"--every: {error}")
-    control = None if controller is None else controllers.find(controller)
-    run = loaded(scenario, seed=seed, until=options.parse_until(until))
-
-    results = observe(run, every=interval if trajectories else None, controller=control)
     if out is not None:
-        from fishplate.lab.report import draw
+        check_page_name(out)
+        from fishplate.lab.report import draw, titles_of
+        from fishplate.lab.report.run.story import Story
+    elif compare is not None:
+        fail("--compare is shown on the page: add --out")
+    interval, start, end = _time("--every", every), _time("--from", since), _time("--until", until)
+    control = None if controller is None else controllers.find(controller)
+    run = loaded(scenario, seed=seed, until=end)
+    other = None if compare is None else loaded(compare, seed=seed, until=end)
 
-        page = draw(Path(scenario).name, run, results, along or (), control)
-        replace_file(out, page.encode(errors="backslashreplace"))
+    sampled = interval if trajectories else None
+    results = observe(run, every=sampled, blocks=bool(blocks), since=start, controller=control)
+    if out is not None:
+        title, other_title = titles_of(scenario, compare)
+        story = Story(title, run, results, start)
+        versus = None if other is None else (other_title, other)
+        replace_file(out, draw(story, along or (), versus, control).encode())
     for name, path in tables.items():
         getattr(results, name).write(path, overwrite=True)
     print(printable(f"Wrote {', '.join(map(str, files))}."))
@@ -80,6 +96,13 @@ def command(
         print_some([each.message for each in results.unmet], " ", "which run --json lists")
     if results.deadlocks:
         raise SystemExit(1)
+
+
+def _time(option: str, text: str | None) -> float | None:
+    try:
+        return None if text is None else parse_time(text)
+    except ValueError as error:
+        fail(f"{option}: {error}")
 
 
 def _check_outputs(files: list[Path], overwrite: bool) -> None:

@@ -41,6 +41,9 @@ def command(
         Path | None,
         typer.Option(metavar="FILE", help="Its percentiles across seeds, by class and station."),
     ] = None,
+    report: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="An HTML page of the distributions.")
+    ] = None,
     workers: Annotated[
         int | None,
         typer.Option(min=0, max=1024, help="Local processes: one a core, or with 0 only this one."),
@@ -68,6 +71,7 @@ def command(
             out=out,
             stops=stops,
             punctuality=punctuality,
+            report=report,
             overwrite=overwrite,
             workers=workers,
             scheduler=scheduler,

@@ -1,8 +1,17 @@
-"""Writing a file so that nobody ever sees half of it."""
+"""Naming a file for what it holds, and writing it so that nobody ever sees half of it."""
 
 import os
 from contextlib import suppress
 from pathlib import Path
+
+from fishplate.protocol.errors import BadArgument
+
+
+def check_page_name(path: Path) -> None:
+    """Refuse a name for an HTML page that would pass it off as something else."""
+    if path.suffix[1:].isalpha() and path.suffix.lower() not in (".html", ".htm"):
+        advice = ". For a PDF, print it from a browser" if path.suffix.lower() == ".pdf" else ""
+        raise BadArgument(f"{path}: the page is HTML, so its name must end in .html{advice}")
 
 
 def replace_file(path: Path, data: bytes) -> None:

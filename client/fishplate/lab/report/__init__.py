@@ -1,19 +1,35 @@
-"""A run as one HTML page: time–distance diagrams, speed profiles, delays and waits."""
+"""A run or a sweep as one HTML page, with plots that zoom."""
 
 import os
 from collections.abc import Sequence
 
-from fishplate.lab.report import charts, diagram, page
-from fishplate.lab.report.lines import choose_lines
-from fishplate.lab.report.traces import traces_of
+from fishplate.engine.blocking import sections_a_metre
+from fishplate.lab.report.document.markup import Section, paragraph
+from fishplate.lab.report.document.page import Page
+from fishplate.lab.report.run import (
+    comparison,
+    delays,
+    diagram,
+    hold_ups,
+    overview,
+    people,
+    profiles,
+    trains,
+)
+from fishplate.lab.report.run.lines import choose_lines
+from fishplate.lab.report.run.story import Story, Train
+from fishplate.lab.report.run.traces import traces_of
 from fishplate.lab.results import Results, observe
-from fishplate.lab.worlds.settings import Controller, Source, loaded
+from fishplate.lab.worlds.settings import Controller, Source, loaded, title_of
 from fishplate.scenarios import Scenario
+from fishplate.scenarios.errors import ScenarioError, unknown
 
 TIMES, MOST_TIMES = 2500, 50_000
 """How many times a run is sampled. More are taken if they would be over ``FINE_S`` apart."""
 FINE_S = 5
 MOST_SAMPLES = 150_000
+MOST_BLOCKS = 150_000
+"""If a run would have more blocking times than this, they are not kept for its page."""
 _INTERVALS_S = (0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60)
 
 
@@ -21,51 +37,99 @@ def report_page(
     scenario: Source,
     *,
     seed: int | None = None,
+    since: float | None = None,
     until: float | None = None,
     along: Sequence[str] = (),
+    compare: Source | None = None,
     controller: Controller | None = None,
     title: str | None = None,
-) -> str:
-    """Run a scenario and draw it. The page refers to nothing outside itself and has no script.
+) -> Page:
+    """Run a scenario and draw it, from ``since`` on. The page refers to nothing outside itself.
 
-    Each diagram follows the way that one train took: those named in ``along``, or else as many
-    as it takes to show the traffic. The scenario is run twice, and so is a ``controller``.
+    Each diagram follows the way that one train took: those in ``along``, by name or id, or else as
+    many as it takes to show the traffic. The scenario is run twice, and so is a ``controller``.
+    ``compare`` is another scenario, which is run with the same settings.
     """
-    title = title or ("Scenario" if isinstance(scenario, Scenario) else os.path.basename(scenario))
+    titles = titles_of(scenario, compare)
+    other = None if compare is None else (titles[1], loaded(compare, seed=seed, until=until))
     scenario = loaded(scenario, seed=seed, until=until)
-    return draw(title, scenario, observe(scenario, controller=controller), along, controller)
+    results = observe(scenario, since=since, controller=controller)
+    return draw(Story(title or titles[0], scenario, results, since), along, other, controller)
+
+
+def titles_of(scenario: Source, other: Source | None) -> tuple[str, str]:
+    """What to call a scenario and one that it is compared with, so that they can be told apart."""
+    first, second = title_of(scenario), "" if other is None else title_of(other)
+    if first != second:
+        return first, second
+    if isinstance(scenario, Scenario) or isinstance(other, Scenario | None) or scenario == other:
+        return first, "the other"
+    return os.fspath(scenario), os.fspath(other)
 
 
 def draw(
-    title: str,
-    scenario: Scenario,
-    first_run: Results,
+    first_run: Story,
     along: Sequence[str],
+    compare: tuple[str, Scenario] | None,
     controller: Controller | None,
-) -> str:
+) -> Page:
     """Draw the page. This runs the scenario again, at a sampling rate chosen from the first."""
-    every = _interval(first_run, scenario.start)
-    results = observe(scenario, every=every, controller=controller)
-    traces = traces_of(results, scenario)
-    lines = choose_lines(traces, scenario, along)
-    drawn = {passage.trace.train for line in lines for passage in line.passages}
-    missing = [trace.train for trace in traces if trace.moves and trace.train not in drawn]
+    scenario, every = first_run.scenario, _interval(first_run)
+    since = first_run.start if first_run.start > scenario.start else None
+    _find(first_run, along)
+
+    def run(title: str, scenario: Scenario, blocks: bool) -> Story:
+        results = observe(scenario, every=every, blocks=blocks, since=since, controller=controller)
+        return Story(title, scenario, results, since)
+
+    story = run(first_run.title, scenario, _blocks(first_run.results, scenario) <= MOST_BLOCKS)
+    other = run(*compare, False) if compare else None
+    scale, named = scenario.network.geometry.scale, _find(story, along)
+    traces, overlay = traces_of(story, scale), None
+    if other and other.scenario.layout.kind == scenario.layout.kind:
+        overlay = other.title, traces_of(other, scale)
     sections = [
-        diagram.section(lines, missing, scenario, every),
-        charts.speeds(traces, scenario),
-        charts.delays(traces),
-        charts.waits(results),
+        *([comparison.section(story, other)] if other else []),
+        diagram.section(story, traces, choose_lines(traces, scenario, named), every, overlay),
+        *delays.sections(story, other),
+        hold_ups.section(story),
+        *people.sections(story),
+        *profiles.sections(story, traces, named),
     ]
-    return page.page(title, scenario, results, sections)
+    lead = overview.lead(story, with_facts=other is None)
+    lead += comparison.lead(story, other) if other else []
+    title = f"{story.title} and {other.title}" if other else story.title
+    if not story.trains:
+        return Page.of(title, lead, [*sections, Section("Trains", [paragraph("There were none.")])])
+    worst = overview.worst_delay(story)
+    first = named[0] if named else worst[1] if worst else story.trains[0]
+    sections += [trains.calls_section(), trains.section(story)]
+    return Page.of(title, lead, sections, calls=trains.calls_data(story, first))
 
 
-def _interval(results: Results, start: float) -> float:
+def _find(story: Story, names: Sequence[str]) -> list[Train]:
+    """The trains with some ids or public names. Of several with one name, the furthest to run."""
+    known: dict[str, Train] = {}
+    moving = [train for train in story.trains if train.row["distance"]]
+    for train in sorted(moving, key=lambda train: (round(train.row["distance"]), -train.index)):
+        public = [name.removesuffix(train.suffix) for name in train.names]
+        known |= dict.fromkeys([*public, *train.names], train)
+    known |= {train.id: train for train in moving}
+    for name in names:
+        if name not in known:
+            raise ScenarioError(unknown("train that moves", name, known))
+    return list(dict.fromkeys(known[name] for name in names))
+
+
+def _blocks(results: Results, scenario: Scenario) -> float:
+    """About how many blocking times a run has."""
+    return float(sum(filter(None, results.trains["distance"]))) * sections_a_metre(scenario)
+
+
+def _interval(story: Story) -> float:
     """Choose the shortest time between samples that keeps the page to a reasonable size."""
-    end = results.summary["time"]
-    spans = [
-        (row["entered"], row["left"] or end) for row in results.trains if row["entered"] is not None
-    ]
-    on_network = sum(left - entered for entered, left in spans)
-    busy = min(end - start, on_network)
+    rows = (train.row for train in story.trains if train.row["entered"] is not None)
+    on_network = sum((row["left"] or story.end) - max(row["entered"], story.start) for row in rows)
+    busy = min(story.end - story.start, on_network)
     least = max(min(busy / TIMES, FINE_S), busy / MOST_TIMES, on_network / MOST_SAMPLES)
     return float(next((step for step in _INTERVALS_S if step >= least), -(-least // 60) * 60))

@@ -29,6 +29,8 @@ class Results:
     journeys: Table
     """Of the people who arrived."""
     punctuality: Table
+    blocks: Table
+    """It has no rows unless they were asked for."""
     trajectories: Table
     """It has no rows unless the run was sampled."""
     unmet: list[Shortfall]
@@ -57,23 +59,38 @@ def observe(
     seed: int | None = None,
     until: float | None = None,
     every: float | None = None,
+    blocks: bool = False,
+    since: float | None = None,
     controller: Controller | None = None,
 ) -> Results:
     """Run a scenario to its end, sampling every train each ``every`` seconds if that is given.
 
+    With ``blocks`` it keeps the blocking times. The tables leave out what was over by ``since``.
     A ``controller`` is called with a client first, and the run goes on from where it leaves off.
     """
     if every is not None and not 1e-3 <= every <= 1e9:
         raise BadArgument(f"the time between samples must be 0.001 s or more, not {every:g} s")
-    engine = ObservedEngine(loaded(scenario, seed=seed, until=until), every)
+    scenario = loaded(scenario, seed=seed, until=until)
+    _check_since(since, scenario.start, 1e9 if scenario.until is None else scenario.until)
+    engine = ObservedEngine(scenario, every, blocks, since or 0.0)
     if controller is not None:
         controller(EmbeddedClient(engine))
     outcome = run(engine)
-    tables = engine.ledger.tables(stuck_trains(engine))
+    _check_since(since, scenario.start, engine.world.time)
+    tables = engine.ledger.tables(stuck_trains(engine), since or 0.0)
     return Results(
         {**outcome.summary, "ended": outcome.ended},
         *tables,
         punctuality(tables.stops, engine.scenario),
+        engine.ledger.block_table([] if engine.blocks is None else engine.blocks.blocks()),
         Table(engine.samples),
         shortfalls(engine, outcome.ended),
     )
+
+
+def _check_since(since: float | None, start: float, end: float) -> None:
+    if since is not None and not start <= since <= end:
+        edge, time = ("starts", start) if since < start else ("ends", end)
+        raise BadArgument(
+            f"results cannot be from {since:g} s: the run {edge} at {clock_text(time)}"
+        )

@@ -1,5 +1,6 @@
 """Each train's calls, booked and actual, from events alone."""
 
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
@@ -29,6 +30,12 @@ class Working:
     def stop(self) -> int:
         """The number of the call that it stands at, or else is on its way to."""
         return len(self.calls) - ("departure" not in self.calls[-1])
+
+    def name_at(self, time: float) -> str:
+        """What it was called at a time. It takes the name of a new trip as it sets out on that."""
+        calls = self.calls
+        left = bisect_right(calls, time, hi=len(calls) - 1, key=lambda call: call["departure"])
+        return str(calls[left]["name"])
 
 
 class CallLog:

@@ -1,11 +1,12 @@
 """The tables of a run, written up from its events as they happen."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from itertools import takewhile
 from typing import Any, NamedTuple
 
 from fishplate.engine import Engine
+from fishplate.engine.blocking import Block
 from fishplate.engine.timetable import departures
 from fishplate.lab.output.tables import Row, Table
 from fishplate.lab.output.units import JOULES_PER_KWH
@@ -20,6 +21,7 @@ TRAIN_COLUMNS = (
     *("left", "stops", "delay", "max_delay", "distance", *_COSTS, "stuck"),
 )
 STOP_COLUMNS = (*WHOSE_AND_WHERE, "x", "y", "distance", *TIMES, *_COSTS)
+BLOCK_COLUMNS = ("section", "locked", "entered", "cleared", "released", "start", "end")
 JOURNEY_COLUMNS = ("person", "station", "arrival", "journey", "waited")
 _ENERGIES = {"traction_kwh": "traction_energy", "braking_kwh": "braking_energy"}
 _TOTALS = ("distance", *_ENERGIES)
@@ -76,25 +78,19 @@ class Ledger:
         for train in list(self.standing):
             self._waits.ask(train)
 
-    def tables(self, stuck: Mapping[str, Explanation]) -> Tables:
-        """The tables for the run so far."""
+    def tables(self, stuck: Mapping[str, Explanation], since: float) -> Tables:
+        """The tables for the run so far, without the rows of what was over before ``since``."""
         self.review()
-        waited, workings = list(self._waits.rows()), self._log.workings
-        stood: dict[tuple[Working, int | None], Row] = defaultdict(lambda: defaultdict(float))
-        for working, wait in waited:
-            overlong = wait["cause"] == waits.OVERLONG
-            columns = (
-                [waits.OVERLONG, "standing_dwell"] if overlong else [f"standing_{wait['cause']}"]
-            )
-            for column in ("standing", *columns):
-                stood[working, None][column] += wait["seconds"]
-                stood[working, wait["stop"]][column] += wait["seconds"]
+        waited = list(self._waits.rows())
+        stood = _standing(waited)
         causes = sorted({name for row in stood.values() for name in row} - set(_COSTS))
         nothing: Row = dict.fromkeys([waits.OVERLONG, "standing", *causes], 0.0)
 
-        trains = [
-            self._train_row(each) | nothing | stood.get((each, None), {}) for each in workings
-        ]
+        def lasts(end: float | None) -> bool:
+            return end is None or end >= since
+
+        workings = self._log.workings
+        trains = [self._train_row(w) | nothing | stood.get((w, None), {}) for w in workings]
         overdue = self._add_timetable(trains)
         for row in trains:
             if row["outcome"] in ("running", "not_entered") and row["train"] in stuck:
@@ -103,14 +99,29 @@ class Ledger:
             call | nothing | stood.get((working, call["stop"]), {})
             for working in workings
             for call in _with_energy_used(working.calls)
+            if lasts(call.get("departure", working.left))
         ]
         return Tables(
-            Table.of(trains, [*TRAIN_COLUMNS, *causes]),
+            Table.of([row for row in trains if lasts(row.get("left"))], [*TRAIN_COLUMNS, *causes]),
             Table.of(stops, [*STOP_COLUMNS, *causes]),
             self._log.missed(overdue, self._engine.world.time),
-            Table.of([wait for _, wait in waited], waits.COLUMNS),
-            Table.of(self._journeys, JOURNEY_COLUMNS),
+            Table.of([w for _, w in waited if lasts(w["time"] + w["seconds"])], waits.COLUMNS),
+            Table.of([row for row in self._journeys if lasts(row["arrival"])], JOURNEY_COLUMNS),
         )
+
+    def block_table(self, blocks: Sequence[Block]) -> Table:
+        """Some blocks, each with what its train was called as it went in."""
+        by_id = defaultdict(list)
+        for working in self._log.workings:
+            by_id[working.train].append(working)
+
+        def name(block: Block) -> str:
+            time = block.locked if block.entered is None else block.entered
+            its = (each for each in reversed(by_id[block.train]) if each.entered <= time)
+            return next((working.name_at(time) for working in its), block.train)
+
+        whose = {"train": [block.train for block in blocks], "name": list(map(name, blocks))}
+        return Table(whose | {key: [getattr(b, key) for b in blocks] for key in BLOCK_COLUMNS})
 
     def _note(self, working: Working, event: Event) -> None:
         kind, train = event["kind"], working.train
@@ -171,6 +182,18 @@ class Ledger:
                 overdue.append(train)
             row.update(flow=flow, entry_due=due, entry_delay=row.get("entered", end) - due)
         return overdue
+
+
+def _standing(waited: Sequence[tuple[Working, Row]]) -> dict[tuple[Working, int | None], Row]:
+    """The columns of time stood: by train and stop, and with no stop the train's totals."""
+    stood: dict[tuple[Working, int | None], Row] = defaultdict(lambda: defaultdict(float))
+    for working, wait in waited:
+        cause = wait["cause"]
+        columns = [cause, "standing_dwell"] if cause == waits.OVERLONG else [f"standing_{cause}"]
+        for column in ("standing", *columns):
+            stood[working, None][column] += wait["seconds"]
+            stood[working, wait["stop"]][column] += wait["seconds"]
+    return stood
 
 
 def _figures(state: Any) -> Row:

@@ -7,26 +7,32 @@ from time import perf_counter
 from typing import Any
 
 from fishplate.engine import NS, Engine, nanoseconds
+from fishplate.engine.blocking import BlockLog
 from fishplate.lab.results.ledger import Ledger
 from fishplate.protocol.errors import LimitExceeded
 from fishplate.scenarios import Scenario
 
 REVIEW_NS = 5 * NS
 """No event tells when a standing train's reason changes, so it is asked again this often."""
-MOST_SAMPLES = 5_000_000
+MOST_SAMPLES = MOST_BLOCKS = 5_000_000
 SAMPLED = ("x", "y", "heading", "odometer", "speed", "accel", "authority", "held_behind", "delay")
 
 
 class ObservedEngine(Engine):
-    """Keeps a ledger of its world, and samples of all trains each ``every`` seconds."""
+    """Keeps a ledger of its world, and from the time ``since`` on, what takes more room.
+
+    That is samples of all trains each ``every`` seconds, and with ``blocks`` the blocking times.
+    """
 
     ledger: Ledger
+    blocks: BlockLog | None
     samples: dict[str, list[Any]]
     _next_review: int | None
     _changes_seen: int
 
-    def __init__(self, scenario: Scenario, every: float | None) -> None:
+    def __init__(self, scenario: Scenario, every: float | None, blocks: bool, since: float) -> None:
         super().__init__(scenario)
+        self._keeps_blocks, self._since = blocks, since
         self._every = None if every is None else nanoseconds(every)
         self._command_times = sorted(nanoseconds(command.time) for command in scenario.commands)
         self._start_afresh()
@@ -55,6 +61,8 @@ class ObservedEngine(Engine):
             super().advance(
                 min(t for t in (until, review, sample) if t is not None), deadline, pause
             )
+            if self.blocks is not None and len(self.blocks) > MOST_BLOCKS:
+                raise LimitExceeded(f"the limit is {MOST_BLOCKS:,} blocking times: stop sooner")
             if stopped or world.now >= min(until, self.horizon) or perf_counter() > deadline:
                 self._sample()
                 return world.now >= min(until, self.horizon)
@@ -62,7 +70,8 @@ class ObservedEngine(Engine):
     def _start_afresh(self) -> None:
         self.ledger = Ledger(self)
         self.samples = {name: [] for name in ("time", "train", *SAMPLED)}
-        self._origin = self.world.now
+        self.blocks = BlockLog(self.world, self._since) if self._keeps_blocks else None
+        self._origin = max(self.world.now, nanoseconds(self._since))
         self._next_sample = None if self._every is None else self._origin
         self._next_review = None
         self._changes_seen = self.changes

@@ -16,7 +16,7 @@ ONE_STATION_M = 1000.0
 
 def punctuality(calls: Table, scenario: Scenario) -> Table:
     """A row for all the timed arrivals among some calls, one for each class and one a station."""
-    sites = _sites(scenario)
+    site_of = sites(scenario)
     everything: list[float] = []
     by_class: dict[str, list[float]] = defaultdict(list)
     by_site: dict[tuple[str, str], list[float]] = defaultdict(list)
@@ -27,7 +27,7 @@ def punctuality(calls: Table, scenario: Scenario) -> Table:
             if category is not None:
                 by_class[category].append(delay)
             if station is not None:
-                by_site[sites[station]].append(delay)
+                by_site[site_of[station]].append(delay)
     groups = [(("all", None, None), everything)] if everything else []
     rows = [
         dict(zip(GROUP, group, strict=True)) | _figures(delays, scenario.on_time)
@@ -62,7 +62,7 @@ def _figures(delays: list[float], on_time: float) -> Row:
     }
 
 
-def _sites(scenario: Scenario) -> dict[str, tuple[str, str]]:
+def sites(scenario: Scenario) -> dict[str, tuple[str, str]]:
     """By a station's id, the id and name of the row that it counts in."""
     geometry = scenario.network.geometry
     namesakes: dict[str, list[list[Station]]] = defaultdict(list)
@@ -72,14 +72,14 @@ def _sites(scenario: Scenario) -> dict[str, tuple[str, str]]:
         return geometry.distance(*ends) <= ONE_STATION_M
 
     for station in sorted(scenario.stations, key=lambda station: station.id):
-        sites = namesakes[station.name or station.id]
-        if site := next((site for site in sites if near(site[0], station)), None):
+        found = namesakes[station.name or station.id]
+        if site := next((site for site in found if near(site[0], station)), None):
             site.append(station)
         else:
-            sites.append([station])
+            found.append([station])
     return {
         station.id: ("+".join(each.id for each in site), name)
-        for name, sites in namesakes.items()
-        for site in sites
+        for name, found in namesakes.items()
+        for site in found
         for station in site
     }

@@ -25,6 +25,13 @@ class Spread(NamedTuple):
     p50: float
     p75: float
     p95: float
+    least: float
+    most: float
+
+    @property
+    def percentiles(self) -> tuple[float, ...]:
+        """Those of ``PERCENTS``."""
+        return self.p5, self.p25, self.p50, self.p75, self.p95
 
 
 def spread(values: Iterable[Any]) -> Spread | None:
@@ -32,7 +39,7 @@ def spread(values: Iterable[Any]) -> Spread | None:
     ordered = sorted(v for v in values if isinstance(v, int | float) and abs(v) < 1e300)
     if not ordered:
         return None
-    return Spread(fmean(ordered), *(percentile(ordered, percent) for percent in PERCENTS))
+    return Spread(fmean(ordered), *(percentile(ordered, n) for n in (*PERCENTS, 0, 100)))
 
 
 def by_variant(runs: Table, keys: Sequence[str]) -> dict[str, list[Row]]:
@@ -43,9 +50,9 @@ def by_variant(runs: Table, keys: Sequence[str]) -> dict[str, list[Row]]:
     return variants
 
 
-def variant_text(row: Mapping[str, Any], keys: Sequence[str]) -> str:
-    """The values that a row of a sweep was run with."""
-    return ", ".join(f"{key} = {row[key]}" for key in keys) or "all runs"
+def variant_text(row: Mapping[str, Any], keys: Sequence[str], *, bare: bool = False) -> str:
+    """The values that a row of a sweep was run with, and unless ``bare`` their keys."""
+    return ", ".join(str(row[k]) if bare else f"{k} = {row[k]}" for k in keys) or "all runs"
 
 
 def across_seeds(tables: Iterable[Table]) -> list[Row]:
@@ -57,7 +64,8 @@ def across_seeds(tables: Iterable[Table]) -> list[Row]:
     found = []
     for group in sorted(groups, key=lambda group: (group[0], group[2], group[1])):
         rows = groups[group]
-        figures = [figure for name in _SPREAD for figure in spread(row[name] for row in rows) or ()]
+        spreads = filter(None, (spread(row[name] for row in rows) for name in _SPREAD))
+        figures = [figure for each in spreads for figure in (each.mean, *each.percentiles)]
         cells = (*group, len(rows), fmean(row["timed_arrivals"] for row in rows), *figures)
         found.append(dict(zip(COLUMNS, cells, strict=True)))
     return found

@@ -26,7 +26,6 @@ class Wait:
     seconds: float
     cause: str
     other: Working | None
-    other_stop: int
     planned_until: float | None = None
     """For a dwell, when it would have ended as planned."""
 
@@ -72,7 +71,7 @@ class WaitLog:
 
     def _begin(self, working: Working, cause: str, other: Working | None) -> None:
         now, call, booked = self._engine.world.time, working.calls[-1], working.booked
-        wait = Wait(working, working.stop, now, 0.0, cause, other, other.stop if other else 0)
+        wait = Wait(working, working.stop, now, 0.0, cause, other)
         if cause == "dwell" and booked.departure is not None and "departure" not in call:
             due_out = booked.departure + working.booking.shift_s
             wait.planned_until = booked.planned_until(call.get("arrival", working.entered), due_out)
@@ -91,13 +90,8 @@ def _parts(wait: Wait) -> list[tuple[float, float, str]]:
 def _naming(wait: Wait) -> Row:
     calls = wait.working.calls
     call = calls[wait.stop] if wait.stop < len(calls) else {}
-    row = {"train": wait.working.train, "name": _name(wait.working, wait.stop), "stop": wait.stop}
+    row = {"train": wait.working.train, "name": wait.working.name_at(wait.time), "stop": wait.stop}
     row |= {"place": call.get("place"), "place_name": call.get("station_name") or call.get("place")}
     if wait.other is not None:
-        row |= {"caused_by": wait.other.train, "caused_by_name": _name(wait.other, wait.other_stop)}
+        row |= {"caused_by": wait.other.train, "caused_by_name": wait.other.name_at(wait.time)}
     return row
-
-
-def _name(working: Working, stop: int) -> str:
-    """What a train is called on its way to a stop, or if it never got there, at its last."""
-    return str(working.calls[min(stop, len(working.calls) - 1)]["name"])

@@ -13,7 +13,7 @@ from fishplate.lab.sweeps.plan import SweepPlan
 from fishplate.lab.sweeps.progress import progress_bar
 from fishplate.lab.sweeps.runs import Done, Run, run_one
 from fishplate.lab.sweeps.store import Store
-from fishplate.lab.worlds.settings import Controller, Source
+from fishplate.lab.worlds.settings import Controller, Source, title_of
 from fishplate.protocol.errors import BadArgument
 from fishplate.scenarios import Scenario
 
@@ -31,6 +31,7 @@ def sweep(
     out: str | os.PathLike[str] | None = None,
     stops: str | os.PathLike[str] | None = None,
     punctuality: str | os.PathLike[str] | None = None,
+    report: str | os.PathLike[str] | None = None,
     overwrite: bool = False,
     workers: int | None = None,
     scheduler: "str | Client | None" = None,
@@ -48,12 +49,12 @@ def sweep(
     call takes up an interrupted sweep where it stopped, unless ``overwrite`` starts it again.
 
     ``stops`` names a table for every run's calls, and ``punctuality`` one for the percentiles of
-    that across seeds, by class and by station.
+    that across seeds, by class and by station. ``report`` names an HTML page of the distributions.
     """
     if workers is not None and (workers < 0 or scheduler is not None):
         raise BadArgument("give a scheduler, or a number of workers from 0, but not both")
     plan = SweepPlan(scenario, seeds, vary or {}, controller, until)
-    details = Details(plan.keys, _path(stops), _path(punctuality))
+    details = Details(title_of(scenario), plan.keys, *map(_path, (stops, punctuality, report)))
     with ExitStack() as stack:
         if workers != 0:
             with needing_extras():

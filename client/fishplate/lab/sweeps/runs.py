@@ -60,7 +60,7 @@ class Done(NamedTuple):
     figures: Figures
     """Its row, or else its ``error``."""
     tables: Mapping[Detail, str] = {}
-    """Those that were asked for, compressed to text for the journal. See ``unpacked``."""
+    """Those that were asked for, compressed to text for the journal. See ``table_of``."""
 
 
 def pack(scenario: Scenario) -> bytes:
@@ -77,7 +77,7 @@ def run_one(
 ) -> Done:
     """Do a run to its end."""
     try:
-        engine = Engine(_unpack(scenario), seed)
+        engine = Engine(unpack(scenario), seed)
         calls = _Calls(engine) if details else None
         own = None if controller is None else controller(EmbeddedClient(engine), **arguments)
         outcome = run(engine)
@@ -108,7 +108,7 @@ def run_batch(
     return done, perf_counter() - started
 
 
-def unpacked(table: str) -> Table:
+def table_of(table: str) -> Table:
     """One of the ``tables`` of a run that is done."""
     return Table(msgspec.msgpack.decode(zlib.decompress(b64decode(table))))
 
@@ -138,7 +138,7 @@ class _Calls:
 
 
 @lru_cache(maxsize=4)
-def _unpack(data: bytes) -> Scenario:
+def unpack(data: bytes) -> Scenario:
     """Decode a scenario. It is cached, so that runs share its network and its found paths."""
     return msgspec.msgpack.decode(zlib.decompress(data), type=Scenario)
 

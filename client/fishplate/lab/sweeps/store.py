@@ -95,7 +95,10 @@ class Store:
 
     def write_details(self) -> None:
         """Write their files, once every run is done."""
-        for path, data in self._details.contents([(r, self._done[r.key]) for r in self._plan]):
+        if not self._details.files:
+            return
+        runs = [(run, self._done[run.key]) for run in self._plan]
+        for path, data in self._details.contents(runs, self.table()):
             if self._journal is not None:
                 self._journal.write(_line({"details": _digest(data)}))
             replace_file(path, data)

@@ -28,6 +28,11 @@ def loaded(source: Source, *, seed: int | None = None, until: float | None = Non
     return scenario
 
 
+def title_of(source: object) -> str:
+    """What a page calls a scenario: its file's name, if it has one."""
+    return os.path.basename(source) if isinstance(source, str | os.PathLike) else "Scenario"
+
+
 def checked_seed(seed: int) -> int:
     """Return the seed as an int. Raises BadArgument if it is out of range."""
     if not 0 <= seed < 2**63 or seed != int(seed):

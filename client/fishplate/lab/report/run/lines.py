@@ -11,9 +11,11 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from fishplate.lab.report.traces import Floats, Trace
+from fishplate.lab.report.run.story import Train
+from fishplate.lab.report.run.traces import Floats, Trace
+from fishplate.lab.report.run.ways import Way, Ways, onto, unit
+from fishplate.lab.results.punctuality import sites
 from fishplate.scenarios import Scenario
-from fishplate.scenarios.errors import ScenarioError, unknown
 
 MOST_LINES = 6
 BESIDE_M, BESIDE_CELLS = 80.0, 3.2
@@ -36,19 +38,29 @@ class Passage:
     """Along the line, for each sample."""
     direction: int
 
+    @property
+    def time(self) -> Floats:
+        """Of each sample."""
+        return self.trace.time[self.samples]
+
+    @property
+    def odometer(self) -> Floats:
+        """The train's, at each sample."""
+        return self.trace.odometer[self.samples]
+
     def place(self, odometer: Floats) -> Floats:
         """Where on the line the train is, or would be, at some readings of its odometer."""
-        known = self.trace.odometer[self.samples]
+        known = self.odometer
         beyond = odometer - np.clip(odometer, known[0], known[-1])
         placed: Floats = np.interp(odometer, known, self.metres) + self.direction * beyond
         return placed
 
 
-@dataclass
+@dataclass(eq=False)
 class Line:
     """A polyline in metres, with the distance along the track at each of its points."""
 
-    train: str
+    train: Train
     points: Floats
     metres: Floats
     beside: float
@@ -69,81 +81,99 @@ class Line:
             near = order[strip][
                 (across[strip] >= low[1 - axis]) & (across[strip] <= high[1 - axis])
             ]
-            share, gaps = _onto(points[near], a, b)
-            cosines = np.ones(len(near)) if headings is None else headings[near] @ _unit(b - a)
+            share, gaps = onto(points[near], a, b)
+            cosines = np.ones(len(near)) if headings is None else headings[near] @ unit(b - a)
             nearer = (gaps < best[near]) & (abs(cosines) > PARALLEL)
             near = near[nearer]
             best[near], directions[near] = gaps[nearer], np.sign(cosines[nearer])
             metres[near] = self.metres[i] + share[nearer] * (self.metres[i + 1] - self.metres[i])
         return metres, directions, best < self.beside * ON_IT
 
+    def stations(self, scenario: Scenario) -> list[tuple[float, str]]:
+        """How far along it each station is that it passes, in order, with the station's name."""
+        geometry, names = scenario.network.geometry, sites(scenario)
+        platforms = [
+            (s.id, geometry.point(spot)) for s in scenario.stations for spot in s.platforms
+        ]
+        points = np.array([point for _, point in platforms]).reshape(-1, 2) * geometry.scale
+        found: dict[tuple[str, str], list[float]] = {}
+        along, _, on_it = self.project(points)
+        for (station, _), metres, counts in zip(platforms, along.tolist(), on_it, strict=True):
+            if counts:
+                found.setdefault(names[station], []).append(metres)
+        return sorted((sorted(each)[len(each) // 2], name) for (_, name), each in found.items())
 
-def choose_lines(traces: list[Trace], scenario: Scenario, along: Sequence[str]) -> list[Line]:
+
+def choose_lines(traces: list[Trace], scenario: Scenario, along: Sequence[Train]) -> list[Line]:
     """Choose the lines to draw: those of ``along``, or else enough to cover the traffic."""
     layout = scenario.layout
     beside = BESIDE_CELLS * layout.cell if layout.kind == "drawing" else BESIDE_M
-    moving = {trace.train: trace for trace in traces if trace.moves}
-    for name in along:
-        if name not in moving:
-            raise ScenarioError(unknown("train that moves", name, moving))
-    lines: list[Line] = []
-    undrawn = {name: np.diff(trace.odometer) for name, trace in moving.items()}
-    wanted = list(dict.fromkeys(along))
+    moving = {trace.train: trace for trace in traces if trace.metres}
+    lines, ways = list[Line](), Ways(traces, beside)
+    undrawn = {train: np.diff(trace.odometer) for train, trace in moving.items()}
+    wanted = [train for train in along if train in moving]
     while wanted or (not along and undrawn and len(lines) < MOST_LINES):
-        name = wanted.pop(0) if along else max(undrawn, key=lambda n: round(undrawn[n].sum()))
-        undrawn.pop(name, None)
-        if line := _line_of(moving[name], beside):
+        train = wanted.pop(0) if along else max(undrawn, key=lambda t: round(undrawn[t].sum()))
+        undrawn.pop(train, None)
+        if line := _line_of(train, ways.longest(moving[train]), beside):
             lines.append(line)
-            line.passages += _passages(line, traces)
+            line.passages += passages(line, traces)
             for passage in line.passages:
                 if (steps := undrawn.get(passage.trace.train)) is not None:
                     steps[passage.samples.start : passage.samples.stop - 1] = 0
-        undrawn = {n: s for n, s in undrawn.items() if s.sum() > 0.4 * np.ptp(moving[n].odometer)}
+        undrawn = {t: s for t, s in undrawn.items() if s.sum() > 0.4 * moving[t].metres}
+    for line in list(lines) if not along else ():
+        if any(other is not line and _takes_in(other, line) for other in lines):
+            lines.remove(line)
     return lines
 
 
-def _line_of(trace: Trace, beside: float) -> Line | None:
-    """A train's longest run without reversing, up to where it comes round to its own track."""
-    run, moved = np.diff(trace.odometer), np.hypot(*np.diff(trace.points, axis=0).T)
-    reversing = (trace.headings[1:] * trace.headings[:-1]).sum(axis=1) < -0.9
-    cuts = np.flatnonzero(reversing | ((run == 0) & (moved > 0))) + 1
-    leg = max(np.split(np.arange(len(trace.time)), cuts), key=lambda i: np.ptp(trace.odometer[i]))
-    metres = trace.odometer[leg] - trace.odometer[leg[0]]
+def _takes_in(longer: Line, line: Line) -> bool:
+    """Whether all of one line lies on another, apart from where it goes straight on at its ends."""
+    return bool(longer.project(line.points[1:-1])[2].all())
+
+
+def _line_of(train: Train, way: Way, beside: float) -> Line | None:
+    """A way as a line, up to where it comes round to its own track."""
+    points, metres = way
     spacing = max(metres[-1] / 600, min(beside / 3, metres[-1] / 20))
     if not spacing:
         return None
     marks = np.unique(np.floor(metres / spacing), return_index=True)[1]
-    marks[-1] = len(leg) - 1
-    points, metres = trace.points[leg[marks]], metres[marks]
+    marks[-1] = len(metres) - 1
+    points, metres = points[marks], metres[marks]
     apart = np.concatenate([[True], np.diff(points, axis=0).any(axis=1)])
     points, metres = points[apart], metres[apart]
     count = _until_it_returns(points, metres, beside)
     if count < 2:
         return None
     chords = np.diff(points, axis=0)
-    bends = np.hypot(*np.diff(_unit(chords), axis=0).T) * np.hypot(*chords[1:].T)
+    bends = np.hypot(*np.diff(unit(chords), axis=0).T) * np.hypot(*chords[1:].T)
     beside = max(beside, float(np.max(bends, initial=0.0)) / 4)  # samples far apart cut corners
     if count < len(points):
-        return Line(trace.train, points[: count + 1], metres[: count + 1], beside)
+        return Line(train, points[: count + 1], metres[: count + 1], beside)
     more = OVERRUN * metres[-1]
-    first = points[0] + more * _unit(points[0] - points[1])
-    last = points[-1] + more * _unit(points[-1] - points[-2])
+    first = points[0] + more * unit(points[0] - points[1])
+    last = points[-1] + more * unit(points[-1] - points[-2])
     extended = np.concatenate([[-more], metres, [metres[-1] + more]])
-    return Line(trace.train, np.vstack([first, points, last]), extended, beside)
+    return Line(train, np.vstack([first, points, last]), extended, beside)
 
 
 def _until_it_returns(points: Floats, metres: Floats, beside: float) -> int:
     """How many points come before the first that is back on the polyline, running parallel."""
-    units = _unit(np.diff(points, axis=0))
+    units = unit(np.diff(points, axis=0))
     for i in range(2, len(points)):
         earlier = int(np.searchsorted(metres, metres[i - 1] - 3 * beside))
-        gaps = _onto(points[i], points[:earlier], points[1 : earlier + 1])[1]
+        gaps = onto(points[i], points[:earlier], points[1 : earlier + 1])[1]
         if ((gaps < beside / 8) & (abs(units[:earlier] @ units[i - 1]) > 0.9)).any():
             return i
     return len(points)
 
 
-def _passages(line: Line, traces: list[Trace]) -> Iterator[Passage]:
+def passages(line: Line, traces: list[Trace]) -> Iterator[Passage]:
+    """Each run of some trains along a line."""
+    if not traces:
+        return
     ends = np.cumsum([len(trace.time) for trace in traces])[:-1]
     projected = line.project(
         np.concatenate([trace.points for trace in traces]),
@@ -165,15 +195,3 @@ def _passages(line: Line, traces: list[Trace]) -> Iterator[Passage]:
                 samples = slice(int(part[0]), int(part[-1]) + 1)
                 bridged = np.interp(trace.odometer[samples], trace.odometer[part], metres[part])
                 yield Passage(trace, samples, bridged, int(directions[part[0]]))
-
-
-def _onto(points: Floats, a: Floats, b: Floats) -> tuple[Floats, Floats]:
-    """How far along segments their nearest points are, from 0 to 1, and how far away."""
-    segment, offset = b - a, points - a
-    share = np.clip((offset * segment).sum(axis=-1) / (segment * segment).sum(axis=-1), 0, 1)
-    return share, np.hypot(*(offset - share[..., None] * segment).T)
-
-
-def _unit(vectors: Floats) -> Floats:
-    units: Floats = vectors / np.linalg.norm(vectors, axis=-1, keepdims=True)
-    return units

@@ -1,0 +1,1 @@
+"""The sections of the page about one run, and the geometry behind its diagrams."""
