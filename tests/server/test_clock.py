@@ -32,6 +32,16 @@ def test_others_are_served_during_a_long_step_which_ends_with_its_client():
         assert sim.get_time() < YEARS
 
 
+def test_a_factor_is_for_all_clients_and_neither_starts_nor_stops_the_clock():
+    with serving(SHUTTLE) as address, connect(address) as sim, connect(address) as other:
+        sim.set_factor(50)
+        assert other.get_status()["factor"] == 50
+        assert stands_still(sim)
+        assert other.play()["factor"] == 50
+        status = sim.set_factor(2)
+        assert (status["playing"], status["factor"]) == (True, 2)
+
+
 def test_others_are_served_during_a_long_pipeline_which_is_answered_in_order():
     with serving(SHUTTLE) as address, connect(address) as sim, Wire(address) as piped:
         for _ in range(200):

@@ -42,6 +42,13 @@ LIMITS = [
     ),
     ("events kept for a subscriber", f"{limits.KEPT_EVENTS:,}", "counted in `missed`"),
     (
+        "a server's history",
+        f"a frame every {limits.HISTORY_EVERY_S} s for {limits.HISTORY_S // 3600} h, "
+        f"and {limits.HISTORY_POSITIONS:,} positions of trains",
+        "the oldest frames are dropped",
+    ),
+    ("an answer to `getHistory`", f"about {limits.HISTORY_ANSWER:,} positions", "it has `more`"),
+    (
         "requests in flight",
         f"{limits.QUEUED_REQUESTS:,}, or {limits.QUEUED_BYTES // limits.MIB} MiB",
         f"the server stops reading; if none is answered for {limits.QUEUED_S} s, `limit` and "

@@ -120,6 +120,7 @@ class PlannedCall(TypedDict):
     place: str
     station: str | None
     track: str
+    at: XY
     arrival: float | None
     departure: float | None
 
@@ -145,6 +146,8 @@ class Plan(TypedDict):
     waits: list[PlannedWait]
     points: list[XY]
     """Its way, from its front on."""
+    ready: float | None
+    """When it can set out on that: now, unless it dwells, is held or has yet to enter."""
 
 
 class Conflict(TypedDict):

@@ -1,4 +1,4 @@
-"""The replies that describe a server, its clients and its commands."""
+"""The replies that describe a server, its history, its clients and its commands."""
 
 from typing import Any, Literal, NotRequired, TypedDict
 
@@ -29,6 +29,30 @@ class Status(TypedDict):
     clients: int
     loads: int
     """How often the world has been replaced. When this changes, so may the network."""
+
+
+class PastFrame(TypedDict):
+    """Where all the trains were at one time. The columns are those of `getFrame`."""
+
+    time: float
+    ids: list[str] | None
+    """Nil, like `names`, if both are as in the frame before."""
+    names: list[str | None] | None
+    """What people called each train then, if not by its id."""
+    x: list[float] | bytes
+    y: list[float] | bytes
+    odometer: list[float] | bytes
+    speed: list[float] | bytes
+
+
+class PastFrames(TypedDict):
+    """Some of the history that a server keeps, oldest first."""
+
+    every: float
+    """Seconds between frames. Some are left out while every train stands."""
+    frames: list[PastFrame]
+    more: bool
+    """Whether there are later frames, which did not fit in this answer."""
 
 
 class ClientInfo(TypedDict):

@@ -13,6 +13,7 @@ import msgspec
 from fishplate.engine import snapshots
 from fishplate.engine.faults import REFUSALS, protocol_error
 from fishplate.engine.handlers import Handlers
+from fishplate.engine.history import History
 from fishplate.engine.jobs import Job
 from fishplate.engine.preparing import Prepared, restored, started
 from fishplate.engine.punctuality import Arrivals
@@ -26,7 +27,7 @@ from fishplate.protocol.table import Command
 from fishplate.protocol.validation import find_command, signature
 from fishplate.scenarios.model import Scenario
 from fishplate.sim import World
-from fishplate.sim.core.clock import NS
+from fishplate.sim.core.clock import NEVER, NS
 
 Listener = Callable[[list[Event]], None]
 
@@ -64,6 +65,8 @@ class Engine:
         """How often the world has been replaced."""
         self.horizon = limits.CLOCK_S * NS
         """The latest time that the clock may reach, in nanoseconds."""
+        self.history: History | None = None
+        """If it is given one, it notes there where the trains have been since the last load."""
         self._recorder: Recorder | None = None
         self._deadline = math.inf
         self._stop: Callable[[], bool] | None = None
@@ -123,19 +126,23 @@ class Engine:
         It ends sooner, after a whole instant, once ``perf_counter()`` has passed ``deadline``
         or ``stop()`` is true. ``has_new_events`` is one such condition.
         """
-        world, timed, recorder = self.world, self._timed, self._recorder
+        world, timed, recorder, history = self.world, self._timed, self._recorder, self.history
         until = min(until, self.horizon)
         self._deadline, self._stop = deadline, stop
         if recorder is not None and len(recorder.unwritten) > limits.UNWRITTEN_BYTES:
             recorder.flush()
-        while self._timed_done < len(timed) and (due := timed[self._timed_done].due) <= until:
-            if not world.advance(due, self._paused):
+        while True:
+            command = timed[self._timed_done].due if self._timed_done < len(timed) else NEVER
+            due = command if command < until else until
+            sample = history.next_due(world, due, stop is not None) if history else NEVER
+            if not world.advance(sample if sample < due else due, self._paused):
                 break
-            self._run_timed_commands()
-            if self._paused():
+            if command <= world.now:
+                self._run_timed_commands()
+            if history and sample == world.now:
+                history.sample(world)
+            if world.now >= until or self._paused():
                 break
-        else:
-            world.advance(until, self._paused)
         if world.log:
             self._publish()
         if recorder is not None:
@@ -260,6 +267,8 @@ class Engine:
         self.loads += 1
         world.log[:0] = events
         self._run_timed_commands()
+        if self.history:
+            self.history.begin(world)
         for listener in self.load_listeners:
             listener()
         self._publish()

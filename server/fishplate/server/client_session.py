@@ -5,6 +5,7 @@ from time import perf_counter
 from typing import Any, NamedTuple
 
 from fishplate.engine import Engine
+from fishplate.engine.history import History
 from fishplate.engine.jobs import Job
 from fishplate.engine.session import LATER, BoundCommand, Session
 from fishplate.engine.steps import StepRequest
@@ -29,6 +30,7 @@ class Shared(NamedTuple):
     """What the sessions of one server have in common."""
 
     engine: Engine
+    history: History
     access: Access
     timekeeper: Timekeeper
     broadcaster: Broadcaster
@@ -194,6 +196,9 @@ class ClientSession(Session):
             self._shared.broadcaster.remove(self.subscription)
             self.subscription = None
 
+    def get_history(self, since: float, *, packed: bool) -> dict[str, Any]:
+        return self._shared.history.since(since, packed)
+
     # Time
 
     def get_status(self) -> Status:
@@ -207,6 +212,10 @@ class ClientSession(Session):
 
     def pause(self) -> Status:
         self._clock.pause()
+        return self.get_status()
+
+    def set_factor(self, factor: float) -> Status:
+        self._clock.set_factor(factor)
         return self.get_status()
 
     def join_lockstep(self, order: int) -> None:

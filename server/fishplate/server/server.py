@@ -8,6 +8,7 @@ import trio
 
 from fishplate.engine import Engine
 from fishplate.engine.faults import protocol_error
+from fishplate.engine.history import History
 from fishplate.protocol import limits
 from fishplate.protocol.errors import Disconnected, FishplateError, LimitExceeded
 from fishplate.protocol.status import Viewers
@@ -55,8 +56,9 @@ class Server:
         self.timekeeper = Timekeeper(engine, self._clients, lockstep, lockstep_timeout)
         broadcaster = Broadcaster(engine, self.timekeeper.status, self.timekeeper.busy)
         workers = Workers(self.timekeeper)
+        history = engine.history = History(engine.world)
         self._shared = Shared(
-            engine, access, self.timekeeper, broadcaster, workers, self._clients, viewers
+            engine, history, access, self.timekeeper, broadcaster, workers, self._clients, viewers
         )
 
     async def serve(self, listener: socket.socket) -> None:

@@ -117,6 +117,12 @@ class Timekeeper:
         self._wall, self._allowed = perf_counter(), self._engine.world.now
         self.wakeup.set()
 
+    def set_factor(self, factor: float) -> None:
+        """Change how fast it plays, or will."""
+        if self.playing:
+            self.play(factor)
+        self.factor = factor
+
     def pause(self) -> None:
         """Stop running against the wall clock."""
         self.playing = False

@@ -11,6 +11,8 @@ from fishplate.protocol.replies import Summary
 from fishplate.protocol.status import Status
 from fishplate.protocol.table import controls, reads, session
 
+Factor = Annotated[float, Between(1 / limits.PLAY_FACTOR, limits.PLAY_FACTOR)]
+
 
 class Clock:
     """Time"""
@@ -56,15 +58,16 @@ class Clock:
         """The figures of the run so far."""
 
     @controls
-    def play(
-        self,
-        factor: Annotated[float, Between(1 / limits.PLAY_FACTOR, limits.PLAY_FACTOR)] | None = None,
-    ) -> Status:
+    def play(self, factor: Factor | None = None) -> Status:
         """Run against the wall clock, `factor` times as fast: by default as before, at first 1."""
 
     @controls
     def pause(self) -> Status:
         """Stop playing. From now on only steps advance the clock."""
+
+    @controls
+    def set_factor(self, factor: Factor) -> Status:
+        """Change how fast the world plays, or will play, without starting or stopping it."""
 
     @controls
     def join_lockstep(self, order: int) -> None:

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from fishplate.protocol import limits
 from fishplate.protocol.arguments import Between, EventKind, Fields, Region
-from fishplate.protocol.status import ClientInfo, CommandInfo, Greeting, Role
+from fishplate.protocol.status import ClientInfo, CommandInfo, Greeting, PastFrames, Role
 from fishplate.protocol.table import session
 
 
@@ -52,3 +52,12 @@ class Connection:
     @session
     def unsubscribe(self) -> None:
         """End this client's subscription."""
+
+    @session
+    def get_history(self, since: float = 0, *, packed: bool = False) -> PastFrames:
+        """Where the trains have been, from the last frame that is no later than `since` on.
+
+        A server notes that at round times, however long the steps are, and keeps the last hours
+        since the world was loaded. If the answer has `more`, ask again since its last frame.
+        `packed` is as for `getFrame`.
+        """
