@@ -4,6 +4,8 @@ import subprocess
 import sys
 from contextlib import contextmanager
 
+from fishplate.lab import embed
+from fishplate.scenarios import load, loads
 from support import needs
 from support.processes import FISHPLATE
 from support.waiting import eventually
@@ -43,6 +45,11 @@ def chromium():
         yield it
 
 
+def snapshot(scenario):
+    """The start of a scenario, which is given by its text, its name or its path."""
+    return embed(loads(scenario) if "\n" in str(scenario) else load(scenario)).save_state()
+
+
 class Tab:
     """The page once it has drawn the railway, with all that it requested and complained of."""
 
@@ -67,6 +74,16 @@ class Tab:
             lambda: f"never true: {expression}; {self.errors}",
             lambda: self.page.wait_for_timeout(25),
         )
+
+    def sees(self, selector, text):
+        """Wait until an element is shown with some text in it."""
+        self.page.locator(selector, has_text=text).first.wait_for()
+
+    def at_rest(self, time):
+        """Wait until the page shows a time, and its trains have glided there."""
+        self.until(f"viewer.status.time === {time} && viewer.roster.time === {time}")
+        self.until("!viewer.scene.glide(performance.now())")
+        self.ask("await new Promise(requestAnimationFrame)")
 
     def pixel(self, place):
         """Where in the window a place of the scenario is."""

@@ -67,6 +67,7 @@ def sim(server):
     """A controller on a real server, which is left stopped and with no lockstep."""
     yield server
     server.pause()
+    server.set_factor(1)
 
 
 @pytest.fixture

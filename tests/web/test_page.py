@@ -3,9 +3,9 @@
 import pytest
 
 from fishplate.client import launch
-from fishplate.lab import embed
-from fishplate.scenarios import load, loads
-from support.browsing import Tab, chromium, web
+from support.browsing import Tab, snapshot, web
+from support.processes import free_port
+from support.waiting import eventually
 
 MARKUP = "<img src=x onerror=alert(1)>"
 YARD = f"""
@@ -76,41 +76,6 @@ RECORDING = """((glide) => {
 })(viewer.scene.glide)"""
 
 
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as browser:
-        yield browser
-
-
-@pytest.fixture(scope="module")
-def served():
-    """One server and one ``fishplate web``, into which each test loads its own world."""
-    with launch("demo") as sim, web(sim.address, "--control") as url:
-        yield sim, url
-
-
-def snapshot(text):
-    return embed(loads(text) if "\n" in text else load(text)).save_state()
-
-
-@pytest.fixture
-def show(browser, served):
-    sim, url = served
-    tabs = []
-
-    def show(scenario):
-        sim.pause()
-        sim.load_state(snapshot(scenario))
-        tabs.append(Tab(browser, url))
-        return sim, tabs[-1]
-
-    yield show
-    for tab in tabs:
-        tab.page.close()
-        assert tab.errors == []
-        assert all(request.startswith(url.partition("?")[0]) for request in tab.requests)
-
-
 def painted(tab, place):
     return tab.ask(PIXEL % list(place))[3] > 0
 
@@ -123,19 +88,17 @@ def test_play_moves_the_trains_and_draws_the_diagram(show):
     tab.page.get_by_label("Faster").click()
     for _ in range(2):
         tab.page.keyboard.press("]")
-    factor = float(tab.page.inner_text("#factor").removesuffix("×"))
+    tab.sees("#factor", "10×")
     tab.page.get_by_role("button", name="Play").click()
     tab.until("viewer.status.time > 20")
     tab.page.get_by_role("button", name="Pause").click()
     tab.until("!viewer.status.playing")
     status = sim.get_status()
-    assert (status["playing"], status["factor"]) == (False, factor)
-    assert factor > 2
+    assert (status["playing"], status["factor"]) == (False, 10)
     assert sim.get_position("express") != start
     tab.until(f"{PIXEL % sim.get_position('express')}[3]")
     tab.until(f"viewer.roster.time === {status['time']}")
-    [[(_, first), *_, (_, last)], *_] = tab.ask("viewer.diagram.traces(0).get('local')")
-    assert abs(last - first) > 5
+    tab.until("viewer.chart.diagram.labels.includes('local')")
 
 
 def test_a_train_is_its_true_length_and_glides_round_a_bend_between_frames(show):
@@ -231,12 +194,29 @@ def test_the_page_says_when_the_server_has_gone_and_finds_it_again(browser):
     with launch("demo") as sim, web(sim.address) as url:
         tab = Tab(browser, url)
         sim.close()
-        tab.page.locator("#alarm", has_text="Not connected").wait_for()
+        tab.sees("#alarm", f"Not connected. The server at {sim.address} does not answer. Trying")
+        tab.page.wait_for_timeout(1500)  # by then it has tried, and found nothing that listens
+        assert "Errno" not in tab.page.inner_text("#alarm")
         with launch("goods", args=[f"--port={sim.address.rpartition(':')[2]}"]) as again:
             tab.until(f"String(viewer.roster.ids) === '{','.join(again.get_trains())}'")
             tab.page.locator("#alarm:empty").wait_for(state="attached")
         tab.page.close()
     assert tab.errors == []
+
+
+def test_the_page_gives_up_a_token_that_has_died(browser, served):
+    address, port = served[0].address, f"--port={free_port()}"
+    with web(address, port) as url:
+        tab, sockets = Tab(browser, url), []
+        tab.page.route(url, lambda route: sockets.append(route))  # its look at the page waits
+    with web(address, port):
+        eventually(lambda: sockets, "it never looked", lambda: tab.page.wait_for_timeout(25))
+        sockets.pop().continue_()
+        tab.sees("#alarm", "started again. Open the new URL that it printed.")
+        tab.page.on("websocket", sockets.append)
+        tab.page.wait_for_timeout(1500)
+        assert sockets == []
+    tab.page.close()
 
 
 @pytest.mark.parametrize(
@@ -254,5 +234,9 @@ def test_a_page_that_only_watches_changes_nothing(browser, serving, options):
         refusal = "viewer.relay.call('{}', {}).catch((error) => error.code)".format
         assert tab.ask("await " + refusal("toggleSwitch", "['P1']")) == "forbidden"
         assert tab.ask("await " + refusal("hello", "[], { role: 'controller' }")) == "forbidden"
+        assert tab.ask("await " + refusal("liftOrder", "[[5, 1]]")) == "forbidden"
+        tab.page.keyboard.press("t")
+        tab.sees("#train", "goods")
+        assert tab.page.locator(".control:visible").count() == 0
         assert (sim.get_status()["playing"], sim.save_state()) == (False, before)
         tab.page.close()

@@ -91,10 +91,13 @@ def test_the_relay_carries_only_the_pages_commands_and_outlives_bad_calls(url):
             return json.loads(send(json.dumps(request)).data)
 
         assert call("reset")["error"]["code"] == "forbidden"
-        assert call("getTrain")["error"]["code"] == "bad_argument"
-        assert call("getTrain", "ghost")["error"]["code"] == "unknown_train"
+        assert call("getSignal")["error"]["code"] == "bad_argument"
+        assert call("setSpeed", "ghost", 1)["error"]["code"] == "unknown_train"
+        assert call("card", "local")["error"]["code"] == "bad_state"
+        assert call("find", 5)["error"]["code"] == "bad_argument"
+        assert call("liftOrder", [1])["error"]["code"] == "bad_argument"
         assert call("setSpeed", "local", 10**30)["error"]["code"] == "bad_argument"
-        assert call("getFrame", ["speed"], packed=True)["result"]["speed"] == [0] * 6
+        assert call("roster")["result"]["speed"] == [0] * 6
         assert send("not JSON").code == 1007
     assert get(url, f"/?{url.query}")[0] == 200
 

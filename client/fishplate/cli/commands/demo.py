@@ -9,7 +9,7 @@ from fishplate.client import BadArgument, Client, launch
 from fishplate.protocol import DEFAULT_PORT
 from fishplate.protocol.text import clock_text
 from fishplate.viewer.terminal.remote.controls import FIRST_FACTOR
-from fishplate.viewer.terminal.units import KMH, MPH, SpeedUnit
+from fishplate.viewer.units import KMH, MPH, SpeedUnit
 
 STILLS_AFTER_S = (30, 60, 90)
 _CONTROL = "--viewers-control"

@@ -7,7 +7,7 @@ import typer
 from fishplate.cli.shared.options import ControlOption
 from fishplate.cli.shared.terminal import MphOption, has_terminal, print_still, watch
 from fishplate.client import DEFAULT_ADDRESS, connect
-from fishplate.viewer.terminal.units import KMH, MPH
+from fishplate.viewer.units import KMH, MPH
 
 
 def command(

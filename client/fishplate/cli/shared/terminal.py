@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from fishplate.client import ClockMoved
-from fishplate.viewer.terminal.units import SpeedUnit
+from fishplate.viewer.units import SpeedUnit
 
 MphOption = Annotated[bool, typer.Option("--mph", help="Show speeds in mph, not km/h.")]
 

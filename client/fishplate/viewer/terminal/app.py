@@ -17,12 +17,12 @@ from fishplate.viewer.terminal.map import styles
 from fishplate.viewer.terminal.map.canvas import Row
 from fishplate.viewer.terminal.remote import controls
 from fishplate.viewer.terminal.remote.feed import FRAMES_PER_SECOND, ServerFeed, Wanted, WorldView
-from fishplate.viewer.terminal.units import KMH, MPH, SpeedUnit, distance_text
 from fishplate.viewer.terminal.widgets.help import Help
 from fishplate.viewer.terminal.widgets.lines import Lines
 from fishplate.viewer.terminal.widgets.mapview import MapView
 from fishplate.viewer.terminal.widgets.prompt import Prompt
 from fishplate.viewer.terminal.widgets.trainlist import TrainList
+from fishplate.viewer.units import KMH, MPH, SpeedUnit, distance_text
 
 NOTICE_S = 8.0
 
@@ -57,7 +57,7 @@ class Viewer(App[None]):
         self._banner, self._words, self._status = Lines("banner"), Lines("words"), Lines("status")
         self._prompt: Prompt | None = None
         self._pace = controls.Pace()
-        self._unit = unit
+        self.feed.unit = unit
         self._drawn: WorldView = self.feed.seen
         self._notice: tuple[str, bool] | None = None
         self._notice_ends = 0.0
@@ -100,13 +100,15 @@ class Viewer(App[None]):
         emphasis = self.map.emphasis
         if seen.network is not before.network:
             self.map.load(seen.network)
-        if seen.roster is not before.roster:
-            emphasis.liveries.keep({*seen.roster["ids"], *seen.frame.get("ids", ())})
-            if emphasis.selected not in seen.roster["ids"]:
+        if seen.entries is not before.entries:
+            listed = {entry.id for entry in seen.entries}
+            emphasis.liveries.keep({*listed, *seen.frame.get("ids", ())})
+            if emphasis.selected not in listed:
                 emphasis.selected = None
         emphasis.deadlocked = {train for trains in seen.roster["deadlocks"] for train in trains}
-        emphasis.horns = seen.horns
-        self._trains.draw(seen, emphasis, self._unit)
+        emphasis.horns, emphasis.name = seen.horns, seen.names.train
+        emphasis.way = seen.way if seen.card and seen.card.id == emphasis.selected else ()
+        self._trains.draw(seen, emphasis, self.feed.unit)
         self.map.draw(seen.frame, seen.roster)
         self.feed.wanted = Wanted(self.map.backdrop.fields, self.map.backdrop.region)
         self.feed.subject = self.map.train or emphasis.selected
@@ -124,11 +126,11 @@ class Viewer(App[None]):
         sentences = []
         if self._notice:
             text, refused = self._notice
+            text = seen.names.reword(text, self.feed.unit)
             sentences.append((text, f"bold {styles.RED}" if refused else styles.TEXT))
-        if seen.train and seen.explanation:
-            train, message = seen.train["id"], seen.explanation["message"]
-            text = message if message.startswith(f"{train} ") else f"{train}: {message}"
-            sentences.append((text, self.map.emphasis.liveries[train]))
+        if card := seen.card:
+            text = card.why if card.why.startswith(f"{card.name} ") else f"{card.name}: {card.why}"
+            sentences.append((text, self.map.emphasis.liveries[card.id]))
         return [
             [(f" {line}", style)]
             for text, style in sentences
@@ -138,12 +140,12 @@ class Viewer(App[None]):
     def _under_cursor(self, seen: WorldView) -> Row:
         row: Row = []
         if switch := self.map.switch:
-            row += panels.switch_text(switch, self.map.switch_states.get(switch))
+            row += panels.switch_text(switch, self.map.switch_states.get(switch), seen.names)
         if signal := self.map.signal:
             for state in seen.frame.get("signals", ()):
-                row += panels.signal_text(state) if state["id"] == signal else []
+                row += panels.signal_text(state, seen.names) if state["id"] == signal else []
         for sign in self.map.signs:
-            row += panels.sign_text(sign, self._unit)
+            row += panels.sign_text(sign, self.feed.unit)
         return row
 
     def _place(self) -> str:
@@ -166,7 +168,7 @@ class Viewer(App[None]):
         self._tell("")
 
     def action_next_train(self, direction: int) -> None:
-        ids, selected = self._drawn.roster["ids"], self.map.emphasis.selected
+        ids, selected = [entry.id for entry in self._drawn.entries], self.map.emphasis.selected
         if not ids:
             self._tell("There are no trains.")
         elif selected in ids:
@@ -201,7 +203,7 @@ class Viewer(App[None]):
         self._drive(getattr(controls, control))
 
     def action_notch(self, notches: int) -> None:
-        self._drive(partial(controls.notch, notches=notches, unit=self._unit))
+        self._drive(partial(controls.notch, notches=notches, unit=self.feed.unit))
 
     def _drive(self, control: Callable[[Client, str], str]) -> None:
         emphasis = self.map.emphasis
@@ -216,8 +218,8 @@ class Viewer(App[None]):
         self._tell(f"The auto-drive overlay is {'on' if shown else 'off'}.")
 
     def action_toggle_units(self) -> None:
-        self._unit = MPH if self._unit is KMH else KMH
-        self._tell(f"Speeds are in {self._unit.name}.")
+        self.feed.unit = MPH if self.feed.unit is KMH else KMH
+        self._tell(f"Speeds are in {self.feed.unit.name}.")
 
     def action_toggle_list(self) -> None:
         self._trains.display = not self._trains.display

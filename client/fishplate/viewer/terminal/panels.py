@@ -1,18 +1,20 @@
 """The text around the map: the banner, the train list, a train's card and the status line."""
 
-from collections.abc import Mapping
-from typing import Any
+import textwrap
+from collections.abc import Sequence
 
 from rich.cells import cell_len, set_cell_size
 
 from fishplate.protocol.replies import SignalState, SignInfo, SwitchState, TrainState
 from fishplate.protocol.status import Status
 from fishplate.protocol.text import clock_text, printable
+from fishplate.viewer.board import Card, Entry, late_text
+from fishplate.viewer.names import Names
 from fishplate.viewer.terminal.map import styles
 from fishplate.viewer.terminal.map.canvas import Row
 from fishplate.viewer.terminal.map.picture import Emphasis
 from fishplate.viewer.terminal.remote.feed import WorldView
-from fishplate.viewer.terminal.units import SpeedUnit, distance_text
+from fishplate.viewer.units import SpeedUnit, distance_text
 
 _STATES = {"moving": styles.GREEN, "shunting": styles.ORANGE, "waiting": styles.FAINT}
 _HINTS = {"s": "stop/go", "+ -": "speed", "n": "train", "Esc": "Python", "?": "help", "q": "quit"}
@@ -37,7 +39,7 @@ def banner(seen: WorldView, address: str, watching: bool, width: int) -> Row:
     if seen.lost:
         return [(fit(f" {seen.lost}. Reconnecting…", width), f"bold #1a1a1a on {styles.ORANGE}")]
     if deadlocks := seen.roster["deadlocks"]:
-        cycles = "; ".join(", ".join(trains) for trains in deadlocks)
+        cycles = "; ".join(", ".join(map(seen.names.train, trains)) for trains in deadlocks)
         return [(fit(f" DEADLOCK  {cycles}", width), styles.ALARM)]
     hints: Row = []
     for key, meaning in _HINTS.items():
@@ -61,18 +63,18 @@ def status_line(status: Status, factor: float, cursor: Row, place: str, width: i
     return spread(left + cursor, [(f"{place} ", styles.FAINT)], width)
 
 
-def switch_text(switch: str, state: SwitchState | None) -> Row:
+def switch_text(switch: str, state: SwitchState | None, names: Names) -> Row:
     """What the status line says of a switch, whose state is unknown if it is too small to draw."""
     if state is None:
         return [(f"switch {switch}  ", styles.SET_LEG)]
     manual = ", manual" if state["manual"] else ""
-    locked = f", locked by {state['locked_by']}" if state["locked_by"] else ""
+    locked = f", locked by {names.train(state['locked_by'])}" if state["locked_by"] else ""
     return [(f"switch {switch}: {state['position']}{manual}{locked}  ", styles.SET_LEG)]
 
 
-def signal_text(state: SignalState) -> Row:
+def signal_text(state: SignalState, names: Names) -> Row:
     held = ", held" if state["held"] else ""
-    cleared = f", cleared for {state['cleared_for']}" if state["cleared_for"] else ""
+    cleared = f", cleared for {names.train(state['cleared_for'])}" if state["cleared_for"] else ""
     red_range = f", red range {distance_text(state['red_range'])}" if state["red_range"] else ""
     text = f"signal {state['id']}: {state['aspect']}{held}{cleared}{red_range}  "
     return [(text, styles.GREEN if state["aspect"] == "green" else styles.RED)]
@@ -86,49 +88,71 @@ def sign_text(sign: SignInfo, unit: SpeedUnit) -> Row:
 
 
 def train_list(
-    roster: Mapping[str, Any], shown: range, emphasis: Emphasis, unit: SpeedUnit, width: int
+    entries: Sequence[Entry], shown: range, emphasis: Emphasis, unit: SpeedUnit, width: int
 ) -> list[Row]:
-    """A heading, and a line for each of the roster's rows ``shown``."""
-    ids, carrying = roster["ids"], any(roster["passengers"])
+    """A heading, and a line for each of the entries ``shown``."""
+    running, carrying = sum(each.entered for each in entries), any(e.passengers for e in entries)
     name_width = width - (19 if carrying else 15)
-    count = f"{len(ids):,} train{'' if len(ids) == 1 else 's'}"
-    count = count if len(count) < name_width else f"{len(ids):,}"
+    count = f"{running:,} train{'' if running == 1 else 's'}"
+    count = count if len(count) < name_width else f"{running:,}"
     heading = f" {fit(count, name_width)}{unit.name:>4} {'state':8}{'•' if carrying else '':>4}"
     rows: list[Row] = [[(heading, styles.FAINT)]]
-    for row in shown:
-        train, state = ids[row], roster["state"][row]
-        stuck = train in emphasis.deadlocked
+    for entry in entries[shown.start : shown.stop]:
+        late = (text := late_text(entry.delay)) and f" {text} "
+        weight = "bold" if entry.entered else "italic"
         pieces = [
-            (f" {fit(train, name_width)}", f"bold {emphasis.liveries[train]}"),
-            (f"{unit.figure(roster['speed'][row]):>4} ", styles.TEXT),
-            ("deadlock", styles.RED) if stuck else (f"{state:8}", _STATES[state]),
-            (f"{roster['passengers'][row]:4.0f} " if carrying else " ", styles.TEXT),
+            (
+                f" {fit(entry.name, name_width - len(late))}",
+                f"{weight} {emphasis.liveries[entry.id]}",
+            ),
+            (late, f"bold {styles.RED}"),
         ]
-        shade = f" on {styles.SHADE}" if train == emphasis.selected else ""
+        if entry.entered:
+            stuck = entry.id in emphasis.deadlocked
+            pieces += [
+                (f"{unit.figure(entry.speed):>4} ", styles.TEXT),
+                ("deadlock", styles.RED) if stuck else (f"{entry.state:8}", _STATES[entry.state]),
+                (f"{entry.passengers:4.0f} " if carrying else " ", styles.TEXT),
+            ]
+        else:
+            pieces.append((fit(entry.doing(unit), width - name_width - 1), styles.FAINT))
+        shade = f" on {styles.SHADE}" if entry.id == emphasis.selected else ""
         rows.append([(text, style + shade) for text, style in pieces])
     return rows
 
 
-def train_card(train: TrainState, livery: str, unit: SpeedUnit, width: int) -> list[Row]:
-    """The particulars of one train."""
-    stop, top = train["next_stop"], train["max_speed"]
+def train_card(card: Card, livery: str, unit: SpeedUnit, width: int) -> list[Row]:
+    """The particulars of one train, and then its plan."""
+    stop = card.next_stop
+    facts = {"next stop": stop and stop.place, "due": stop and stop.due, "delay": card.delay}
+    rows: list[Row] = [[(f" {fit(card.name, width - 1)}", f"bold {livery} on {styles.SHADE}")]]
+    for name, fact in (facts | (_running(card.train, unit) if card.train else {})).items():
+        if fact:
+            rows.append([(f" {name:10}", styles.FAINT), (fit(str(fact), width - 11), styles.TEXT)])
+    for line in card.plan:
+        time, late = (line.expected or line.due).ljust(8), line.late and f" {line.late}"
+        room, style = (
+            max(width - 10 - len(late), 1),
+            styles.ORANGE if line.waits else styles.STATION,
+        )
+        for text in textwrap.wrap(line.waits, room) or [line.place]:
+            rows.append([(f" {time} ", styles.FAINT), (fit(text, room), style), (late, styles.RED)])
+            time = " " * len(time)
+    return rows
+
+
+def _running(train: TrainState, unit: SpeedUnit) -> dict[str, object]:
+    top = train["max_speed"]
     signal = next((each for each in train["ahead"] if each["kind"] == "signal"), None)
-    facts = {
+    return {
         "speed": unit.text(train["speed"]),
         "limit": unit.text(train["speed_limit"] if top is None else min(train["speed_limit"], top)),
         "driver": _driver(train, unit),
         "switches": train["auto_switch"] and "auto-switch",
         "authority": distance_text(train["authority"]),
         "signal": signal and f"{signal['aspect']} in {distance_text(signal['distance'])}",
-        "next stop": f"{stop[0]:g}, {stop[1]:g}" if isinstance(stop, list) else stop,
-        "late": train["delay"] >= 1 and f"{train['delay']:.0f} s",
         "on board": train["passengers"],
     }
-    rows: list[Row] = [[(f" {fit(train['id'], width - 1)}", f"bold {livery} on {styles.SHADE}")]]
-    for name, fact in facts.items():
-        if fact:
-            rows.append([(f" {name:10}", styles.FAINT), (fit(str(fact), width - 11), styles.TEXT)])
-    return rows
 
 
 def _driver(train: TrainState, unit: SpeedUnit) -> str:

@@ -17,6 +17,7 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from starlette.websockets import WebSocket, WebSocketClose
 
+from fishplate.viewer.web.desk import Common
 from fishplate.viewer.web.relay import relay
 
 STATIC = Path(__file__).with_name("static")
@@ -71,12 +72,13 @@ async def serve(
     stop: Callable[[], Awaitable[Any]],
 ) -> None:
     """Show the server at ``address`` to browsers until ``stop`` returns. Closes ``listener``."""
+    common = Common()
 
     async def page(_: Request) -> FileResponse:
         return FileResponse(STATIC / "index.html")
 
     async def websocket(browser: WebSocket) -> None:
-        await relay(browser, address, control)
+        await relay(browser, address, control, common)
 
     app = Starlette(
         routes=[

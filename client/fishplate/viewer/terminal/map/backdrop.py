@@ -1,7 +1,7 @@
 """What stands still in a window: track, footpaths, signs, and where each signal is drawn."""
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 from fishplate.protocol.replies import SignInfo
 from fishplate.viewer.terminal.map import styles
@@ -22,6 +22,17 @@ CELLS_PER_MARK = 40
 CELLS_PER_NAME = 150
 BODIES_WITHIN_M = 150.0
 """At more metres per column than this, a train is one character."""
+
+SAME_STATION_M = 1000
+"""A feed has a stop for each direction or platform. Those of one name this near are one station."""
+
+
+class Station(NamedTuple):
+    """A station as it is labelled, with the cells of its platforms."""
+
+    name: str
+    ids: list[str]
+    platforms: list[Cell]
 
 
 class Backdrop:
@@ -54,7 +65,7 @@ class Backdrop:
             for sign, cell in self._legible("signs")
         ]
         self.stations = self._stations()
-        """The platform cells in view by station, the largest station first."""
+        """Those in view: the two that lie furthest out, and then from the largest down."""
 
     @property
     def fields(self) -> list[str]:
@@ -95,12 +106,22 @@ class Backdrop:
         self.canvas.put(post, character, style)
         return post
 
-    def _stations(self) -> dict[str, list[Cell]]:
-        found = {}
-        for station in self.sheet.shapes.network["stations"]:
-            if cells := list(filter(self.window.holds, map(self.sheet.cell, station["platforms"]))):
-                found[station["id"]] = cells
-        largest = sorted(found, key=lambda name: -len(found[name]))
+    def _stations(self) -> list[Station]:
+        by_name: dict[str, list[Station]] = {}
+        reach = max(SAME_STATION_M / self.sheet.metres_per_column, 2)
+        for stop in self.sheet.shapes.network["stations"]:
+            if cells := list(filter(self.window.holds, map(self.sheet.cell, stop["platforms"]))):
+                alike = by_name.setdefault(stop["name"], [])
+                near = [each for each in alike if math.dist(each.platforms[0], cells[0]) < reach]
+                if near:
+                    near[0].ids.append(stop["id"])
+                    near[0].platforms.extend(cells)
+                else:
+                    alike.append(Station(stop["name"], [stop["id"]], cells))
+        found = [station for alike in by_name.values() for station in alike]
+        by_row = sorted(found, key=lambda station: station.platforms[0][::-1])
+        ends = by_row[:1] + by_row[-1:]
+        found.sort(key=lambda station: (station not in ends, -len(station.platforms)))
         if not self.is_drawing:
-            del largest[self.window.width * self.window.height // CELLS_PER_NAME :]
-        return {name: found[name] for name in largest}
+            del found[self.window.width * self.window.height // CELLS_PER_NAME :]
+        return found

@@ -2,12 +2,12 @@
 
 import math
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
-from fishplate.protocol.replies import SwitchInfo
+from fishplate.protocol.replies import XY, SwitchInfo
 from fishplate.viewer.terminal.map import styles
 from fishplate.viewer.terminal.map.backdrop import Backdrop
 from fishplate.viewer.terminal.map.sheet import Cell, Sheet
@@ -15,7 +15,8 @@ from fishplate.viewer.terminal.map.sheet import Cell, Sheet
 OUTLOOKS = {"clear": styles.GREEN, "caution": styles.ORANGE, "searching": styles.RED}
 ON_FOOT = ("walk", "stop")
 """The stages in which a person is drawn. Those on a platform are counted by its name."""
-MAIN_STATIONS = 3
+MAIN_STATIONS = 5
+"""The two outermost and the three largest."""
 NAMED_TRAINS = 20
 """Off a drawing, trains carry their names while no more than this are in view."""
 
@@ -47,7 +48,11 @@ class Emphasis:
     """How the viewer marks trains, beyond what a frame says: colours, selection and alarms."""
 
     liveries: Liveries = field(default_factory=Liveries)
+    name: Callable[[str], str] = str
+    """From a train's id to what people call it."""
     selected: str | None = None
+    way: Sequence[XY] = ()
+    """The planned way of the selected train."""
     deadlocked: Collection[str] = ()
     horns: Collection[str] = ()
     overlay: bool = True
@@ -80,7 +85,9 @@ class Picture:
                     self.canvas.tint(cell, colours[number])
 
     def _draw_ways(self) -> None:
-        """Each train's authority in its colour, the auto-drive overlay, and closed track."""
+        """A planned way, each train's authority, the auto-drive overlay, and closed track."""
+        if self._emphasis.way and (selected := self._emphasis.selected):
+            self._tint([self._emphasis.way], [f"dim {self._emphasis.liveries[selected]}"])
         routes = self._frame.get("route", [])
         self._tint(routes, [self._emphasis.liveries[train] for train in self._ids])
         if self._emphasis.overlay:
@@ -114,11 +121,11 @@ class Picture:
                 self.canvas.put(post, arrow, f"reverse {styles.RED}" if state["held"] else colour)
 
     def _draw_stations(self) -> None:
-        """Names with the number waiting. Off a drawing, the largest may be written over track."""
+        """Names with the number waiting. Off a drawing, the first few may be written over track."""
         waiting, drawing = self._frame.get("platforms", {}), self._backdrop.is_drawing
-        for rank, (station, platforms) in enumerate(self._backdrop.stations.items()):
-            name = self._sheet.shapes.station_names[station]
-            text = f"{name} •{waiting[station]}" if waiting.get(station) else name
+        for rank, (name, ids, platforms) in enumerate(self._backdrop.stations):
+            people = sum(waiting.get(station, 0) for station in ids)
+            text = f"{name} •{people}" if people else name
             label = partial(self.canvas.label, text=text, style=styles.STATION, reach=2)
             named = next(filter(label, platforms), None)
             if not named and not drawing and rank < MAIN_STATIONS:
@@ -175,7 +182,8 @@ class Picture:
             if train in emphasis.horns:
                 self.canvas.label(cell, "♪", f"bold {emphasis.liveries[train]}")
             if named or (train == emphasis.selected and not self._backdrop.is_drawing):
-                self.canvas.label(cell, train, f"italic {emphasis.liveries[train]}", reach=2)
+                style = f"italic {emphasis.liveries[train]}"
+                self.canvas.label(cell, emphasis.name(train), style, reach=2)
 
 
 def _blade(sheet: Sheet, switch: SwitchInfo, position: str, exact: bool) -> str:

@@ -59,7 +59,6 @@ class Shapes:
         self.tracks = Polylines([track["points"] for track in network["tracks"]])
         self.footpaths = Polylines([path["points"] for path in network["footpaths"]])
         self.switches = {switch["id"]: switch for switch in network["switches"]}
-        self.station_names = {each["id"]: each["name"] for each in network["stations"]}
         self.places = {
             kind: np.array([mark["at"] for mark in network[kind]], np.float64).reshape(-1, 2)
             for kind in _MARK_KINDS

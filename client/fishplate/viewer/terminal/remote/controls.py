@@ -3,22 +3,21 @@
 from fishplate.client import BadState, Client
 from fishplate.protocol.limits import PLAY_FACTOR
 from fishplate.protocol.status import Status
-from fishplate.viewer.terminal.units import SpeedUnit
+from fishplate.viewer.units import SpeedUnit
 
 FIRST_FACTOR = 2.0
 SLOWEST_FACTOR = 1 / 64
 
 
 class Pace:
-    """The speed factor: the server's while it plays, else the one that ``s`` will play at."""
+    """The speed factor: the server's, but ``FIRST_FACTOR`` until anyone plays it or chooses one."""
 
     def __init__(self) -> None:
-        self._factor = FIRST_FACTOR
+        self._chosen = False
 
     def factor(self, status: Status) -> float:
-        if status["playing"]:
-            self._factor = status["factor"]
-        return self._factor
+        self._chosen = self._chosen or status["playing"] or status["factor"] != 1
+        return status["factor"] if self._chosen else FIRST_FACTOR
 
     def play_or_pause(self, sim: Client) -> None:
         status = sim.get_status()
@@ -30,9 +29,9 @@ class Pace:
 
     def multiply(self, sim: Client, by: float) -> str:
         status = sim.get_status()
-        self._factor = factor = min(max(self.factor(status) * by, SLOWEST_FACTOR), PLAY_FACTOR)
-        if status["playing"]:
-            sim.play(factor)
+        factor = min(max(self.factor(status) * by, SLOWEST_FACTOR), PLAY_FACTOR)
+        sim.set_factor(factor)
+        self._chosen = True
         return f"The speed factor is {factor:g}."
 
 
@@ -58,8 +57,9 @@ def toggle_signal(sim: Client, signal: str) -> str:
     state = sim.set_signal(signal, "auto" if sim.get_signal(signal)["held"] else "red")
     if not state["held"]:
         return f"Signal {signal} is released."
-    passing = f" {state['cleared_for']} is too near to stop." if state["cleared_for"] else ""
-    return f"Signal {signal} is held at red.{passing}"
+    if train := state["cleared_for"]:
+        return f"{train} is too near to stop, so signal {signal} goes to red only behind it."
+    return f"Signal {signal} is held at red."
 
 
 def notch(sim: Client, train: str, notches: int, unit: SpeedUnit) -> str:

@@ -2,16 +2,27 @@
 
 import threading
 from collections import deque
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from time import monotonic
 from typing import Any, NamedTuple
 
-from fishplate.client import Client, FishplateError, Notification, UnknownTrain, connect
-from fishplate.protocol.replies import Explanation, NetworkInfo, TrainState
+from fishplate.client import (
+    Client,
+    FishplateError,
+    Frame,
+    LimitExceeded,
+    Notification,
+    UnknownTrain,
+    connect,
+)
+from fishplate.protocol.replies import XY, Booking, NetworkInfo
 from fishplate.protocol.status import Role, Status
+from fishplate.viewer import board
+from fishplate.viewer.names import Names
 from fishplate.viewer.roles import explained, role_for
+from fishplate.viewer.units import KMH
 
 FRAMES_PER_SECOND = 20
 POLL_S = 0.25
@@ -20,7 +31,7 @@ SILENCE_S = 20.0
 """A server that takes longer than this to answer counts as gone."""
 HORN_S = 1.0
 """How long a horn stays on the screen."""
-LIST_FIELDS = ["x", "y", "speed", "state", "passengers", "deadlocks", "revision"]
+LIST_FIELDS = ["x", "y", "speed", "state", "delay", "passengers", "deadlocks", "revision"]
 
 Job = Callable[[Client], str | None]
 """Commands to send. What it returns, or why it was refused, is told to the user."""
@@ -41,21 +52,34 @@ class WorldView:
     status: Status
     roster: Mapping[str, Any]
     """The fields ``LIST_FIELDS`` of all trains, in view or not, a few times a second."""
+    entries: list[board.Entry]
+    """Those trains, and then those that are yet to enter."""
+    names: Names = field(compare=False)
     frame: Mapping[str, Any] = field(default_factory=dict)
     """The latest frame of the subscription."""
-    train: TrainState | None = None
-    explanation: Explanation | None = None
+    card: board.Card | None = None
+    way: Sequence[XY] = ()
+    """The planned way of the train on the card."""
     horns: Mapping[str, float] = field(default_factory=dict)
     """By train, the time on ``monotonic`` until which its horn is shown."""
     lost: str | None = None
     """While there is no connection, why."""
 
 
+def read_trains(sim: Client, fields: list[str]) -> tuple[Frame, list[Booking]]:
+    """A frame of all trains, and the bookings of those and of the ones that are due soon."""
+    frame = sim.get_frame(fields, packed=False)
+    try:
+        return frame, sim.get_timetable(until=frame.time + board.AHEAD_S)
+    except LimitExceeded:  # with so many, trains go by their ids
+        return frame, []
+
+
 class ServerFeed:
     """Keeps ``seen`` up to date from a server, and runs the user's commands on it.
 
-    The screen reads ``seen`` and ``notices``, and sets ``wanted`` and ``subject``. The first
-    connection is made at once, and raises if it fails. Later ones are retried for ever.
+    The screen reads ``seen`` and ``notices``, and sets ``wanted``, ``subject`` and ``unit``. The
+    first connection is made at once, and raises if it fails. Later ones are retried for ever.
     """
 
     role: Role
@@ -68,6 +92,7 @@ class ServerFeed:
         self.wanted: Wanted | None = None
         self.subject: str | None = None
         """The train to describe and explain."""
+        self.unit = KMH
         self.notices: deque[tuple[str, bool]] = deque(maxlen=1)
         """The outcome of the last job, and whether it was refused."""
         self.connections = 1
@@ -119,9 +144,10 @@ class ServerFeed:
         self._closed.wait(RETRY_S)
 
     def _read_world(self) -> WorldView:
-        status = self._sim.get_status()
-        roster = self._sim.get_frame(LIST_FIELDS, packed=False)
-        return WorldView(self._sim.get_network(), status, roster)
+        status, network = self._sim.get_status(), self._sim.get_network()
+        roster, bookings = read_trains(self._sim, LIST_FIELDS)
+        entries = board.entries(roster, bookings)
+        return WorldView(network, status, roster, entries, Names(network, bookings))
 
     def _serve(self) -> None:
         subscribed, described, due = None, None, 0.0
@@ -155,16 +181,22 @@ class ServerFeed:
             self.notices.append((f"Refused: {explained(error, self.role)}", True))
 
     def _poll(self, subject: str | None) -> None:
-        roster = self._sim.get_frame(LIST_FIELDS, packed=False)
-        network, train, explanation = self.seen.network, None, None
+        roster, bookings = read_trains(self._sim, LIST_FIELDS)
+        network = self.seen.network
         if roster["revision"] != self.seen.roster["revision"]:
             network = self._sim.get_network()
-        if subject is not None:
-            with suppress(UnknownTrain):
-                train, explanation = self._sim.get_train(subject), self._sim.explain(subject)
+        entries, names = board.entries(roster, bookings), Names(network, bookings)
         horns = {name: end for name, end in self.seen.horns.items() if end > monotonic()}
         seen = replace(self.seen, network=network, roster=roster, horns=horns)
-        seen = replace(seen, train=train, explanation=explanation)
+        seen = replace(seen, entries=entries, names=names, card=None, way=())
+        if entry := next((each for each in entries if each.id == subject), None):
+            with suppress(UnknownTrain):
+                train = self._sim.get_train(entry.id) if entry.entered else None
+                explanation, plan = self._sim.explain(entry.id), self._sim.get_plan(entry.id)
+                booking = next((each for each in bookings if each["id"] == entry.id), None)
+                lines = board.plan_lines(plan, booking, names)
+                card = board.card(entry, train, explanation, lines, names, self.unit)
+                seen = replace(seen, card=card, way=plan["points"])
         if seen != self.seen:  # a world at rest is not drawn again
             self.seen = seen
 

@@ -19,6 +19,8 @@ _LEGEND = [
         Text("@000", f"bold {styles.TRAINS[0]}") + Text("---", f"not bold {styles.TRAINS[0]}"),
         "a train and its authority",
     ),
+    (Text("---", f"dim {styles.TRAINS[0]}"), "the selected train's plan"),
+    (Text("+3", f"bold {styles.RED}"), "minutes late"),
     (Text("- /", styles.SWITCH), "a switch as it lies"),
     (
         Text.assemble(("▸ ", styles.GREEN), ("▸ ", styles.RED), ("▸", f"reverse {styles.RED}")),

@@ -4,12 +4,14 @@ from textual import events
 from textual.message import Message
 
 from fishplate.viewer.terminal import panels
+from fishplate.viewer.terminal.map.canvas import Row
 from fishplate.viewer.terminal.map.picture import Emphasis
 from fishplate.viewer.terminal.remote.feed import WorldView
-from fishplate.viewer.terminal.units import SpeedUnit
 from fishplate.viewer.terminal.widgets.lines import Lines
+from fishplate.viewer.units import SpeedUnit
 
-CARD_ROWS = 10
+LEAST_LISTED = 6
+"""A card is cut short if it would leave room for fewer trains than this."""
 
 
 class TrainList(Lines):
@@ -32,19 +34,19 @@ class TrainList(Lines):
         self._selected: str | None = None
 
     def draw(self, seen: WorldView, emphasis: Emphasis, unit: SpeedUnit) -> None:
-        ids, (width, height) = seen.roster["ids"], self.size
-        carded = seen.train if height > CARD_ROWS + 3 else None
-        room = max(height - 1 - (CARD_ROWS + 1 if carded else 0), 1)
-        if carded and emphasis.selected != self._selected and emphasis.selected in ids:
-            self._selected, row = emphasis.selected, ids.index(emphasis.selected)
+        ids, (width, height) = [entry.id for entry in seen.entries], self.size
+        card: list[Row] = []
+        if seen.card:
+            card = [[], *panels.train_card(seen.card, emphasis.liveries[seen.card.id], unit, width)]
+            del card[max(height - 1 - min(len(ids), LEAST_LISTED), 0) :]
+        room = max(height - 1 - len(card), 1)
+        if seen.card and seen.card.id == emphasis.selected != self._selected:
+            self._selected, row = seen.card.id, ids.index(seen.card.id)
             self._first = min(max(self._first, row - room + 1), row)
         self._first = max(min(self._first, len(ids) - room), 0)
         shown = range(self._first, min(self._first + room, len(ids)))
         self._listed = ids[shown.start : shown.stop]
-        rows = panels.train_list(seen.roster, shown, emphasis, unit, width)
-        if carded:
-            rows += [[], *panels.train_card(carded, emphasis.liveries[carded["id"]], unit, width)]
-        self.show(rows)
+        self.show(panels.train_list(seen.entries, shown, emphasis, unit, width) + card)
 
     def on_click(self, event: events.Click) -> None:
         if 1 <= event.y <= len(self._listed):

@@ -12,6 +12,8 @@ export function gauges({ drawn, cell }, { scale }) {
   return { train, track };
 }
 
+export const platformRadius = ({ track }) => track * 3.6;
+
 export function stroke(pen, path, colour, width, alpha = 1) {
   Object.assign(pen, { strokeStyle: colour, lineWidth: width, globalAlpha: alpha });
   pen.stroke(path);
@@ -29,7 +31,7 @@ export function fill(pen, path, colour) {
   pen.fill(path);
 }
 
-/** `line` is the one that the diagram shows. */
+/** `line` is the one that the diagram shows. Returns the boxes of the signs and the scale, in pixels. */
 export function drawBackdrop(canvas, camera, network, line) {
   const pen = blank(canvas, camera.width, camera.height);
   const width = gauges(network, camera);
@@ -49,30 +51,35 @@ export function drawBackdrop(canvas, camera, network, line) {
   }
   const platforms = new Path2D();
   for (const at of network.stations.flatMap((station) => station.platforms)) {
-    if (inside(at, view)) disc(platforms, camera.toScreen(at), width.track * 3.6);
+    if (inside(at, view)) disc(platforms, camera.toScreen(at), platformRadius(width));
   }
   fill(pen, platforms, INK.platform);
   stroke(pen, tracks, INK.track, width.track);
   stroke(pen, traced(line.tracks), INK.charted, width.track);
 
   const signs = network.signs.filter((sign) => inside(sign.at, view));
-  if (signs.length <= MOST_SIGNS) for (const sign of signs) drawSign(pen, camera, sign, width.train);
-  drawScale(pen, camera);
+  const boards =
+    signs.length <= MOST_SIGNS ? signs.map((sign) => drawSign(pen, camera, sign, width.train)) : [];
+  return [...boards, drawScale(pen, camera)];
 }
 
 function drawSign(pen, camera, { at, kind, value }, clearance) {
   const [x, y] = camera.toScreen(at);
   const text = kind === "speed_limit" && value ? kmh(value) : kind.replace("_", " ");
   Object.assign(pen, { font: font(9), textAlign: "center" });
-  const width = pen.measureText(text).width + 8, board = new Path2D();
+  const width = pen.measureText(text).width + 8,
+    board = new Path2D();
   board.roundRect(x - width / 2, y + clearance, width, 13, 3);
   fill(pen, board, INK.grid);
   fill(pen, disc(new Path2D(), [x, y], 2), INK.quiet);
   pen.fillText(text, x, y + clearance + 7);
+  return [x - width / 2, y + clearance, x + width / 2, y + clearance + 13];
 }
 
 function drawScale(pen, { scale, height }) {
-  const metres = roundNumber(110 / scale), bar = new Path2D(), y = height - 16;
+  const metres = roundNumber(110 / scale),
+    bar = new Path2D(),
+    y = height - 16;
   bar.moveTo(16, y - 4);
   bar.lineTo(16, y);
   bar.lineTo(16 + metres * scale, y);
@@ -80,4 +87,5 @@ function drawScale(pen, { scale, height }) {
   stroke(pen, bar, INK.quiet, 1);
   Object.assign(pen, { font: font(11), textAlign: "left", fillStyle: INK.quiet });
   pen.fillText(distanceText(metres), 24 + metres * scale, y - 2);
+  return [0, y - 26, 170, height];
 }

@@ -3,7 +3,8 @@
 import { clamp } from "./look.js";
 import { between, gap } from "./polyline.js";
 
-const FIT_MARGIN_PX = 44;
+/** What a fitted view leaves free: room for names all round, and for the buttons at the bottom. */
+const FREE_PX = { side: 28, top: 28, bottom: 62 };
 const CLICK_PX = 4;
 
 export class Camera {
@@ -28,9 +29,13 @@ export class Camera {
   }
 
   fit([west, north, east, south]) {
-    const room = (pixels, metres) => Math.max(pixels - 2 * FIT_MARGIN_PX, 1) / Math.max(metres, 100);
-    const scale = Math.min(room(this.width, east - west), room(this.height, south - north));
-    this.look([(west + east) / 2, (north + south) / 2], scale);
+    const { side, top, bottom } = FREE_PX,
+      room = (pixels, metres) => Math.max(pixels, 1) / Math.max(metres, 100);
+    const scale = Math.min(
+      room(this.width - 2 * side, east - west),
+      room(this.height - top - bottom, south - north),
+    );
+    this.look([(west + east) / 2, (north + south) / 2 + (bottom - top) / 2 / scale], scale);
   }
 
   /** Zoom, and bring what was at the pixel `from` to the pixel `to`. */

@@ -2,6 +2,7 @@
 
 export const INK = {
   ground: "#0f141c",
+  panel: "#161d28",
   grid: "#283345",
   ballast: "#1a2230",
   track: "#5b6c86",
@@ -15,18 +16,6 @@ export const INK = {
   green: "#43d98c",
   amber: "#ffc857",
 };
-const LIVERIES = [
-  "#ffc857", "#5cc8ff", "#ff8f6b", "#b79cff", "#5fe0c8", "#ff8fc7", "#c3e56a", "#8fa8ff",
-];
-const liveries = new Map();
-const MOST_LIVERIES = 200_000;
-
-/** A train's colour. They are dealt in turn, so that the first few all differ. */
-export function livery(id) {
-  if (liveries.size > MOST_LIVERIES) liveries.clear(); // endless flows bring endless ids
-  if (!liveries.has(id)) liveries.set(id, LIVERIES[liveries.size % LIVERIES.length]);
-  return liveries.get(id);
-}
 
 export const font = (px, weight = "") => `${weight} ${px}px system-ui, "Liberation Sans", sans-serif`;
 export const clamp = (value, low, high) => Math.min(Math.max(value, low), high);

@@ -62,3 +62,19 @@ export function boxOf(points) {
 export const inside = ([x, y], box) => x >= box[0] && y >= box[1] && x <= box[2] && y <= box[3];
 export const overlap = (a, b) => a[0] <= b[2] && b[0] <= a[2] && a[1] <= b[3] && b[1] <= a[3];
 export const grown = (box, by) => [box[0] - by, box[1] - by, box[2] + by, box[3] + by];
+
+/** Whether two polylines, of which either may be one point, are nowhere nearer than `least`. */
+export function apart(one, other, least) {
+  const side = (a, b, [x, y]) => (b[0] - a[0]) * (y - a[1]) - (b[1] - a[1]) * (x - a[0]);
+  const clear = (point, a, b) => ontoSegment(point, a, b).aside >= least;
+  if (one.length + other.length === 2) return gap(one[0], other[0]) >= least;
+  for (let i = Math.min(1, one.length - 1); i < one.length; i++) {
+    const a = one[i - 1] ?? one[0], b = one[i];
+    for (let j = Math.min(1, other.length - 1); j < other.length; j++) {
+      const c = other[j - 1] ?? other[0], d = other[j];
+      if (side(a, b, c) * side(a, b, d) < 0 && side(c, d, a) * side(c, d, b) < 0) return false;
+      if (!(clear(a, c, d) && clear(b, c, d) && clear(c, a, b) && clear(d, a, b))) return false;
+    }
+  }
+  return true;
+}

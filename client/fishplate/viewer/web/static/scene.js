@@ -3,8 +3,9 @@
 // A train glides along the track that it held in the frame before, so it keeps to curves and is
 // never shown anywhere that it has not been.
 
-import { clamp, livery } from "./look.js";
+import { clamp } from "./look.js";
 import { between, cut, lengthOf, onto } from "./polyline.js";
+import { closedStretches } from "./stretches.js";
 
 const ON_TRACK_M = 0.5;
 const LONGEST_GLIDE_MS = 1000;
@@ -40,7 +41,9 @@ export class Scene {
     this.people = new Map(people);
     this.switches = byId(frame.switches);
     this.signals = byId(frame.signals);
-    this.closures = frame.closures.map((points) => points.map(place));
+    if (String(frame.closures) !== String(this.frame?.closures ?? [])) {
+      this.closures = closedStretches(this.network, frame.closures.map((points) => points.map(place)));
+    }
     this.frame = frame;
     if (now - this.#cameAt < LONGEST_GLIDE_MS) this.#apart += (now - this.#cameAt - this.#apart) / 4;
     this.#cameAt = now;
@@ -70,7 +73,7 @@ export class Scene {
     const length = lengthOf(body);
     const train = {
       id,
-      colour: livery(id),
+      speed: frame.speed[row],
       odometer: frame.odometer[row],
       route: frame.route[row].map(place),
       vehicles: frame.vehicles && this.#vehicles(frame.vehicles[row], body, length),

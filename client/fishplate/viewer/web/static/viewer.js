@@ -2,20 +2,30 @@
 
 import { drawBackdrop } from "./backdrop.js";
 import { Camera } from "./camera.js";
-import { Diagram } from "./diagram.js";
-import { Line } from "./line.js";
-import { Relay, sleep } from "./relay.js";
-import { distanceText } from "./look.js";
+import { Chart } from "./chart.js";
+import { $, notify } from "./dom.js";
+import { learn, nameOf } from "./fleet.js";
+import { showLost, showStatus, showTally, showWatching } from "./header.js";
+import { showClosures, showFound, showMeets, showRoster } from "./lists.js";
 import { Network } from "./network.js";
-import { $, notify, showLost, showRoster, showStatus, showTrain, showWatching } from "./panels.js";
+import { hidePanels, showSignal, showStation, showStretch, showSwitch, showTrain } from "./panel.js";
 import { grown, inside } from "./polyline.js";
+import { Refresher } from "./refresher.js";
+import { Relay } from "./relay.js";
 import { Scene } from "./scene.js";
 import { Traffic, furniture } from "./traffic.js";
 
 const ALWAYS = [
-  "body", "route", "odometer", "people", "platforms", "closures", "deadlocks", "revision",
+  "body",
+  "route",
+  "odometer",
+  "speed",
+  "people",
+  "platforms",
+  "closures",
+  "deadlocks",
+  "revision",
 ];
-const ROSTER = ["x", "y", "speed", "state", "passengers"];
 /** With more trains than this, frames come less often and without vehicles. */
 const MANY_TRAINS = 200;
 /** Trains this far out of view are asked for too, since they or their routes may reach into it. */
@@ -27,26 +37,44 @@ export class Viewer {
   relay = new Relay();
   camera = new Camera();
   traffic = new Traffic($("traffic"), this.camera);
-  diagram = new Diagram($("diagram"));
+  chart = null;
   scene = null;
   shown = null;
   roster = null;
   status = null;
-  selected = null;
+  /** `{kind, id}` of a train, or a station, signal, switch or stretch of track with its `kind`. */
+  chosen = null;
   /** Whether it may only read. */
   watching = false;
-  /** The speed that it plays at, or will. */
-  factor = 1;
   /** Whether the camera shows the whole network, as it does until the user moves it. */
   fitted = true;
   paints = 0;
   #stale = true;
   #drawnVersion = -1;
+  #reserved = [];
   #watched = "";
   #revision = null;
+  #search = new Refresher(() => this.#find(), 200);
+  /** Each frame has the roster read again, and that has the others. So none is while nothing changes. */
+  #readers = {
+    roster: new Refresher(() => this.#readRoster(), 150),
+    chosen: new Refresher(() => this.#describe(), 200),
+    plans: new Refresher(() => this.#readPlans(), 500),
+    meets: new Refresher(() => this.#readMeets(), 500),
+  };
+
+  /** The id of the chosen train, if a train is chosen. */
+  get selected() {
+    return this.chosen?.kind === "train" ? this.chosen.id : null;
+  }
 
   run() {
-    this.relay.keepUp(() => this.#session(), showLost);
+    this.relay
+      .keepUp(
+        () => this.#session(),
+        (reason) => showLost(`${reason} Trying again…`),
+      )
+      .then(showLost);
     const loop = (now) => {
       requestAnimationFrame(loop);
       if (this.scene?.frame) this.#paint(now);
@@ -60,34 +88,43 @@ export class Viewer {
     if (this.scene) this.camera.fit(this.scene.network.box);
   }
 
-  /** Choose a train, or with null none. The map and the diagram turn to it if they lack it. */
-  select(id) {
-    this.selected = id;
+  /** Choose a thing, or with null nothing. The map, and for a train the diagram, turn to it if they lack it. */
+  choose(thing) {
+    const kinds = { station: "stations", signal: "signals", switch: "switches" };
+    const whole = this.scene?.network[kinds[thing?.kind]]?.find(({ id }) => id === thing.id);
+    this.chosen = thing && { ...thing, ...whole, unseen: true };
     this.#stale = true;
-    if (id === null) $("train").hidden = true;
-    this.#describe(true).then(() => this.showRoster(), () => {});
+    hidePanels();
+    this.refresh();
   }
 
-  showRoster() {
-    if (!this.roster) return;
-    showRoster(this.roster, this.selected);
-    this.diagram.draw(Number($("span").value), this.selected);
+  /** Read everything again at once, since the user has changed the railway or what is to be shown. */
+  refresh() {
+    if (this.roster) for (const reader of Object.values(this.#readers)) reader.now();
   }
 
-  showStatus() {
-    showStatus(this.status, this.factor, this.scene.frame?.deadlocks ?? []);
+  /** Show what matches the text in Find. */
+  find() {
+    const text = $("filter").value.trim();
+    document.body.classList.toggle("finding", Boolean(text));
+    if (!text || !this.roster) return;
+    showFound(text, this.scene.network, this.roster.trains, null);
+    this.#search.soon();
+  }
+
+  drawChart() {
+    if (this.roster) this.chart.draw(this.roster, this.selected);
   }
 
   async #session() {
     this.watching = (await this.relay.call("role")) === "observer";
     showWatching(this.watching);
     this.status = await this.relay.call("getStatus");
-    this.factor = this.status.factor;
     await this.#survey(true);
     this.#watched = "";
     const subscribing = setInterval(() => this.#watch().catch(() => {}), 100);
     try {
-      await Promise.all([this.#receive(), this.#poll()]);
+      await this.#receive();
     } finally {
       clearInterval(subscribing);
     }
@@ -95,23 +132,19 @@ export class Viewer {
 
   /** Read the network, which is `another` unless only its signs have changed. */
   async #survey(another) {
-    const network = new Network(await this.relay.call("getNetwork"));
+    const network = new Network(await this.relay.call("network"));
     if (another) {
-      this.fitted ||= String(network.box) !== String(this.scene?.network.box);
+      const moved = String(network.box) !== String(this.scene?.network.box);
+      if (moved) this.choose(null);
+      this.fitted ||= moved;
       this.scene = new Scene(network);
+      this.chart = new Chart(this.relay, network);
       this.#revision = null;
-      this.diagram.clear();
-      this.#chart(Line.longest(network));
       if (this.fitted) this.fit();
+      await this.#readRoster();
     }
-    this.scene.network = network;
-    this.shown = furniture(network, this.camera);
-    this.#drawnVersion = -1;
-  }
-
-  #chart(line) {
-    this.diagram.show(line);
-    $("line").textContent = `along the ${distanceText(line.length)} of line that is drawn brighter`;
+    this.scene.network.signs = network.signs;
+    this.#furnish();
     this.#drawnVersion = -1;
   }
 
@@ -124,44 +157,98 @@ export class Viewer {
       if (loaded || data.revision !== (this.#revision ?? data.revision)) await this.#survey(loaded);
       this.#revision = data.revision;
       this.status = data.status;
-      if (this.status.playing) this.factor = this.status.factor;
       this.scene.take(data, performance.now());
       this.#stale = true;
-      this.showStatus();
+      showStatus(this.status, data.deadlocks);
+      this.#readers.roster.soon();
       await nextPaint();
     }
   }
 
-  /** Every train, in view or not, for the list and the diagram. This goes on in a hidden tab. */
-  async #poll() {
-    for (;;) {
-      const { ids, time, x, y } = (this.roster = await this.relay.call("getFrame", [ROSTER]));
-      this.diagram.add(time, ids, ids.map((_, row) => this.scene.network.place([x[row], y[row]])));
-      await this.#describe(false);
-      this.showRoster();
-      await sleep(ids.length > MANY_TRAINS ? 1000 : this.status.playing ? 100 : 300);
-    }
+  /** Every train, in view or not, for the list and the diagram. */
+  async #readRoster() {
+    const { chart } = this,
+      roster = await this.relay.call("roster");
+    if (chart !== this.chart) return;
+    learn(roster.trains);
+    this.roster = roster;
+    this.#stale = true;
+    showTally(roster);
+    showRoster(roster, this.chosen);
+    for (const name of ["chosen", "plans", "meets"]) this.#readers[name].soon();
+    await chart.catchUp(roster.time);
+    this.drawChart();
   }
 
-  async #describe(newlyChosen) {
-    const id = this.selected;
-    if (id === null) return;
-    const asked = ["getTrain", "explain"].map((method) => this.relay.call(method, [id]));
-    const [train, explanation] = await Promise.all(asked).catch((error) => {
-      if (error.code !== "unknown_train") throw error;
-      return [];
-    });
-    if (id !== this.selected) return;
-    if (!train) {
-      notify(`${id} is not on the network.`);
-      return this.select(null);
+  async #readPlans() {
+    if (!$("diagram").clientWidth) return;
+    await this.chart.readPlans(this.roster, this.selected);
+    this.drawChart();
+  }
+
+  /** Only while they are shown, since the server must work out every train's plan. */
+  async #readMeets() {
+    if ($("dispatch").hidden) return;
+    showClosures(this.scene);
+    showMeets(await this.relay.call("meets"));
+  }
+
+  async #find() {
+    const text = $("filter").value.trim(),
+      later = text && (await this.relay.call("find", [text]));
+    if (!text || text !== $("filter").value.trim()) return;
+    learn(later);
+    showFound(text, this.scene.network, this.roster.trains, later);
+  }
+
+  async #describe() {
+    const { chosen, scene } = this;
+    if (!chosen) return;
+    const { kind, id, ids } = chosen;
+    const question = {
+      train: ["card", id],
+      station: ["calls", ids],
+      signal: ["getSignal", id],
+      switch: ["getSwitch", id],
+    }[kind];
+    const answer = question && (await this.relay.call(question[0], question.slice(1)));
+    if (chosen !== this.chosen) return;
+    if (kind === "train") return this.#describeTrain(answer);
+    if (kind === "station") showStation(chosen, answer, scene.frame?.platforms ?? {});
+    else if (kind === "signal") showSignal(answer);
+    else if (kind === "switch") showSwitch(answer);
+    else showStretch(scene.network, chosen);
+    this.#bringIntoView(chosen.at ?? chosen.platforms?.[0] ?? chosen.point ?? chosen.lines[0][0]);
+  }
+
+  #describeTrain(card) {
+    const { chosen, scene } = this;
+    if (!card) {
+      notify(`${chosen.name ?? nameOf(chosen.id)} has left the network.`);
+      return this.choose(null);
     }
-    showTrain(train, explanation);
-    const { network } = this.scene, at = network.place([train.x, train.y]);
-    if ((newlyChosen || $("follow").checked) && !inside(at, this.camera.box)) this.camera.look(at);
-    if (newlyChosen && !(this.diagram.line.along(at) >= 0)) {
-      this.#chart(Line.through(network, network.tracks.findIndex((track) => track.id === train.track)));
+    showTrain(card);
+    const way = card.points.map(scene.network.place),
+      { train } = card;
+    const at = train ? scene.network.place([train.x, train.y]) : way[0];
+    chosen.lines = way.length ? [way] : [];
+    this.#stale = true;
+    if (chosen.unseen && at && this.chart.follow(way.length > 1 ? way : [at, at])) {
+      this.#drawnVersion = -1;
+      this.refresh();
     }
+    if (at) this.#bringIntoView(at, $("follow").checked);
+  }
+
+  /** Look at the point of what is chosen, if it is out of view: when it is new, and then only `always`. */
+  #bringIntoView(point, always = false) {
+    const { camera, chosen } = this;
+    if (chosen.unseen) $("side").scrollTop = 0;
+    if ((chosen.unseen || always) && !inside(point, camera.box)) {
+      this.fitted = false;
+      camera.look(point);
+    }
+    chosen.unseen = false;
   }
 
   /** Subscribe to what is in view, in no more detail than can be seen. */
@@ -180,6 +267,11 @@ export class Viewer {
     await this.relay.call("subscribe", [], options);
   }
 
+  #furnish() {
+    this.shown = furniture(this.scene.network, this.camera, this.chart.line.termini);
+    this.traffic.labels.forget();
+  }
+
   #paint(now) {
     const { camera, scene } = this;
     const moved = scene.glide(now);
@@ -190,13 +282,14 @@ export class Viewer {
     }
     if (this.#drawnVersion !== camera.version) {
       this.#drawnVersion = camera.version;
-      this.shown = furniture(scene.network, camera);
-      drawBackdrop($("backdrop"), camera, scene.network, this.diagram.line);
+      this.#furnish();
+      const buttons = [$("zoom").offsetLeft, $("zoom").offsetTop, camera.width, camera.height];
+      this.#reserved = [buttons, ...drawBackdrop($("backdrop"), camera, scene.network, this.chart.line)];
       this.#stale = true;
     }
     if (moved || this.#stale) {
       this.#stale = false;
-      this.traffic.draw(scene, this.shown, this.selected);
+      this.traffic.draw(scene, this.shown, this.chosen, this.#reserved);
       this.paints++;
     }
   }
