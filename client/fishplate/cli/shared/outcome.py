@@ -94,7 +94,7 @@ def conclude(engine: Engine, outcome: Outcome, as_json: bool, more: Mapping[str,
                 f"Punctuality: {share} of {summary['timed_arrivals']:,} timed arrivals within "
                 f"{duration_text(allowed)}. Mean delay: {summary['mean_delay']:.1f} s."
             )
-        if people := summary.get("people"):
+        if (people := summary.get("people")) and people["departed"]:
             figures = (f"{name.replace('_', ' ')} {value:.6g}" for name, value in people.items())
             print(f"People: {', '.join(figures)}.")
         for deadlock in (each for each in unmet if each.kind == "deadlock"):

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from fishplate.engine import Engine
+from fishplate.engine.stuck import nearest_cause
 from fishplate.lab.output.tables import Row
 from fishplate.lab.results.calls import CallLog, Working
 
@@ -52,11 +53,11 @@ class WaitLog:
 
     def ask(self, train: str) -> None:
         """Find out why a standing train stands now."""
-        wait, why = self.standing[train], self._engine.handlers.explain(train)
-        other = self._calls.running.get(why["blocked_by"][0]) if why["blocked_by"] else None
-        if (why["reason"], other) != (wait.cause, wait.other):
+        wait, (cause, blocker) = self.standing[train], nearest_cause(self._engine, train)
+        other = None if blocker is None else self._calls.running.get(blocker)
+        if cause != wait.cause or other is not wait.other:
             self.move(train)
-            self._begin(wait.working, why["reason"], other)
+            self._begin(wait.working, cause, other)
 
     def rows(self) -> Iterator[tuple[Working, Row]]:
         """The waits so far, in the order in which they began, each with whose it is."""
