@@ -20,9 +20,12 @@ NUMERIC_COLUMNS = {
     "traction_energy": "joules so far",
     "braking_energy": "joules so far",
     "passengers": "people on board",
+    "gap": "metres along the track from its front to the near end of its `leader`, or NaN",
+    "leader_speed": "m/s, whichever way the `leader` faces, or NaN",
 }
 LIST_COLUMNS = {
     "state": "`waiting`, `moving` or `shunting`",
+    "leader": "the next train within 10 km along its plan, and then as the switches lie, or nil",
     "body": "a polyline from front to rear",
     "vehicles": "`[x, y, powered]` for each, front first; on a drawing, the cell that it fills",
     "route": "a polyline from the front to the end of authority",

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from fishplate.sim.core.clock import NS
 from fishplate.sim.operations import Railway
+from fishplate.sim.queries import leaders
 from fishplate.sim.queries import trains as views
 from fishplate.sim.queries.lineside import Lineside
 from fishplate.sim.train import Train
@@ -90,7 +91,7 @@ class Frames:
             ids = tuple(train.id for train in trains)
 
         frame: dict[str, Any] = {"time": now / NS, "ids": ids}
-        fronts = None
+        fronts = ahead = None
         for field in fields:
             if field in bulk:
                 frame[field] = bulk[field].tobytes() if packed else bulk[field].tolist()
@@ -98,6 +99,10 @@ class Frames:
                 fronts = fronts or [(train, train.motion.state(now)[0]) for train in trains]
                 column = [read(rail, train, s) for train, s in fronts]
                 numeric = packed and (field in _NUMBERS or field == "passengers")
+                frame[field] = pack(f"<{len(column)}d", *column) if numeric else column
+            elif field in leaders.FIELDS:
+                column = (ahead := ahead or leaders.leaders(rail, trains))[field]
+                numeric = packed and field != "leader"
                 frame[field] = pack(f"<{len(column)}d", *column) if numeric else column
             else:
                 frame[field] = self._layer(field, region)
