@@ -13,7 +13,8 @@ from pytest import approx
 from fishplate.client import BadArgument, FishplateError
 from fishplate.lab import observe
 from fishplate.lab.gym import DispatchingEnv, DrivingEnv
-from fishplate.scenarios import ScenarioError, loads
+from fishplate.scenarios import ScenarioError, load, loads
+from support import small_railway
 from support.lab import LINE, command
 from support.manual import blocks
 from support.processes import finished
@@ -141,3 +142,22 @@ def test_a_train_that_is_capped_at_0_has_a_top_speed_of_0():
     env = DispatchingEnv(loads(LINE + command(5, "setMaxSpeed", "a", 0)), ["home"])
     assert env.reset()[0][0][5] == 150
     assert env.step([0])[0][0][5] == 0
+
+
+@pytest.mark.parametrize(
+    ("changes", "worlds"),
+    [
+        ({}, 1),
+        ({"disruption": [{"kind": "breakdown", "train": "goods", "seconds": 60}]}, 1),
+        ({"train.goods.dwell_delay": {"distribution": "uniform", "max": 60}}, 5),
+        ({"train.goods.performance": {"distribution": "uniform", "min": 0.8, "max": 1}}, 5),
+        ({"disruption": [{"kind": "breakdown", "seconds": 60}]}, 5),
+        ({"disruption": [{"kind": "breakdown", "train": "goods", "seconds": 60, "rate": 2}]}, 5),
+    ],
+)
+def test_episodes_are_drawn_from_many_worlds_if_anything_is_left_to_chance(
+    tmp_path, changes, worlds
+):
+    (tmp_path / "line.toml").write_text(small_railway.LINE)
+    env = DrivingEnv(load(tmp_path / "line.toml", changes), "goods")
+    assert len({env.reset(seed=seed)[1]["world_seed"] for seed in range(5)}) == worlds

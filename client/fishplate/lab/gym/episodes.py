@@ -17,7 +17,7 @@ from fishplate.lab.worlds.settings import Source, checked_seed, loaded
 from fishplate.protocol.errors import BadArgument
 from fishplate.protocol.replies import Event
 from fishplate.scenarios import Scenario
-from fishplate.scenarios.model import Spread, Wait
+from fishplate.scenarios.model import Disruption, Spread, Wait
 
 Action = TypeVar("Action")
 Observation = NDArray[np.float32]
@@ -148,5 +148,15 @@ class RailwayEnv(gymnasium.Env[Observation, Action]):
 
 def _has_chance(scenario: Scenario) -> bool:
     waits = (order.seconds for order in all_orders(scenario) if isinstance(order, Wait))
-    times = (*waits, *(spec.depart_delay for spec in scenario.trains))
-    return bool(scenario.persons) or any(isinstance(time, Spread) for time in times)
+    habits = (v for t in scenario.trains for v in (t.depart_delay, t.dwell_delay, t.performance))
+    return (
+        bool(scenario.persons)
+        or any(isinstance(value, Spread) for value in (*waits, *habits))
+        or any(map(_is_random, scenario.disruptions))
+    )
+
+
+def _is_random(disruption: Disruption) -> bool:
+    """Whether chance says when it happens, for how long, or to what."""
+    to_any = not (disruption.spans or disruption.train or disruption.signal)
+    return bool(disruption.rate) or isinstance(disruption.seconds, Spread) or to_any
