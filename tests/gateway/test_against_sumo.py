@@ -137,9 +137,7 @@ def test_speed_commands(on_both):
         return speeds, train.getDistance("t")
 
     (theirs, their_distance), (ours, distance) = on_both(script)
-    assert ours == pytest.approx(theirs, abs=0.8)  # SUMO's slowDown lasts one step longer
-    assert ours[:40] == pytest.approx(theirs[:40])
-    assert ours[200:] == pytest.approx(theirs[200:])
+    assert ours == pytest.approx(theirs, abs=0.05)
     assert distance == pytest.approx(their_distance, rel=0.02)
 
 
@@ -195,8 +193,6 @@ def test_added_trains_stops_and_removal(on_both):
 
     (their_seen, their_times), (seen, times) = on_both(script)
     assert seen == their_seen
-    del their_times["Arrived", "t"], times["Arrived", "t"]  # SUMO's trains leave without braking
-    del their_times["Arrived", "calling"], times["Arrived", "calling"]
     assert times["StopEndingVehicles", "t"].pop() == 901  # SUMO does not list a resume
     assert times.keys() == their_times.keys()
     for key, expected in their_times.items():

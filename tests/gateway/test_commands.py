@@ -29,6 +29,26 @@ program = [
   { do = "drive", to = "Halt" }, { do = "wait", seconds = 20 }, { do = "leave" },
 ]
 """
+FORK = """
+[[track]]
+id = "trunk"
+points = [[0, 0], [2000, 0]]
+
+[[track]]
+id = "left"
+points = [[2000, 0], [4000, 200]]
+
+[[track]]
+id = "right"
+points = [[2000, 0], [4000, -200]]
+
+[[train]]
+id = "t"
+at = [200, 0]
+length = 100
+accel = 0.5
+program = [{ do = "drive", to = [4000, 200] }, { do = "turn" }]
+"""
 
 
 @pytest.fixture
@@ -62,13 +82,13 @@ def test_the_manuals_table_lists_exactly_the_getters_that_are_implemented(sim, t
     for domain in {domain._name for domain in traci.domain.DOMAINS if not domain._deprecatedFor}:
         for call, method in inspect.getmembers(getattr(sim, domain), inspect.ismethod):
             source = inspect.getsource(method) if call.startswith("get") else ""
-            if "_getUniversal" not in source or "deprecated" in source:
+            if "_getUniversal" not in source or "@deprecated" in source:
                 continue
             needed = [
                 p for p in inspect.signature(method).parameters.values() if p.default is p.empty
             ]
             try:
-                method(*[0] * len(needed))
+                method(*["" if p.name.endswith(("ID", "Signal")) else 0 for p in needed])
             except traci.TraCIException as error:
                 if error.getType() == "Not implemented":
                     continue
@@ -80,15 +100,15 @@ def test_what_is_not_implemented_says_so_and_the_connection_goes_on(sim, traci):
     tc = traci.constants
     for call in (
         lambda: sim.vehicle.changeLane("local", 1, 5),
-        lambda: sim.vehicle.setColor("local", (1, 2, 3)),
+        lambda: sim.vehicle.setParameter("local", "device.rerouting.period", "60"),
+        lambda: sim.trafficlight.getBlockingVehicles("home", 0),
+        lambda: sim.edge.setMaxSpeed("main", 99),
         lambda: sim.vehicle.subscribe("local", [tc.VAR_SPEED, tc.VAR_CO2EMISSION]),
         lambda: sim.vehicle.subscribeContext("local", tc.CMD_GET_VEHICLE_VARIABLE, 100),
         lambda: sim.vehicle.setParkingAreaStop("local", "Halt"),
         lambda: sim.vehicle.moveToXY("local", "", 0, 300, 0, keepRoute=2),
         lambda: sim.vehicle.add("new", "", "local"),
         lambda: sim.trafficlight.setRedYellowGreenState("home", "y"),
-        lambda: sim.simulation.saveState("state.xml"),
-        lambda: sim.load(["-c", "other.sumocfg"]),
     ):
         with refused("Not implemented"):
             call()
@@ -118,14 +138,14 @@ def test_bad_arguments_are_errors_that_change_nothing(sim):
     assert (sim.vehicle.getSpeed("local"), sim.vehicle.getDistance("local")) == (5, 25)
 
 
-def test_a_slow_down_lapses_in_the_middle_of_a_step(sim):
+def test_a_slow_down_lapses_in_the_middle_of_a_long_step(sim):
     sim.simulationStep(41.0)
     sim.vehicle.slowDown("local", 15, 12.5)
     sim.simulationStep(51.0)
     assert sim.vehicle.getSpeed("local") == pytest.approx(16)
     assert sim.vehicle.getAcceleration("local") == pytest.approx(-0.4)
     sim.simulationStep(61.0)
-    assert sim.vehicle.getSpeed("local") == pytest.approx(15 + 7.5 * 0.5)
+    assert sim.vehicle.getSpeed("local") == pytest.approx(15 + 7 * 0.5)
 
 
 def test_set_speed_outlasts_an_earlier_slow_down(sim):
@@ -188,6 +208,22 @@ def test_added_trains_run_against_the_track_and_turn_where_their_route_doubles_b
     sim.simulationStep(400.0)
     assert sim.simulation.getArrivedIDList() == ("turner",)
     assert sim.simulation.getMinExpectedNumber() == 0
+
+
+def test_a_route_follows_the_program_until_a_script_sets_one(tmp_path):
+    path = tmp_path / "fork.toml"
+    path.write_text(FORK)
+    with threaded(path) as sim:
+        train = sim.vehicle
+        assert (train.getRoute("t"), train.getTypeID("t")) == (("trunk", "left", "-left"), "t")
+        sim.simulationStep(10.0)
+        assert (train.getRouteIndex("t"), train.getLeader("t", 9000)) == (0, None)
+        train.changeTarget("t", "right")
+        sim.edge.setMaxSpeed("right", 5)
+        assert train.getRoute("t") == ("trunk", "right")
+        sim.simulationStep(200.0)
+        assert (train.getRoadID("t"), train.getRouteIndex("t")) == ("right", 1)
+        assert (train.getSpeed("t"), sim.edge.getLastStepVehicleIDs("right")) == (5, ("t",))
 
 
 def test_move_to_xy_counts_in_the_distance_and_is_refused_onto_another_train(sim):

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
+from fishplate.cli.shared.traci.opening import Request, opening
 from fishplate.scenarios import dumps, load, loads
-from fishplate.scenarios.readers.sumo.definitions import definitions
 from support.sumo_runs import in_fishplate, in_sumo, worst_error
 from support.sumo_scenarios import write_scenario
 
@@ -31,7 +31,8 @@ def test_a_case_that_was_once_misread(tmp_path, case):
 
 def test_each_class_and_train_type_has_sumos_length_speed_and_capacity():
     folder = CASES / "sumo-capacity"
-    types, _ = definitions(folder / "line.net.xml", [folder / "d.rou.xml"])
+    request = Request([str(folder / "line.net.xml")], routes=str(folder / "d.rou.xml"))
+    types = {name: kind.keys for name, kind in opening(request).source.types.items()}
     assert {
         n: (t["length"], round(t["max_speed"] * 3.6), t["capacity"]) for n, t in types.items()
     } == {

@@ -8,7 +8,6 @@ import pytest
 from fishplate.lab import embed
 from fishplate.scenarios import ScenarioError, dumps, loads, read
 from fishplate.scenarios.model import Drive, Wait
-from fishplate.scenarios.readers.sumo.definitions import definitions
 from support.events import pick
 from support.railways import run
 
@@ -132,17 +131,6 @@ def test_an_included_file_is_read_but_not_for_ever(sumo, tmp_path):
     assert len(sumo('<include href="more.xml"/>')[0].trains) == 1
     with pytest.raises(ScenarioError, match="the limit is 100 included files"):
         sumo('<include href="r.xml"/>')
-
-
-def test_a_script_can_add_a_train_of_a_type_that_forces_move(sumo, tmp_path):
-    scenario, _ = sumo('<vType id="f" vClass="rail" carFollowModel="Rail" trainType="Freight"/>')
-    keys = definitions(tmp_path / "x.sumocfg")[0]["f"]
-    with embed(scenario) as sim:
-        sim.add_train(
-            keys | {"id": "v", "at": [600, 0], "program": [{"do": "drive", "to": [5000, 0]}]}
-        )
-        sim.step(5)
-        assert sim.get_speed("v") == pytest.approx(5 * 298 / (1440 * 1.06), rel=0.01)
 
 
 def test_a_timetable_as_gtfs2pt_writes_it_runs_to_time(sumo):

@@ -7,8 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
 from fishplate import gateway
-from fishplate.cli.shared.traci_input import TraciInput
-from fishplate.lab import embed
+from fishplate.cli.shared.traci.opening import Request, opening
 from support import needs
 from support.processes import FISHPLATE, free_port
 
@@ -50,13 +49,15 @@ def connected(command):
 @contextmanager
 def threaded(path):
     """A connection to a gateway in this process, which is quicker to start."""
-    traci, source = needs.module("traci"), TraciInput(str(path), "", "")
-    scenario = source.load()
-    with socket.create_server(("127.0.0.1", 0)) as listener, ThreadPoolExecutor() as pool:
+    traci = needs.module("traci")
+    with (
+        gateway.Run(opening(Request([str(path)])), read=None) as run,
+        socket.create_server(("127.0.0.1", 0)) as listener,
+        ThreadPoolExecutor() as pool,
+    ):
         connection = traci.connection.Connection(*listener.getsockname(), None, None, False)
         connection._socket.settimeout(60)
-        sim = gateway.SteppedWorld(embed(scenario))
-        served = pool.submit(gateway.serve, listener, sim, lambda: source.catalogue(scenario))
+        served = pool.submit(gateway.serve, listener, run)
         try:
             yield connection
         finally:

@@ -1,7 +1,8 @@
 """The ``fishplate`` command.
 
 Command NAME is the Typer-annotated function ``command`` in ``commands/NAME.py``, which is
-imported only when it is used. It reports bad input by raising: see ``shared/errors.py``.
+imported only when it is used. It reports bad input by raising: see ``shared/errors.py``. If the
+module has ``own_words``, the arguments go through that before they are parsed.
 """
 
 import gc
@@ -9,7 +10,7 @@ import importlib
 import io
 import keyword
 import sys
-from collections.abc import Callable
+from types import ModuleType
 from typing import Annotated
 
 import typer
@@ -44,8 +45,9 @@ def main(args: list[str] | None = None) -> None:
     with reporting_errors():
         if args and args[0] in COMMANDS:
             app = _app()
-            app.command()(_load(args[0]))
-            app(args[1:], prog_name=f"fishplate {args[0]}")
+            module = _load(args[0])
+            app.command()(module.command)
+            app(getattr(module, "own_words", list)(args[1:]), prog_name=f"fishplate {args[0]}")
         else:
             _overview()(args, prog_name="fishplate")
 
@@ -59,10 +61,9 @@ def _app() -> typer.Typer:
     )
 
 
-def _load(name: str) -> Callable[..., None]:
+def _load(name: str) -> ModuleType:
     module = f"{name}_" if keyword.iskeyword(name) else name
-    command: Callable[..., None] = importlib.import_module(f"{__name__}.commands.{module}").command
-    return command
+    return importlib.import_module(f"{__name__}.commands.{module}")
 
 
 def _overview() -> typer.Typer:

@@ -1,5 +1,7 @@
 """SUMO's edges, which are one-way, on fishplate's tracks."""
 
+from collections.abc import Sequence
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from fishplate.gateway.errors import unknown
@@ -42,7 +44,8 @@ class Edges:
     else ``-ID``.
     """
 
-    def __init__(self, tracks: list[TrackInfo]) -> None:
+    def __init__(self, tracks: Sequence[TrackInfo], joins: Sequence[Sequence[int]]) -> None:
+        self._tracks, self._joins = tracks, joins
         self.by_id = {t["id"]: Edge(t["id"], t["id"], t["length"], False) for t in tracks}
         self._reverse: dict[str, Edge] = {}
         for track in tracks:
@@ -55,6 +58,25 @@ class Edges:
         if name not in self.by_id:
             raise unknown("Edge", name)
         return self.by_id[name]
+
+    @cached_property
+    def ways(self) -> dict[str, int]:
+        """By edge, its way as ``getNetwork`` numbers them."""
+        numbers = {track["id"]: number for number, track in enumerate(self._tracks)}
+        return {name: 2 * numbers[edge.track] + edge.against for name, edge in self.by_id.items()}
+
+    @cached_property
+    def onward(self) -> dict[str, list[str]]:
+        """By edge, those that it leads on to without a turn, the straightest first."""
+        names = {way: name for name, way in self.ways.items()}
+        return {
+            name: [names[after] for after in self._joins[way] if after in names]
+            for name, way in self.ways.items()
+        }
+
+    def leads(self, before: str, after: str) -> bool:
+        """Whether a train can go from one edge to another, if need be by turning."""
+        return after in self.onward[before] or self.ways[before] ^ 1 == self.ways[after]
 
     def on(self, track: str, against: bool) -> Edge:
         """The edge of a track that runs that way, or else its only one."""

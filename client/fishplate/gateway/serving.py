@@ -5,13 +5,12 @@ TraCI serves one client at a time, each until it asks for a step, so plain block
 
 import selectors
 import socket
-import sys
 from collections.abc import Callable
 
 from fishplate.client import FishplateError
-from fishplate.gateway.domains.catalogue import Catalogue
-from fishplate.gateway.errors import Garbled
-from fishplate.gateway.session import Session, shared_domains
+from fishplate.gateway.errors import Garbled, note
+from fishplate.gateway.runs import Run
+from fishplate.gateway.session import Session
 from fishplate.gateway.wire import INT
 from fishplate.gateway.world import SteppedWorld
 from fishplate.protocol.limits import MIB
@@ -70,26 +69,23 @@ class Connection:
                 self.session.close()
 
     def _drop(self, cause: str) -> bool:
-        print(f"note: a client that does not speak TraCI was dropped: {cause}", file=sys.stderr)
+        note(f"a client that does not speak TraCI was dropped: {cause}")
         self.session.close()
         return True
 
 
-def serve(
-    listener: socket.socket, sim: SteppedWorld, catalogue: Callable[[], Catalogue], clients: int = 1
-) -> None:
+def serve(listener: socket.socket, run: Run, clients: int = 1) -> None:
     """Serve so many clients, until the last has closed."""
-    shared = shared_domains(sim, catalogue)
     peers: list[Session] = []
 
     def accept() -> Connection:
-        peers.append(Session(sim, shared, peers if clients > 1 else None))
+        peers.append(Session(run, peers if clients > 1 else None))
         return Connection(listener.accept()[0], peers[-1])
 
     connections = _wait_for_clients(listener, accept, clients)
     listener.close()
     while connections := _take_turns(connections):
-        _advance(sim, connections)
+        _advance(run.sim, connections)
 
 
 def _wait_for_clients(

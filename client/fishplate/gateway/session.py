@@ -2,42 +2,27 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from pathlib import Path
+from typing import TypeVar
 
 from fishplate.client import BadState, Disconnected, FishplateError
 from fishplate.gateway import wire
-from fishplate.gateway.domains.catalogue import Catalogue, Definitions
 from fishplate.gateway.domains.domain import Domain, Getter
-from fishplate.gateway.domains.persons import Persons
-from fishplate.gateway.domains.signals import signals
 from fishplate.gateway.domains.simulation import SimulationDomain
-from fishplate.gateway.domains.vehicles import Vehicles
 from fishplate.gateway.errors import Unsupported
+from fishplate.gateway.runs import Run
 from fishplate.gateway.subscriptions import Subscriptions
 from fishplate.gateway.wire import DOUBLE, INT, RESPONSE, UBYTE, Reader
-from fishplate.gateway.world import SteppedWorld
 from fishplate.protocol import VERSION
 
-GET_VERSION, STEP, SET_ORDER, EXECUTE_MOVE, CLOSE = 0x00, 0x02, 0x03, 0x7D, 0x7F
+GET_VERSION, LOAD, STEP, SET_ORDER, EXECUTE_MOVE, CLOSE = 0x00, 0x01, 0x02, 0x03, 0x7D, 0x7F
 SIMULATION = 0xAB
 SET, SUBSCRIBE, CONTEXT = 0x20, 0x30, -0x20
 """Offsets from the number of a domain's get command to those of its other commands."""
 
+T = TypeVar("T")
 MOST_REMEMBERED = 100_000
 _DONE = [wire.status(number) for number in range(256)]
-
-
-def shared_domains(sim: SteppedWorld, catalogue: Callable[[], Catalogue]) -> dict[int, Domain]:
-    """The domains that are the same for every client, by the number of their get command."""
-    definitions, persons = Definitions(sim, catalogue), Persons(sim)
-    return {
-        0xA2: signals(sim),
-        0xA4: Vehicles(sim, definitions, persons).domain(),
-        0xA5: definitions.types(),
-        0xA6: definitions.routes(),
-        0xAA: Domain("edge", lambda: sim.edges.by_id),
-        0xAE: persons.domain(),
-        0xAF: persons.stopping_places(),
-    }
 
 
 class Session:
@@ -47,9 +32,7 @@ class Session:
     asked for theirs.
     """
 
-    def __init__(
-        self, sim: SteppedWorld, shared: dict[int, Domain], peers: "list[Session] | None"
-    ) -> None:
+    def __init__(self, run: Run, peers: "list[Session] | None") -> None:
         """``peers`` lists all sessions if several clients are expected, and is otherwise None."""
         self.order: int | None = None
         self.target: int | None = None
@@ -61,13 +44,24 @@ class Session:
         self.heard = False
         """Whether it has sent a message of TraCI."""
         self.closed = False
-        self._sim, self._peers = sim, peers
-        self._simulation = SimulationDomain(sim)
-        domains = shared | {SIMULATION: self._simulation.domain()}
-        self._subscriptions = subscriptions = Subscriptions(domains)
+        self._run, self._peers = run, peers
         self._answers: list[bytes] = []
+        self._rest: Iterator[tuple[int, Reader]] = iter(())
+        self._attach()
+
+    def _attach(self) -> None:
+        """Serve the run as it now is. As in SUMO, subscriptions do not outlast a load."""
+        self._sim = self._run.sim
+        self._simulation = SimulationDomain(self._sim)
+        states = {
+            0x95: ("s", lambda _, file: self._run.save_state(Path(file))),  # saveState
+            0x96: ("s", lambda _, file: self._replace(self._run.load_state, Path(file))),
+        }
+        domains = self._run.domains | {SIMULATION: self._simulation.domain(states)}
+        self._subscriptions = subscriptions = Subscriptions(domains)
         self._handlers: dict[int, Callable[[Reader], bytes]] = {
             GET_VERSION: _version,
+            LOAD: self._load,
             STEP: self._step,
             SET_ORDER: self._set_order,
             EXECUTE_MOVE: self._execute_move,
@@ -80,7 +74,6 @@ class Session:
             self._handlers[get + SUBSCRIBE] = partial(
                 subscriptions.subscribe, get + SUBSCRIBE, domain
             )
-        self._rest: Iterator[tuple[int, Reader]] = iter(())
         self._alone: bytes | None = None
         """The message being answered, if it holds a single command and so can be cached."""
         self._gets: dict[bytes, tuple[int, bytes, Getter, str]] = {}
@@ -142,6 +135,16 @@ class Session:
             answers += _DONE[number], response
         self._answers = []
         return b"".join(answers)
+
+    def _load(self, content: Reader) -> bytes:
+        self._replace(self._run.load, *content.values("l"))
+        return b""
+
+    def _replace(self, load: Callable[[T], None], what: T) -> None:
+        if self._peers is not None:
+            raise Unsupported("loading with several clients is not implemented")
+        load(what)
+        self._attach()
 
     def _step(self, content: Reader) -> bytes:
         self._check_order()

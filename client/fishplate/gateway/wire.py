@@ -17,7 +17,7 @@ RESPONSE = 0x10
 """The offset from a command's number to the number of its response."""
 
 _POSITION, _POLYGON, _UBYTE, _BYTE, _INT, _DOUBLE = 0x01, 0x06, 0x07, 0x08, 0x09, 0x0B
-_STRING, _STRINGS, _COMPOUND = 0x0C, 0x0E, 0x0F
+_STRING, _STRINGS, _COMPOUND, _COLOR = 0x0C, 0x0E, 0x0F, 0x11
 
 UBYTE, INT, DOUBLE = Struct("!B"), Struct("!i"), Struct("!d")
 _TYPED_INT, _TYPED_DOUBLE, _LONG_HEAD = Struct("!Bi"), Struct("!Bd"), Struct("!BiB")
@@ -57,7 +57,7 @@ class Reader:
         """A typed value, or those of a compound, which must have one of ``shapes``.
 
         They are separated by ``|``, and have a letter for each value: s for a string, d a double,
-        i any integer and l a list of strings.
+        i any integer, l a list of strings and c a color.
         """
         kind = self.raw(UBYTE)
         if kind == _COMPOUND:
@@ -76,6 +76,8 @@ class Reader:
             return "s", self.text()
         if kind == _STRINGS:
             return "l", [self.text() for _ in range(self.raw(INT))]
+        if kind == _COLOR:
+            return "c", tuple(self.raw(UBYTE) for _ in range(4))
         raise Unsupported(f"values of type 0x{kind:02x} are not implemented")
 
 
@@ -132,6 +134,10 @@ def strings(values: Collection[str]) -> bytes:
     return _TYPED_INT.pack(_STRINGS, len(values)) + b"".join(map(text, values))
 
 
+def color(rgba: Sequence[int]) -> bytes:
+    return bytes((_COLOR, *rgba))
+
+
 def position(x: float, y: float) -> bytes:
     return _TYPED_POSITION.pack(_POSITION, x, y)
 
@@ -142,5 +148,8 @@ def box(x0: float, y0: float, x1: float, y1: float) -> bytes:
 
 def records(rows: Sequence[Sequence[bytes]]) -> bytes:
     """A compound of the number of rows, and then each row's values."""
-    values = [integer(len(rows)), *(value for row in rows for value in row)]
+    return compound(integer(len(rows)), *(value for row in rows for value in row))
+
+
+def compound(*values: bytes) -> bytes:
     return _TYPED_INT.pack(_COMPOUND, len(values)) + b"".join(values)

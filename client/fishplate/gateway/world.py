@@ -7,16 +7,31 @@ to time t sees the railway as it was one step earlier. The world's clock runs th
 import math
 from collections.abc import Callable, Collection, Iterable
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
 from fishplate.client import BadArgument, Client, FishplateError, Frame, NoRoute, UnknownTrain
 from fishplate.gateway.edges import Edges, Place
 from fishplate.gateway.errors import unknown
+from fishplate.gateway.memory import Memory
+from fishplate.gateway.speeds import Speeds
 from fishplate.protocol import limits
 from fishplate.protocol.replies import Event, NetworkInfo, TrainState
 
 NS = 10**9
 T = TypeVar("T")
+_LEADER = ["leader", "gap"]
+"""These cost no more together than alone."""
+
+
+class Watcher(Protocol):
+    """Something that has to look at every step. While any is busy, steps are taken one by one."""
+
+    @property
+    def busy(self) -> bool: ...
+
+    def before_step(self) -> None: ...
+
+    def after_step(self) -> None: ...
 
 
 class SteppedWorld:
@@ -26,31 +41,30 @@ class SteppedWorld:
     are served from that. Speeds are collected, and sent together before any other command.
     """
 
-    def __init__(self, client: Client, step_length: float = 1.0, end: float | None = None) -> None:
-        self.step_length, self.end = step_length, end
-        self.steps = 0
-        """How many steps have been taken."""
+    def __init__(
+        self, client: Client, memory: Memory, step_length: float, end: float | None
+    ) -> None:
+        self.memory, self.step_length, self.end = memory, step_length, end
+        self.steps = int(memory.begun)
+        """How many steps have been taken. All those before a saved state count as one."""
         self.listeners: list[Callable[[Event], None]] = [self._hear]
+        """They hear the world's events, and ``withdrawn`` for a train removed before it enters."""
+        self.watchers: list[Watcher] = []
         self.before_step: list[Callable[[], None]] = []
         """Jobs for the next step to do before anything moves."""
         self.before_move: Frame | None = None
         """After ``execute_move``, where the trains were."""
         self.after_move: dict[str, Callable[[], None]] = {}
         """By train, what the next step does once the trains have moved."""
-        self.jumped: dict[str, float] = {}
-        """By train, the metres of ``moveToXY`` that the world's odometer does not count."""
-        self.stations: dict[str, str] = {}
-        """By train, the station that it stands at."""
-        self.speed_modes: dict[str, int] = {}
-        """By train, its speed mode if that is not the default."""
+        self.jumped, self.stations = memory.jumped, memory.stations
+        self.speed_modes, self._lapses = memory.speed_modes, memory.lapses
         self._client = client
         self._step_ns = round(step_length * NS)
         self._start_ns = self._now_ns = round(client.get_time() * NS)
         self._refusal: FishplateError | None = None
         self._expected: int | None = None
         """The cached result of ``expected``, which is slow to work out."""
-        self._speeds: dict[str, float | None] = {}
-        self._lapses: dict[str, int] = {}
+        self.speeds = Speeds(memory.lapses)
         self._fields: dict[str, Any] = {}
         self._read: dict[str, Any] = {}
         self._remembered: dict[object, Any] = {}
@@ -63,16 +77,15 @@ class SteppedWorld:
         return (self._start_ns + self.steps * self._step_ns) / NS
 
     @property
+    def now(self) -> float:
+        """The world's clock, which is the time that SUMO's output has for the last step."""
+        return self._now_ns / NS
+
+    @property
     def client(self) -> Client:
         """The fishplate client. Reading this first sends the speeds that have been collected."""
-        if self._speeds:
-            speeds, self._speeds = self._speeds, {}
-            try:
-                self._client.set_speeds(list(speeds), list(speeds.values()))
-            except UnknownTrain:  # a command has taken one away since
-                with self._client.batch(check=False) as batch:
-                    for train, speed in speeds.items():
-                        batch.set_speed(train, speed)
+        if self.speeds.unsent:
+            self.speeds.send(self._client)
         return self._client
 
     @cached_property
@@ -81,7 +94,7 @@ class SteppedWorld:
 
     @cached_property
     def edges(self) -> Edges:
-        return Edges(self.network["tracks"])
+        return Edges(self.network["tracks"], self.network["joins"])
 
     # The clock
 
@@ -96,11 +109,22 @@ class SteppedWorld:
     def execute_move(self) -> None:
         """Run the next step as far as its move phase."""
         if self.before_move is None:
+            self._do(watcher.before_step for watcher in self._busy())
             self.before_move = self._client.get_frame(["x", "y", "odometer"], packed=False)
             self._run_to(self.steps + 1, [])
 
     def step_to(self, steps: int) -> FishplateError | None:
         """Advance until ``steps`` steps have been taken. Return the first error of a queued job."""
+        while self.steps < steps:
+            busy = self._busy()
+            self._step(self.steps + 1 if busy else steps, busy)
+        refusal, self._refusal = self._refusal, None
+        return refusal
+
+    def _busy(self) -> list[Watcher]:
+        return [watcher for watcher in self.watchers if watcher.busy]
+
+    def _step(self, steps: int, watchers: list[Watcher]) -> None:
         wanted = list(self._read)
         if self.before_step:
             self._do(self.before_step)
@@ -109,10 +133,13 @@ class SteppedWorld:
             self.execute_move()
             self._do(self.after_move.values())
             self.after_move = {}
+        if watchers and self.before_move is None:
+            self._do(watcher.before_step for watcher in watchers)
+            wanted = list({*wanted, *self._read})
         self._run_to(steps, wanted)
-        refusal, self._refusal = self._refusal, None
-        self.steps, self.before_move = steps, None
-        return refusal
+        self.steps, self.before_move, self.memory.begun = steps, None, True
+        if watchers:
+            self._do(watcher.after_step for watcher in watchers)
 
     def _do(self, jobs: Iterable[Callable[[], None]]) -> None:
         for job in jobs:
@@ -124,7 +151,7 @@ class SteppedWorld:
     def _run_to(self, steps: int, fields: list[str]) -> None:
         target = self._start_ns + (steps - 1) * self._step_ns
         while True:
-            stop = self._lapse(target) if self._lapses else target
+            stop = self.speeds.lapse(self._now_ns, target) if self._lapses else target
             seconds = max(stop - self._now_ns, 0) / NS
             if fields and stop == target:
                 report = self.client.step(seconds, events=True, fields=fields, packed=False)
@@ -133,19 +160,36 @@ class SteppedWorld:
             self._now_ns = round(report["time"] * NS)
             self._fields, self._read, self._remembered = {}, {}, {}
             for event in report["events"]:
-                for listener in self.listeners:
-                    listener(event)
+                if not (self.memory.removed and self._told_already(event)):
+                    self._tell(event)
             if self._now_ns >= target:
                 break
         if "frame" in report:
             self._keep(report["frame"])
 
-    def _lapse(self, target: int) -> int:
-        """Release trains whose ``slowDown`` is over. Return when the next ends, or ``target``."""
-        for train in [train for train, due in self._lapses.items() if due <= self._now_ns]:
-            del self._lapses[train]
-            self._speeds[train] = None
-        return min([target, *self._lapses.values()])
+    def _tell(self, event: Event) -> None:
+        for listener in self.listeners:
+            listener(event)
+
+    def _told_already(self, event: Event) -> bool:
+        """Whether an event is from the last moment of a train that a script has removed."""
+        if event.get("train") not in self.memory.removed:
+            return False
+        if event["kind"] == "leave":
+            self.memory.removed.remove(event["train"])
+        return True
+
+    def remove(self, train: str) -> None:
+        """Take a train away. As in SUMO it has arrived at once, and not in the next step."""
+        state = self.state(train)
+        self.client.remove_train(train)
+        event = {"kind": "withdrawn", "time": self.now, "train": train, "removed": True}
+        if state:
+            self.memory.removed.append(train)
+        if state and train in self.memory.logs:
+            event |= {"kind": "leave", "odometer": state["odometer"], "speed": state["speed"]}
+        self._tell(event)
+        self.changed()
 
     def _hear(self, event: Event) -> None:
         kind = event["kind"]
@@ -155,27 +199,18 @@ class SteppedWorld:
             self.stations[event["train"]] = event["station"]
         elif kind in ("depart", "moved"):
             self.stations.pop(event["train"], None)
-        elif kind in ("leave", "couple") and not event.get("removed"):
-            self.forget(event["train" if kind == "leave" else "other"])
-
-    # Speeds
-
-    def set_speed(self, train: str, speed: float | None) -> None:
-        """Hold a train at a speed. None hands it back."""
-        if speed is not None and not speed <= limits.SPEED_MPS:
-            raise BadArgument(f"a speed is at most {limits.SPEED_MPS} m/s")
-        self.row(train)
-        self._speeds[train] = speed
-        if self._lapses:
-            self._lapses.pop(train, None)
+        elif kind in ("leave", "couple", "withdrawn"):
+            self._forget(event["other" if kind == "couple" else "train"])
 
     def slow_down(self, train: str, speed: float, seconds: float) -> None:
-        """Change a train's speed evenly, and then hand it back."""
+        """Change a train's speed evenly. As in SUMO, it is handed back after one step more."""
         self.row(train)
         self.client.slow_down(train, speed, seconds)
-        self._lapses[train] = self._now_ns + (round(seconds * NS) or self._step_ns)
+        self._lapses[train] = (
+            self._now_ns + (round(seconds * NS) // self._step_ns + 1) * self._step_ns
+        )
 
-    def forget(self, train: str) -> None:
+    def _forget(self, train: str) -> None:
         """Drop what is kept for a train that has gone."""
         for by_train in (
             self._lapses,
@@ -198,7 +233,8 @@ class SteppedWorld:
             return self._read[name]
         except KeyError:
             if name not in self._fields:
-                self._keep(self._client.get_frame([name], packed=False))
+                together = _LEADER if name in _LEADER else [name]
+                self._keep(self._client.get_frame(together, packed=False))
             value = self._read[name] = self._fields[name]
             return value
 

@@ -1,34 +1,28 @@
 """``fishplate traci``"""
 
-import gc
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from fishplate.cli.shared import options
-from fishplate.cli.shared.errors import fail
 from fishplate.cli.shared.loopback import listen_on_loopback
+from fishplate.cli.shared.traci.arguments import without_ignored
 from fishplate.protocol import limits
+from fishplate.protocol.errors import BadArgument
 
 if TYPE_CHECKING:
-    from fishplate.client import Client
-    from fishplate.scenarios import Scenario
+    from fishplate.gateway import Opening
 
-_SUMO_SWITCHES = (
-    *("--no-step-log", "--no-warnings", "-W", "--duration-log.disable", "--no-duration-log"),
-    *("--start", "-S", "--quit-on-end", "-Q"),
-)
-_SUMO_SETTINGS = (
-    *("--time-to-teleport", "--delay", "--xml-validation", "-X"),
-    *("--xml-validation.net", "--xml-validation.routes"),
-)
+own_words = without_ignored
+_USAGE_ERROR: Any = typer.BadParameter.__base__  # Typer does not export it
+
+
+def _file(*names: str, help: str) -> Any:
+    return typer.Option(*names, metavar="FILE", help=help)
 
 
 def command(
+    context: typer.Context,
     words: Annotated[
         list[str] | None,
         typer.Argument(metavar="SCENARIO", help="A scenario or layout file, or a bundled name."),
@@ -59,61 +53,52 @@ def command(
     step_length: Annotated[
         float | None, typer.Option(metavar="SECONDS", help="By default the .sumocfg's, or 1.")
     ] = None,
+    begin: Annotated[
+        str | None, typer.Option("--begin", "-b", metavar="TIME", help="When the clock starts.")
+    ] = None,
     end: Annotated[
         str | None, typer.Option("--end", "-e", metavar="TIME", help="What getEndTime answers.")
     ] = None,
+    depart_speed: Annotated[
+        str | None,
+        typer.Option("--default.departspeed", metavar="SPEED", help="For vehicles with none."),
+    ] = None,
+    tripinfo_output: Annotated[
+        str | None, _file("--tripinfo-output", "--tripinfo", help="Write each finished trip.")
+    ] = None,
+    stop_output: Annotated[str | None, _file(help="Write each finished stop.")] = None,
+    fcd_output: Annotated[str | None, _file(help="Write all positions in each step.")] = None,
+    load_state: Annotated[str | None, _file(help="Start from what saveState wrote.")] = None,
     seed: options.SeedOption = None,
     view_port: Annotated[
         int | None,
         typer.Option(min=0, max=65535, help="Let viewers join on this port. Steps take longer."),
     ] = None,
-    ignored_switch: Annotated[bool, typer.Option(*_SUMO_SWITCHES, hidden=True)] = False,
-    ignored_setting: Annotated[str, typer.Option(*_SUMO_SETTINGS, hidden=True)] = "",
 ) -> None:
     """Serve a scenario to SUMO's traci client, until that closes.
 
     In a script: traci.start(["fishplate", "traci", "line.toml"])
     """
-    # One of SUMO's switches may have a value after it.
-    names = [word for word in words or () if not (ignored_switch and word in ("true", "false"))]
-    names += [configuration] if configuration else []
-    if len(names) != 1:
-        fail("name one scenario, as SCENARIO or with -c or -n")
+
+    def read(arguments: list[str]) -> "Opening":
+        """The command line of ``traci.load``, which keeps the viewers' port."""
+        try:
+            given = context.command.make_context("load", own_words(arguments), help_option_names=[])
+        except _USAGE_ERROR as error:
+            raise BadArgument(error.format_message()) from None
+        return _opening(given.params | {"view_port": view_port})
+
     with listen_on_loopback(remote_port) as listener:
         # Only now, so that a client finds the port open while the scenario loads.
         from fishplate import gateway
-        from fishplate.cli.shared.traci_input import TraciInput
 
-        source = TraciInput(names[0], routes, additional)
-        scenario = source.load()
-        step_length = source.step_length() if step_length is None else step_length
-        if not 0.001 <= step_length <= 3600:
-            fail("the step length must be from 0.001 to 3600 s")
-        until = scenario.until if end is None else options.parse_until(end)
-        with _world(scenario, seed, view_port) as client:
+        with gateway.Run(_opening(context.params), read) as run:
             if remote_port == 0:
                 print(f"listening on 127.0.0.1:{listener.getsockname()[1]}", flush=True)
-            gc.freeze()
-            sim = gateway.SteppedWorld(client, step_length, until)
-            gateway.serve(listener, sim, lambda: source.catalogue(scenario), num_clients)
+            gateway.serve(listener, run, num_clients)
 
 
-@contextmanager
-def _world(scenario: "Scenario", seed: int | None, view_port: int | None) -> Iterator["Client"]:
-    """Give a client on a new world: embedded, or served on ``view_port`` if that is given."""
-    from fishplate.lab.worlds.embedding import embed
+def _opening(parameters: dict[str, Any]) -> "Opening":
+    from fishplate.cli.shared.traci.opening import Request, opening
 
-    with embed(scenario, seed=seed) as client:
-        if view_port is None:
-            yield client
-            return
-        snapshot = client.save_state()
-    from fishplate.client import launch
-
-    with tempfile.TemporaryDirectory() as folder:
-        file = Path(folder, "start")
-        file.write_bytes(snapshot)
-        served = launch(file, args=[f"--port={view_port}"], name="traci", timeout=None)
-    with served:
-        print(f"viewers can join at {served.address}", flush=True)
-        yield served
+    return opening(Request(*(parameters[name] for name in Request._fields)))

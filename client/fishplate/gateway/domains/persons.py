@@ -25,9 +25,10 @@ class Persons:
 
     def __init__(self, sim: SteppedWorld) -> None:
         self._sim = sim
-        self._under_way: dict[str, None] = {}
-        self._riding: dict[str, None] = {}
-        self._planned: dict[str, dict[str, Any]] = {}
+        people = sim.memory.people
+        self._under_way, self._riding = people.under_way, people.riding
+        self._planned = people.planned
+        sim.before_step += (partial(self._send, name) for name in self._planned)
         sim.listeners.append(self._hear)
 
     def domain(self) -> Domain:

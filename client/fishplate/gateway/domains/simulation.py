@@ -1,9 +1,10 @@
 """TraCI's simulation domain: the clock, and what has happened since a client last stepped."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 
 from fishplate.gateway import wire
-from fishplate.gateway.domains.domain import Domain, Getter
+from fishplate.gateway.domains.domain import Action, Domain, Getter
 from fishplate.gateway.world import SteppedWorld
 from fishplate.protocol.replies import Event
 
@@ -34,11 +35,12 @@ class SimulationDomain:
         self._sim = sim
         self._lists: dict[str, list[str]] = defaultdict(list)
         self.clear = self._lists.clear
-        self._stopped: dict[str, float] = {}
+        logs = sim.memory.logs.items()
+        self._stopped = {train: log.arrived for train, log in logs if log.arrived is not None}
         """By train, when it came to the stop that it stands at."""
         sim.listeners.append(self.hear)
 
-    def domain(self) -> Domain:
+    def domain(self, setters: Mapping[int, Action]) -> Domain:
         sim = self._sim
         getters: dict[int, Getter] = {
             0x66: lambda _: wire.double(sim.time),  # getTime
@@ -49,11 +51,11 @@ class SimulationDomain:
         }
         for name, (number, ids) in _LISTS.items():
             getters[number], getters[ids] = self._getters(name)
-        return Domain("simulation", None, getters)
+        return Domain("simulation", None, getters, setters)
 
     def hear(self, event: Event) -> None:
         kind, lists = event["kind"], self._lists
-        if kind in _ENTRIES and not event.get("removed"):
+        if kind in _ENTRIES:
             name, field = _ENTRIES[kind]
             lists[name].append(event[field])
         if kind == "arrive":

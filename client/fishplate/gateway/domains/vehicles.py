@@ -1,22 +1,21 @@
 """TraCI's vehicles, which are trains."""
 
 import math
-import sys
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
 from fishplate.client import BadArgument, NoRoute, Occupied, OffTrack, SwitchLocked
 from fishplate.gateway import wire
-from fishplate.gateway.domains.catalogue import Definitions
+from fishplate.gateway.domains.catalogue import Catalogue
 from fishplate.gateway.domains.domain import Action, Domain, Getter
+from fishplate.gateway.domains.journeys import Journeys
 from fishplate.gateway.domains.persons import Persons
-from fishplate.gateway.domains.signals import LETTERS
-from fishplate.gateway.domains.stops import Stops
 from fishplate.gateway.edges import Edge
-from fishplate.gateway.errors import Unsupported
+from fishplate.gateway.errors import Unsupported, note
 from fishplate.gateway.wire import NO_VALUE
-from fishplate.gateway.world import SteppedWorld
+from fishplate.gateway.working.railway import Railway
+from fishplate.gateway.working.services import TOUCH_M
 from fishplate.protocol.replies import TrainState
 
 ALL_LIMITS, ACCELERATION, BRAKING = 31, 2, 4
@@ -24,18 +23,19 @@ ALL_LIMITS, ACCELERATION, BRAKING = 31, 2, 4
 COMPASS = ("north", "northeast", "east", "southeast", "south", "southwest", "west", "northwest")
 _NOT_AT_SPEED = (BadArgument, Occupied, SwitchLocked)
 _NO_NUMBER, _NO_NAME = wire.double(NO_VALUE), wire.string("")
+_NO_LEADER = wire.compound(_NO_NAME, wire.double(-1.0))
 
 
 class Vehicles:
     """The vehicle domain. As in SUMO, a train that has yet to enter reads as having no value."""
 
-    def __init__(self, sim: SteppedWorld, definitions: Definitions, persons: Persons) -> None:
-        self._sim, self._definitions, self._persons = sim, definitions, persons
-        self._stops = Stops(sim)
+    def __init__(self, rail: Railway, catalogue: Catalogue, persons: Persons) -> None:
+        self._sim, self._stops, self._limits = rail.sim, rail.stops, rail.limits
+        self._services, self._catalogue, self._persons = rail.services, catalogue, persons
         self._warned = False
 
-    def domain(self) -> Domain:
-        sim, stops, column, of_state = self._sim, self._stops, self._column, self._of_state
+    def domain(self, journeys: Journeys) -> Domain:
+        sim, column, of_state = self._sim, self._column, self._of_state
         getters: dict[int, Getter] = {
             0x40: column("speed"),  # getSpeed
             0x72: column("accel"),  # getAcceleration
@@ -43,30 +43,27 @@ class Vehicles:
             0x42: self._position,  # getPosition
             0x84: self._distance,  # getDistance
             0x44: column("length"),  # getLength
-            0x41: of_state(_max_speed),  # getMaxSpeed
+            0x41: of_state(self._max_speed),  # getMaxSpeed
             0xB7: of_state(lambda s: wire.double(_allowed_speed(s))),  # getAllowedSpeed
             0x36: of_state(lambda s: wire.double(_slope(s))),  # getSlope
             0x50: of_state(lambda s: wire.string(self._edge(s).id), _NO_NAME),  # getRoadID
             0x51: of_state(lambda s: wire.string(self._edge(s).lane), _NO_NAME),  # getLaneID
             0x56: of_state(lambda s: wire.double(self._edge(s).along(s["offset"]))),  # ...Position
-            0x70: of_state(_signals_ahead, wire.records([])),  # getNextTLS
             0xB3: lambda train: wire.integer(self._speed_mode(train)),  # getSpeedMode
-            0xB5: lambda train: wire.integer(stops.state(train)),  # getStopState
             0x67: lambda train: wire.integer(len(self._aboard(train))),  # getPersonNumber
             0x1A: lambda train: wire.strings(self._aboard(train)),  # getPersonIDList
         }
         setters: dict[int, Action] = {
             0x40: ("d", self._set_speed),  # setSpeed
             0x14: ("dd", sim.slow_down),  # slowDown
-            0x41: ("d", self._set_max_speed),  # setMaxSpeed
+            0x41: ("d", self._limits.set_top_speed),  # setMaxSpeed
             0xB3: ("i", self._set_speed_mode),  # setSpeedMode
             0xB4: ("sidddid", self._move_to_xy),  # moveToXY
-            0x85: ("s" * 12 + "ii", self._definitions.add_train),  # add
-            0x81: ("i", self._remove),  # remove
-            0x12: ("sdididd", stops.set),  # setStop, setBusStop
-            0x19: ("", stops.resume),  # resume
+            0x81: ("i", lambda train, _reason: sim.remove(train)),  # remove
         }
-        return Domain("vehicle", sim.trains, getters, setters, {0x74: ("i", stops.upcoming)})
+        getters, setters = getters | journeys.getters(), setters | journeys.setters()
+        queries = journeys.queries() | {0x68: ("d", self._leader)}  # getLeader
+        return Domain("vehicle", sim.trains, getters, setters, queries)
 
     # Getting
 
@@ -99,6 +96,22 @@ class Vehicles:
     def _edge(self, state: TrainState) -> Edge:
         return self._sim.edges.on(state["track"], state["against"])
 
+    def _leader(self, train: str, reach: float) -> bytes:
+        """As in SUMO, the leader is looked for on each edge that begins within ``reach``."""
+        sim, services = self._sim, self._services
+        if (row := sim.row(train)) is None or not (leader := sim.field("leader")[row]):
+            return _NO_LEADER
+        gap, (index, metres) = sim.field("gap")[row], services.front(train)
+        starts, step = services.starts(train), services.index(train, metres + gap + 2 * TOUCH_M)
+        if metres + gap > starts[-1] or (step > index and starts[step] - metres > reach):
+            return _NO_LEADER
+        gap -= self._catalogue.type_of(train).min_gap
+        return wire.compound(wire.string(leader), wire.double(gap))
+
+    def _max_speed(self, state: TrainState) -> bytes:
+        top = self._limits.top_speed(state["id"], state["max_speed"])
+        return wire.double(math.inf if top is None else top)
+
     def _speed_mode(self, train: str) -> int:
         self._sim.row(train)
         return self._sim.speed_modes.get(train, ALL_LIMITS)
@@ -111,7 +124,8 @@ class Vehicles:
 
     def _set_speed(self, train: str, speed: float) -> None:
         sim = self._sim
-        sim.set_speed(train, None if speed < 0 else speed)
+        sim.row(train)
+        sim.speeds.set(train, None if speed < 0 else speed)
         if speed >= 0 and train in sim.speed_modes:
             sim.before_step.append(partial(self._jump_to_speed, train, speed))
 
@@ -134,21 +148,8 @@ class Vehicles:
             raise Unsupported("on a drawing, jumps in speed are not implemented")
         if ~mode & ALL_LIMITS & ~rates and not self._warned:
             self._warned = True
-            note = "whatever the speed mode, trains keep to signals, stops and speed limits"
-            print(f"note: {note}", file=sys.stderr)
+            note("whatever the speed mode, trains keep to signals, stops and speed limits")
         sim.speed_modes[train] = mode
-
-    def _set_max_speed(self, train: str, speed: float) -> None:
-        self._sim.row(train)
-        self._sim.client.set_max_speed(train, speed)
-        self._sim.changed()
-
-    def _remove(self, train: str, _reason: int) -> None:
-        sim = self._sim
-        sim.row(train)
-        sim.client.remove_train(train)
-        sim.forget(train)
-        sim.changed()
 
     def _move_to_xy(
         self,
@@ -198,23 +199,5 @@ def _allowed_speed(state: TrainState) -> float:
     return state["speed_limit"] if top is None else min(state["speed_limit"], top)
 
 
-def _max_speed(state: TrainState) -> bytes:
-    return wire.double(math.inf if state["max_speed"] is None else state["max_speed"])
-
-
 def _slope(state: TrainState) -> float:
     return math.degrees(math.atan(state["gradient"]))
-
-
-def _signals_ahead(state: TrainState) -> bytes:
-    rows = [
-        (
-            wire.string(signal["id"]),
-            wire.integer(0),
-            wire.double(signal["distance"]),
-            wire.byte(ord(LETTERS[signal["aspect"]])),
-        )
-        for signal in state["ahead"]
-        if signal["kind"] == "signal"
-    ]
-    return wire.records(rows)

@@ -61,7 +61,7 @@ def assemble(data: dict[str, Any], resolve: Resolve, findings: Findings) -> Scen
         auto_drive=AutoDrive(**document.auto_drive.stated(*AutoDrive.__struct_fields__)),
         footpaths=persons.footpaths(document.footpath, base.footpaths),
         people=persons.settings(document.people),
-        commands=_commands(document, start),
+        commands=(*_commands(document, start), *(c for c in base.commands if c.time >= start)),
         expectations=_sendable(document.expect, "expect"),
         dispatching=document.dispatching.rule,
         date=date.isoformat() if date else None,

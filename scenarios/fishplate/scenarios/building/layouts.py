@@ -70,6 +70,7 @@ def _refuse_misplaced_keys(document: Document) -> None:
         ("modes", real or document.timetable is not None, "real railway data"),
         ("routes", real, "a SUMO network"),
         ("additional", real, "a SUMO network"),
+        ("options", real, "a SUMO network"),
     ):
         if getattr(table, key) and not applies:
             raise ScenarioError(f"this key goes only with {kind}", key=("layout", key))
@@ -89,6 +90,7 @@ def _from_file(path: Path, table: LayoutTable, resolve: Resolve, findings: Findi
             findings=findings,
             routes=[resolve(name) for name in table.routes],
             additional=[resolve(name) for name in table.additional],
+            options=table.options,
         )
     if path.suffix.lower() in YAML_SUFFIXES:
         from fishplate.scenarios.readers.railtoolkit.paths import read_running_path

@@ -1,7 +1,7 @@
 """Readers for real railways. Each is imported, with its libraries, only when a file needs it."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
@@ -57,19 +57,21 @@ def read_layout(
     findings: Findings,
     routes: Sequence[Path] = (),
     additional: Sequence[Path] = (),
+    options: Mapping[str, str | float] | None = None,
 ) -> Imported:
     """Read an OSM, RailJSON or SUMO file.
 
     ``speed_limit`` is for track whose limit the file does not state. ``routes`` and ``additional``
-    are SUMO's files of those names.
+    are SUMO's files of those names, and ``options`` count for more than its configuration's.
     """
     name = _format_of(path)
     if name is None:
         raise ScenarioError(f"expected a name that ends in {', '.join(_READERS)}", file=path)
     if name == "sumo":
-        return _read(name, path, _checked(modes), findings, routes, additional)
-    if routes or additional:
-        raise ScenarioError("routes and additional files go only with a SUMO network", file=path)
+        return _read(name, path, _checked(modes), findings, routes, additional, options or {})
+    if routes or additional or options:
+        cause = "options, routes and additional files go only with a SUMO network"
+        raise ScenarioError(cause, file=path)
     if name == "osm" or _is_overpass_json(path):
         return _read("osm", path, _checked(modes), speed_limit, findings)
     return _read(name, path, speed_limit, findings)

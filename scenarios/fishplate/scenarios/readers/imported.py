@@ -15,6 +15,7 @@ from fishplate.scenarios.model import (
     SignalSpec,
     Station,
     SwitchSpec,
+    TimedCommand,
     TrainSpec,
     Vehicle,
 )
@@ -64,6 +65,8 @@ class Imported(Struct, frozen=True):
     preset: Preset = "ideal"
     turnouts: Mapping[int, float] = {}
     """By end, the limit of each leg of a switch for which none is to be guessed."""
+    commands: tuple[TimedCommand, ...] = ()
+    """Each is due no later than the trains that it names."""
 
 
 class Request(Struct, frozen=True):

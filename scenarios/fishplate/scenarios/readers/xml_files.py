@@ -8,9 +8,6 @@ from pathlib import Path
 from typing import BinaryIO
 from xml.etree.ElementTree import Element, ParseError
 
-from defusedxml import DefusedXmlException
-from defusedxml.ElementTree import iterparse
-
 from fishplate.scenarios.errors import ScenarioError
 from fishplate.scenarios.readers.limits import check_unpacked
 
@@ -41,6 +38,9 @@ def unpacked(path: Path) -> Iterator[BinaryIO | gzip.GzipFile]:
 @contextmanager
 def elements(path: Path, *roots: str) -> Iterator[Iterator[Element]]:
     """The children of a file's root, which is one of ``roots``. Errors name the file."""
+    from defusedxml import DefusedXmlException  # an extra, which writing orders does not need
+    from defusedxml.ElementTree import iterparse
+
     try:
         with unpacked(path) as stream:
             yield _children(iterparse(stream, ("start", "end")), roots)
@@ -53,6 +53,8 @@ def elements(path: Path, *roots: str) -> Iterator[Iterator[Element]]:
 
 
 def _children(events: Iterator[tuple[str, Element]], roots: tuple[str, ...]) -> Iterator[Element]:
+    from defusedxml import DefusedXmlException
+
     try:
         _, root = next(events)
     except (LookupError, ValueError) as error:

@@ -80,6 +80,12 @@ def dumps(scenario: Scenario) -> str:
     )
 
 
+def program_tables(orders: Sequence[Order], scenario: Scenario) -> list[Table]:
+    """Some orders as ``setProgram`` takes them."""
+    tables = _program(orders, PlaceWriter(Places(scenario.network, scenario.stations))) or ()
+    return [{key: value for key, value in each.items() if value is not None} for each in tables]
+
+
 def _table(value: Struct, **instead: Any) -> Table:
     """A model value as a table: the fields that differ from their defaults, then ``instead``."""
     defaults = dict(

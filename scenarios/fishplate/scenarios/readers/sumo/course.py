@@ -7,8 +7,8 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from fishplate.scenarios.errors import ScenarioError
+from fishplate.scenarios.readers.sumo.edges import EdgeNetwork
 from fishplate.scenarios.readers.sumo.journeys import Journey
-from fishplate.scenarios.readers.sumo.network import SumoNetwork
 from fishplate.scenarios.readers.sumo.stops import Stop
 from fishplate.scenarios.readers.sumo.train_types import TrainType
 from fishplate.track import Pose, is_backward, track_of
@@ -27,7 +27,7 @@ class Mark(NamedTuple):
 class Course:
     """A journey as one type of train sees it. ``stops`` are those at which the train stands."""
 
-    def __init__(self, net: SumoNetwork, journey: Journey, kind: TrainType) -> None:
+    def __init__(self, net: EdgeNetwork, journey: Journey, kind: TrainType) -> None:
         self.ways, self._net, self._kind = journey.ways, net, kind
         self.lengths = [net.network.lengths[way] for way in journey.ways]
         self._starts = list(accumulate(self.lengths, initial=0.0))

@@ -9,6 +9,7 @@ from fishplate.scenarios.errors import Findings
 from fishplate.scenarios.readers import xml_files
 from fishplate.scenarios.readers.sumo import unread, values
 from fishplate.scenarios.readers.sumo.catalogue import Catalogue, Choice
+from fishplate.scenarios.readers.sumo.constraints import Constraint, constraints_in
 from fishplate.scenarios.readers.sumo.journeys import Route, journey_of
 from fishplate.scenarios.readers.sumo.network import SumoNetwork
 from fishplate.scenarios.readers.sumo.options import Options
@@ -16,7 +17,7 @@ from fishplate.scenarios.readers.sumo.routing import TripRouter
 from fishplate.scenarios.readers.sumo.stops import PLACES, Stops
 from fishplate.scenarios.readers.sumo.timing import Timing, timing_of
 from fishplate.scenarios.readers.sumo.train_types import TrainType, speed_factor, train_type
-from fishplate.scenarios.readers.sumo.trains import Departure
+from fishplate.scenarios.readers.sumo.trains import Departure, Labels
 
 MOST_DRAWS = 10_000
 """A flow of more trains than this takes the likeliest member of a distribution."""
@@ -29,6 +30,7 @@ class Demand:
 
     def __init__(self, net: SumoNetwork, options: Options, findings: Findings) -> None:
         self.departures: dict[str, Departure] = {}
+        self.constraints: list[Constraint] = []
         self.stops = Stops(net, findings)
         self.types, self.routes = Catalogue("vType"), Catalogue("route")
         self._net, self._options, self._findings = net, options, findings
@@ -85,6 +87,8 @@ class Demand:
             for flow in element.iterfind("flow"):
                 flow.attrib = element.attrib | flow.attrib
                 self._add_vehicle(flow, path)
+        elif element.tag == "railSignalConstraints":
+            self.constraints += constraints_in(element, self._net)
         elif element.tag == "taz":
             self._router.define_district(element)
         elif element.tag == "type":
@@ -174,5 +178,12 @@ class Demand:
         own = tuple(stop.later(timing.shift - delay) for stop in own)
         element.attrib.setdefault("departSpeed", self._options.text("default.departspeed", "avg"))
         journey = journey_of(element, route, own, self._net, findings)
-        self.departures[name] = Departure(path, element.tag, kind, journey, delay, timing)
+        labels = Labels(
+            vehicle_type.get("id", ""),
+            stated.get("id") if named and stated is not None else None,
+            element.get("line", ""),
+            element.get("color"),
+            values.parameters(element),
+        )
+        self.departures[name] = Departure(path, element.tag, kind, journey, delay, timing, labels)
         return None

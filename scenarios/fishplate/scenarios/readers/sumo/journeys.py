@@ -6,7 +6,7 @@ from xml.etree.ElementTree import Element
 
 from fishplate.scenarios.errors import Findings
 from fishplate.scenarios.readers.sumo import values
-from fishplate.scenarios.readers.sumo.network import SumoNetwork
+from fishplate.scenarios.readers.sumo.edges import EdgeNetwork
 from fishplate.scenarios.readers.sumo.stops import Stop
 
 MOST_EDGES = 200_000
@@ -43,7 +43,7 @@ class Journey(NamedTuple):
 
 
 def journey_of(
-    vehicle: Element, route: Route, own: tuple[Stop, ...], net: SumoNetwork, findings: Findings
+    vehicle: Element, route: Route, own: tuple[Stop, ...], net: EdgeNetwork, findings: Findings
 ) -> Journey:
     """The journey of a vehicle that has a route, and stops of its ``own``."""
     name = vehicle.attrib["id"]

@@ -52,6 +52,8 @@ class Connection(NamedTuple):
     before: str
     after: str
     signal: str | None
+    link: int
+    """Its number among those of the signal."""
     inner_lane: str | None
     classes: frozenset[str]
 
@@ -67,7 +69,7 @@ def assemble(
     passes: dict[str, dict[tuple[int, int], None]] = defaultdict(dict)
     controlled: dict[int, str] = {}
     padded: dict[str, None] = {}
-    for before, after, signal, inner_lane, _ in connections:
+    for before, after, signal, _, inner_lane, _ in connections:
         node, way = lanes[before].nodes[1], way_of[before]
         if lanes[after].nodes[0] != node:
             raise ScenarioError(f"edges {before} and {after} are connected but do not meet")

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from fishplate.scenarios.errors import Findings, ScenarioError, unknown
 from fishplate.scenarios.readers import xml_files
 from fishplate.scenarios.readers.sumo import values
+from fishplate.scenarios.readers.sumo.edges import EdgeNetwork, Onward
 from fishplate.scenarios.readers.sumo.layout import Connection, Lane, assemble
 from fishplate.track import Network, is_backward, track_of
 
@@ -26,7 +27,7 @@ _OLD_CLASSES = {"rail", "rail_electric", "rail_urban", "tram"}
 _ALL = frozenset(MODE_OF_CLASS)
 
 
-class SumoNetwork:
+class SumoNetwork(EdgeNetwork):
     """The railway in a network file.
 
     With ``open_lanes``, a network that reserves no lane for trains is all taken as track.
@@ -56,20 +57,28 @@ class SumoNetwork:
                     connections.append(_connection(element))
             lanes = self._chosen_lanes()
             connections = [c for c in connections if c.before in lanes and c.after in lanes]
-            self.imported, self.way_of = assemble(lanes, connections, node_types, findings)
-            self.connections: dict[int, list[tuple[int, frozenset[str], float]]] = defaultdict(list)
-            """By way: each way on, the classes that may use it, and the seconds in between."""
-            for before, after, _, via, classes in connections:
+            self.imported, way_of = assemble(lanes, connections, node_types, findings)
+            onward: Onward = defaultdict(list)
+            for before, after, _, _, via, classes in connections:
                 seconds = 0.0
                 if via and (lane := inner.get(via)) is not None:
                     seconds = values.number(lane, "length") / values.positive(lane, "speed")
                     classes &= _permitted(lane)
-                onward = self.way_of[after], classes & lanes[after].classes, seconds
-                self.connections[self.way_of[before]].append(onward)
-        self.network = Network(self.imported.layout)
-        self.edge_of = {way: edge for edge, way in self.way_of.items()}
-        self.lanes = {way: lanes[edge] for edge, way in self.way_of.items()}
-        """By way."""
+                classes &= lanes[after].classes
+                onward[way_of[before]].append((way_of[after], classes, seconds))
+        by_way = {way: lanes[edge] for edge, way in way_of.items()}
+        super().__init__(Network(self.imported.layout), way_of, by_way, onward)
+        self.signalled = {signal.at.way: signal.id or "" for signal in self.imported.signals}
+        """By way, the id of the signal at its end."""
+        self.links: dict[str, list[Connection]] = {}
+        """By the id that SUMO has for a rail signal, the ways past it in SUMO's order."""
+        for each in sorted(connections, key=lambda each: each.link):
+            if each.signal and way_of[each.before] in self.signalled:
+                self.links.setdefault(each.signal, []).append(each)
+
+    def signal_ways(self, signal: str) -> set[int]:
+        """The ways that lead up to one of SUMO's rail signals."""
+        return {self.way_of[link.before] for link in self.links[signal]}
 
     def define_edge_type(self, element: Element) -> None:
         """Read the limits that a ``<type>`` of edge sets for some classes of vehicle."""
@@ -185,4 +194,6 @@ def _lane(edge: Element, lane: Element, mode: str) -> Lane:
 
 def _connection(element: Element) -> Connection:
     before, after = values.text(element, "from"), values.text(element, "to")
-    return Connection(before, after, element.get("tl"), element.get("via"), _permitted(element))
+    link = int(values.number(element, "linkIndex", 0, low=-1))
+    signal, via = element.get("tl"), element.get("via")
+    return Connection(before, after, signal, link, via, _permitted(element))

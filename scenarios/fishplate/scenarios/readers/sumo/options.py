@@ -1,9 +1,10 @@
 """A ``.sumocfg``: the files of a scenario, and the settings that bear on its trains."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from xml.etree.ElementTree import Element
 
-from fishplate.scenarios.errors import Findings, ScenarioError
+from fishplate.scenarios.errors import Findings, ScenarioError, unknown
 from fishplate.scenarios.readers import xml_files
 from fishplate.scenarios.readers.sumo import unread, values
 
@@ -19,16 +20,25 @@ _READ = {
     "default.carfollowmodel": ("carfollow.model",),
 }
 """The options that are read, with their other names."""
+OUTPUTS = ("tripinfo-output", "stop-output", "fcd-output")
+"""Those that only a TraCI run acts on."""
 
 
 class Options:
-    """The options of a configuration. Any other file has none."""
+    """The options of a configuration, of which any other file has none, and those ``stated``."""
 
-    def __init__(self, path: Path, findings: Findings) -> None:
+    def __init__(self, path: Path, stated: Mapping[str, str | float], findings: Findings) -> None:
         self._folder = path.parent
         self._given: dict[str, Element] = {}
-        if path.suffix.lower() != ".sumocfg":
-            return
+        if path.suffix.lower() == ".sumocfg":
+            self._read(path, findings)
+        settings = [option for option in _READ if "file" not in option]
+        for option, value in stated.items():
+            if option not in settings:
+                raise ScenarioError(unknown("option of SUMO's", option, settings))
+            self._given[option] = Element(option, value=str(value))
+
+    def _read(self, path: Path, findings: Findings) -> None:
         names = {name: option for option, others in _READ.items() for name in (option, *others)}
         with xml_files.elements(path, "configuration", "sumoConfiguration") as groups:
             for element in (e for group in groups for e in group.iter()):
@@ -39,6 +49,7 @@ class Options:
                 if element.tag in names:
                     self._given[names[element.tag]] = element
                 else:
+                    self._given |= {element.tag: element} if element.tag in OUTPUTS else {}
                     unread.note_option(element.tag, findings)
         if "net-file" not in self._given:
             raise ScenarioError("it names no net-file")

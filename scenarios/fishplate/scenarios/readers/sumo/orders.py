@@ -8,8 +8,8 @@ from msgspec.structs import replace
 from fishplate.scenarios.errors import ScenarioError
 from fishplate.scenarios.model import Drive, Leave, Order, Place, Turn, Wait
 from fishplate.scenarios.readers.sumo.course import Course, Mark
+from fishplate.scenarios.readers.sumo.edges import EdgeNetwork
 from fishplate.scenarios.readers.sumo.journeys import Journey
-from fishplate.scenarios.readers.sumo.network import SumoNetwork
 from fishplate.scenarios.readers.sumo.stops import Stop
 from fishplate.scenarios.readers.sumo.train_types import TrainType
 from fishplate.track import TOUCH_M, Pose, reverse
@@ -31,7 +31,7 @@ class Orders(NamedTuple):
     speed: float
 
 
-def orders_for(net: SumoNetwork, journey: Journey, kind: TrainType) -> Orders:
+def orders_for(net: EdgeNetwork, journey: Journey, kind: TrainType) -> Orders:
     """The orders of a train. Raises ScenarioError if its edges or its stops do not follow on."""
     for a, b in pairwise(journey.ways):
         if b != reverse(a) and b not in net.network.onward[a]:
@@ -39,8 +39,13 @@ def orders_for(net: SumoNetwork, journey: Journey, kind: TrainType) -> Orders:
     return _Writer(net, journey, kind).orders()
 
 
+def place_name(net: EdgeNetwork, pose: Pose, station: str | None) -> str:
+    """What a program and its events call a place."""
+    return station or f"{net.edge_of[pose.way]} at {pose.along:g} m"
+
+
 class _Writer:
-    def __init__(self, net: SumoNetwork, journey: Journey, kind: TrainType) -> None:
+    def __init__(self, net: EdgeNetwork, journey: Journey, kind: TrainType) -> None:
         self._net, self._journey, self._kind = net, journey, kind
         self._course = Course(net, journey, kind)
         self._length = kind.vehicle.length
@@ -153,5 +158,5 @@ class _Writer:
         )
 
     def _place(self, pose: Pose, station: str | None = None) -> Place:
-        name = station or f"{self._net.edge_of[pose.way]} at {pose.along:g} m"
+        name = place_name(self._net, pose, station)
         return Place((self._net.network.geometry.spot(pose),), name, station)

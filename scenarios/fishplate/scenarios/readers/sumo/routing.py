@@ -6,10 +6,11 @@ from functools import cached_property
 from xml.etree.ElementTree import Element
 
 from fishplate.scenarios.readers.sumo import values
+from fishplate.scenarios.readers.sumo.edges import EdgeNetwork
 from fishplate.scenarios.readers.sumo.network import SumoNetwork
 from fishplate.scenarios.readers.sumo.stops import Stop
 from fishplate.scenarios.readers.sumo.train_types import TrainType
-from fishplate.track import nearest_first, path_to, reverse
+from fishplate.track import Network, nearest_first, path_to, reverse
 
 REVERSAL_S = 60.0
 """What SUMO's router counts for a change of direction."""
@@ -45,7 +46,7 @@ class TripRouter:
         if not all(places):
             return None
         if (places, kind) not in self._routes:
-            self._routes[places, kind] = self._quickest(places, kind)
+            self._routes[places, kind] = quickest(self._net, places, kind)
         if self._routes[places, kind] is None:
             cause = f"no track that is open to class {kind.vehicle_class} joins its edges"
             raise values.fault(trip, cause)
@@ -78,35 +79,37 @@ class TripRouter:
             ways[lane.nodes[1], True].append(way)
         return ways
 
-    def _quickest(self, places: tuple[_Ways, ...], kind: TrainType) -> _Ways | None:
-        net, vehicle_class = self._net, kind.vehicle_class
 
-        def entered(way: int, taken: int, seconds: float) -> tuple[_Node, float]:
-            while taken < len(places) and way in places[taken]:
-                taken += 1
-            own = net.limit(way, vehicle_class) * kind.speed_factor
-            speed = min(own, kind.top_speed, net.lanes[way].speed)  # SUMO counts on no more
-            return (way, taken), seconds + net.network.lengths[way] / speed
+def quickest(net: EdgeNetwork, places: tuple[_Ways, ...], kind: TrainType) -> _Ways | None:
+    """The route that takes in one of the ways of each place in turn, if there is any."""
+    vehicle_class = kind.vehicle_class
 
-        def onward(node: _Node) -> Iterator[tuple[_Node, float]]:
-            way, taken = node
-            for after, classes, seconds in net.connections[way]:
-                if vehicle_class in classes:
-                    if after != reverse(way):
-                        yield entered(after, taken, seconds)
-                    elif self._room_to_turn(way, kind.vehicle.length):
-                        yield entered(after, taken, REVERSAL_S)
+    def entered(way: int, taken: int, seconds: float) -> tuple[_Node, float]:
+        while taken < len(places) and way in places[taken]:
+            taken += 1
+        own = net.limit(way, vehicle_class) * kind.speed_factor
+        speed = min(own, kind.top_speed, net.lanes[way].speed)  # SUMO counts on no more
+        return (way, taken), seconds + net.network.lengths[way] / speed
 
-        starts = [entered(w, 0, 0.0) for w in places[0] if vehicle_class in net.lanes[w].classes]
-        came_from: dict[_Node, _Node] = {}
-        for node, _ in nearest_first(starts, onward, came_from=came_from):
-            if node[1] == len(places):
-                return tuple(way for way, _ in path_to(node, came_from))
-        return None
+    def onward(node: _Node) -> Iterator[tuple[_Node, float]]:
+        way, taken = node
+        for after, classes, seconds in net.connections[way]:
+            if vehicle_class in classes:
+                if after != reverse(way):
+                    yield entered(after, taken, seconds)
+                elif _room_to_turn(net.network, way, kind.vehicle.length):
+                    yield entered(after, taken, REVERSAL_S)
 
-    def _room_to_turn(self, way: int, length: float) -> bool:
-        """Whether a train at the end of a way stands clear of the last switch behind it."""
-        network = self._net.network
-        while length > network.lengths[way] and len(network.joined[reverse(way)]) == 1:
-            length, way = length - network.lengths[way], reverse(network.joined[reverse(way)][0])
-        return length <= network.lengths[way]
+    starts = [entered(w, 0, 0.0) for w in places[0] if vehicle_class in net.lanes[w].classes]
+    came_from: dict[_Node, _Node] = {}
+    for node, _ in nearest_first(starts, onward, came_from=came_from):
+        if node[1] == len(places):
+            return tuple(way for way, _ in path_to(node, came_from))
+    return None
+
+
+def _room_to_turn(network: Network, way: int, length: float) -> bool:
+    """Whether a train at the end of a way stands clear of the last switch behind it."""
+    while length > network.lengths[way] and len(network.joined[reverse(way)]) == 1:
+        length, way = length - network.lengths[way], reverse(network.joined[reverse(way)][0])
+    return length <= network.lengths[way]

@@ -9,6 +9,8 @@ from fishplate.scenarios.readers.sumo import unread, values
 from fishplate.scenarios.readers.sumo.network import SumoNetwork
 from fishplate.track import Pose
 
+SHORTEST_M = 0.2
+"""How long SUMO takes a stop to be that states only where it ends."""
 PLATFORMS = ("trainStop", "busStop", "containerStop")
 """The stopping places that become stations."""
 PLACES = (*PLATFORMS, "chargingStation", "parkingArea")
@@ -25,6 +27,9 @@ class Stop(NamedTuple):
     until: float | None = None
     due: float | None = None
     speed: float | None = None
+    trip: str = ""
+    line: str = ""
+    """These two are what the train is known by from this stop on, if they are stated."""
 
     def later(self, seconds: float) -> "Stop":
         """The same stop, so much later by the clock."""
@@ -38,16 +43,17 @@ class Stops:
     def __init__(self, net: SumoNetwork, findings: Findings) -> None:
         self.stations: dict[str, Station] = {}
         self._net, self._findings = net, findings
-        self._places: dict[str, Stop | None] = {}
+        self.places: dict[str, Stop | None] = {}
+        """By id. One that is not on track is None."""
 
     def define(self, element: Element) -> None:
         """Read a stopping place."""
         name = values.text(element, "id")
-        place = self._places[name] = self._on_lane(element, begins=0.0)
+        place = self.places[name] = self._on_lane(element, begins=0.0)
         if place is None:
             self._findings.leave_out("stopping places that are not on track", name, matters=False)
         elif element.tag in PLATFORMS:
-            self._places[name] = place._replace(station=name)
+            self.places[name] = place._replace(station=name)
             spot = self._net.network.geometry.spot(place.at)
             self.stations[name] = Station(name, (spot,), name=element.get("name") or None)
             self._findings.count("stopping places")
@@ -58,7 +64,7 @@ class Stops:
         for child in element.iterfind("stop"):
             unread.note_attributes(child, owner, self._findings)
             key = next((key for key in PLACES if key in child.attrib), None)
-            place = values.lookup(self._places, child, key) if key else self._on_lane(child)
+            place = values.lookup(self.places, child, key) if key else self._on_lane(child)
             if place is None:
                 return None
             until, due = (
@@ -76,16 +82,18 @@ class Stops:
             if key == "parkingArea":
                 self._findings.guess("trains that stop in parking areas, kept on the line", owner)
             seconds = values.number(child, "duration", 0.0)
+            place = place._replace(trip=child.get("tripId", ""), line=child.get("line", ""))
             stops.append(place._replace(seconds=seconds, until=until, due=due, speed=speed))
         return tuple(stops)
 
     def _on_lane(self, element: Element, begins: float | None = None) -> Stop | None:
-        """The stretch that an element names. It begins where it ends, unless something says."""
+        """The stretch that an element names. ``begins`` is where, if it does not say."""
         edge = element.get("edge") or values.text(element, "lane").rpartition("_")[0]
         ways = self._net.ways(element, [edge])
         if ways is None:
             return None
         length = self._net.network.lengths[ways[0]]
         end = values.position(element, "endPos", length, length)
-        start = values.position(element, "startPos", length, end if begins is None else begins)
+        begins = max(end - SHORTEST_M, 0.0) if begins is None else begins
+        start = values.position(element, "startPos", length, begins)
         return Stop(Pose(ways[0], end), min(start, end), None)

@@ -18,6 +18,17 @@ from fishplate.scenarios.readers.sumo.train_types import TrainType
 from fishplate.track import Pose
 
 
+class Labels(NamedTuple):
+    """What a vehicle is known by, which has no bearing on how it runs."""
+
+    type: str
+    route: str | None
+    """The id of its route, unless it has one of its own."""
+    line: str
+    color: str | None
+    parameters: dict[str, str]
+
+
 class Departure(NamedTuple):
     """A vehicle or a flow, with the file and the tag that it has for messages."""
 
@@ -28,6 +39,21 @@ class Departure(NamedTuple):
     delay: float
     """What to add to the times of the journey's stops, which many trains may thus share."""
     timing: Timing
+    labels: Labels
+
+
+def member(departures: Mapping[str, Departure], train: str) -> Departure | None:
+    """The departure of one train by its id, which may be that of a flow with a number after it."""
+    if train in departures:
+        return None if departures[train].timing.every else departures[train]
+    name, _, digits = train.rpartition(".")
+    flow = departures.get(name)
+    if not (flow and flow.timing.every and digits.isdecimal() and len(digits) < 10):
+        return None
+    if int(digits) >= (flow.timing.trains or 0):
+        return None
+    later = int(digits) * flow.timing.every
+    return flow._replace(delay=flow.delay + later, timing=Timing(flow.timing.depart + later))
 
 
 def trains_of(
@@ -38,7 +64,7 @@ def trains_of(
         {(each.kind.vehicle_class, each.kind.speed_factor) for each in departures.values()}
     )
     written = cache(partial(orders_for, net))
-    for name, (file, tag, kind, journey, delay, timing) in departures.items():
+    for name, (file, tag, kind, journey, delay, timing, _) in departures.items():
         try:
             orders = written(journey, kind)
         except TooLong as lengths:

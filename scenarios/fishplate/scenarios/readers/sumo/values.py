@@ -12,6 +12,7 @@ _T = TypeVar("_T")
 
 LARGEST = 1e9
 """No length, speed, count or time is taken to be greater."""
+_TRUE, _FALSE = ("true", "1", "yes", "on", "x", "t"), ("false", "0", "no", "off", "-", "f")
 
 
 def fault(element: Element, cause: str) -> ScenarioError:
@@ -48,6 +49,19 @@ def number(element: Element, key: str, default: float | None = None, low: float 
         wanted = f"a number from {low:g} to {LARGEST:g}"
         raise fault(element, f"{key} is {element.attrib[key][:60]!r}, not {wanted}")
     return value
+
+
+def flag(element: Element, key: str, *, default: bool) -> bool:
+    """An attribute that is true or false."""
+    word = element.get(key, str(default)).lower()
+    if word not in _TRUE + _FALSE:
+        raise fault(element, f"{key} is {element.attrib[key][:60]!r}, not true or false")
+    return word in _TRUE
+
+
+def parameters(element: Element) -> dict[str, str]:
+    """An element's ``<param>``s."""
+    return {text(each, "key"): each.get("value", "") for each in element.iterfind("param")}
 
 
 def numbers(element: Element, key: str) -> list[float]:

@@ -34,6 +34,7 @@ class LayoutTable(Table):
     modes: tuple[str, ...] | None = None
     routes: tuple[str, ...] = ()
     additional: tuple[str, ...] = ()
+    options: dict[str, str | float] | None = None
     coordinates: Literal["plane", "geographic"] | None = None
     cell: Cell | None = None
     speed_limit: Speed | None = None

@@ -2,16 +2,16 @@
 
 import math
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from fishplate.client import BadArgument, BadState, NoRoute
-from fishplate.gateway import wire
 from fishplate.gateway.edges import Edge, Place
 from fishplate.gateway.errors import Unsupported
-from fishplate.gateway.wire import NO_VALUE
+from fishplate.gateway.source import Order, Source, Stop
+from fishplate.gateway.working.services import Services
 from fishplate.gateway.world import SteppedWorld
-
-Order = dict[str, Any]
 
 AT_STATION = 8
 """TraCI's flag for a stop at a named stopping place. ``getStopState`` shifts it up one bit."""
@@ -19,16 +19,6 @@ UNTIL_RESUMED_S = 1e8
 DETOUR_M = 50.0
 """A stop that makes the way longer by more than this is not on the train's route."""
 SAME_M = 0.1
-
-
-class Stop(NamedTuple):
-    """Where a train is to stand, and for how long."""
-
-    edge: str
-    position: float
-    station: str | None
-    seconds: float
-    until: float | None
 
 
 class Leg(NamedTuple):
@@ -45,8 +35,8 @@ class Leg(NamedTuple):
 class Stops:
     """Reads and edits the stops of trains."""
 
-    def __init__(self, sim: SteppedWorld) -> None:
-        self._sim = sim
+    def __init__(self, sim: SteppedWorld, source: Source, services: Services) -> None:
+        self._sim, self._source, self._services = sim, source, services
 
     def state(self, train: str) -> int:
         """The flags of the stop that a train stands at, or 0."""
@@ -57,23 +47,45 @@ class Stops:
             return 0
         return 1 | (2 * AT_STATION if train in sim.stations else 0)
 
-    def upcoming(self, train: str, limit: int) -> bytes:
-        """``getStops``: the one that it stands at, and those to come."""
-        if limit < 0:
-            raise Unsupported("past stops are not implemented")
-        state, orders = self._sim.state(train), self._orders(train)
-        rows = []
-        if state and orders and orders[0]["do"] == "wait":
-            edge = self._sim.edges.on(state["track"], state["against"])
-            station = self._sim.stations.get(train)
-            rows.append(_row(edge, state["offset"], station, orders[0], None))
+    def to_come(self, train: str, *, editing: bool = False) -> list[Stop]:
+        """The one that a train stands at, and those to come. Its service is brought into line.
+
+        The program says where and for how long. The service has the rest, if it knows the stop.
+        """
+        sim, service = self._sim, self._services.of(train)
+        state, orders = sim.state(train), self._orders(train, editing=editing)
+        known, stops = service.stops[service.made :], []
+        if orders and orders[0]["do"] == "wait":
+            if known and (known[0].started is not None or train not in self._services.logs):
+                stops.append(known.pop(0))
+            elif state and (log := self._services.logs.get(train)):
+                edge = sim.edges.on(state["track"], state["against"])
+                stops.append(self._new("", edge, state["offset"], sim.stations.get(train)))
+                stops[0].started = log.entered if log.arrived is None else log.arrived
+            for stop in stops:
+                stop.seconds, stop.until = _seconds(orders[0]), orders[0].get("until")
         for leg in self._legs(train, orders):
             drive, after = orders[leg.order], orders[leg.order + 1 : leg.order + 2]
             if leg.end is drive["to"] and after and after[0]["do"] == "wait":
-                spot, station = leg.end["platforms"][0], leg.end["station"]
-                edge = self._edge_of(leg, spot)
-                rows.append(_row(edge, spot["offset"], station, after[0], drive.get("due")))
-        return wire.records(rows[: limit or None])
+                name, spot = leg.end["name"], leg.end["platforms"][0]
+                if same := [each for each in known if each.name == name and each.started is None]:
+                    known.remove(stop := same[0])
+                else:
+                    stop = self._new(
+                        name, self._edge_of(leg, spot), spot["offset"], leg.end["station"]
+                    )
+                stop.seconds, stop.until = _seconds(after[0]), after[0].get("until")
+                stop.due, stop.booked = drive.get("due"), stop.until
+                stops.append(stop)
+        leaving = [] if stops and stops[0].started is not None else known[:1]
+        service.stops[service.made :] = [s for s in leaving if s.started is not None] + stops
+        return stops
+
+    def _new(self, name: str, edge: Edge, offset: float, station: str | None) -> Stop:
+        if platform := self._source.platforms.get(station or ""):
+            return replace(platform, name=name)
+        end = edge.along(offset)
+        return Stop(name, edge.id, max(end - SAME_M, 0.0), end, station)
 
     def set(
         self,
@@ -83,7 +95,7 @@ class Stops:
         _lane: int,
         seconds: float,
         flags: int,
-        _start: float,
+        start: float,
         until: float,
     ) -> None:
         """``setStop``: add one, change the one that is there, or with no duration cancel it."""
@@ -93,7 +105,9 @@ class Stops:
             )
         sim = self._sim
         place: Place | str = where if flags else sim.edges[where].place(position)
-        orders = self._orders(train, editing=True)
+        before = self.to_come(train, editing=True)
+        self._check_route(train, where, bool(flags))
+        orders = self._orders(train)
         wait: Order = {"do": "wait", "seconds": max(seconds, 0.0)}
         if until >= 0:
             wait["until"] = until
@@ -122,6 +136,10 @@ class Stops:
                 orders[leg.order : leg.order] = [first, wait]
         sim.client.set_program(train, orders)
         sim.changed()
+        for stop in self.to_come(train):
+            if not flags and all(stop is not old for old in before):
+                stop.edge, stop.end = where, position % sim.edges[where].length or position
+                stop.start = min(start, stop.end) if start >= 0 else max(stop.end - SAME_M, 0.0)
 
     def resume(self, train: str) -> None:
         """End the stop that a train stands at."""
@@ -130,6 +148,15 @@ class Stops:
             raise BadState(f"Failed to resume vehicle '{train}', it is not at a stop.")
         self._sim.client.set_program(train, orders[1:])
         self._sim.changed()
+
+    def _check_route(self, train: str, where: str, at_station: bool) -> None:
+        """Refuse an edge or a platform that is not on the rest of a route that is fixed."""
+        platform = self._source.platforms.get(where) if at_station else None
+        index, _ = self._services.front(train)
+        service = self._services.of(train)
+        if service.fixed and (platform or not at_station):
+            if (platform.edge if platform else where) not in service.edges[index:]:
+                raise _not_downstream(train)
 
     def _orders(self, train: str, *, editing: bool = False) -> list[Order]:
         self._sim.row(train)
@@ -173,7 +200,7 @@ class Stops:
 
         best = min(self._legs(train, orders), key=detour, default=None)
         if best is None or detour(best) > DETOUR_M:
-            raise NoRoute(f"the stop for vehicle '{train}' is not downstream the current route.")
+            raise _not_downstream(train)
         return best
 
     def _check_braking(self, train: str, leg: Leg, place: Place | str) -> None:
@@ -195,22 +222,11 @@ class Stops:
         return forward if low <= high else backward
 
 
-def _row(
-    edge: Edge, offset: float, station: str | None, wait: Order, due: float | None
-) -> list[bytes]:
-    position, seconds = wire.double(edge.along(offset)), wait.get("seconds")
-    known = isinstance(seconds, int | float) and 0 < seconds < UNTIL_RESUMED_S
-    absent, nothing = wire.double(NO_VALUE), wire.string("")
-    return [
-        wire.string(edge.lane),
-        position,
-        wire.string(station or ""),
-        wire.integer(AT_STATION if station else 0),
-        wire.double(wait["seconds"]) if known else absent,
-        wire.double(wait.get("until", NO_VALUE)),
-        position,
-        absent if due is None else wire.double(due),
-        *[absent] * 2,  # actual arrival and departure
-        *[nothing] * 5,  # split, join, actType, tripId, line
-        wire.double(0.0),  # the speed at which it is passed
-    ]
+def _not_downstream(train: str) -> NoRoute:
+    return NoRoute(f"the stop for vehicle '{train}' is not downstream the current route.")
+
+
+def _seconds(wait: Order) -> float:
+    """How long a wait is, or 0 if that is left to chance."""
+    seconds = wait.get("seconds")
+    return seconds if isinstance(seconds, int | float) else 0.0

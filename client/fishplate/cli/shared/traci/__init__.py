@@ -1,0 +1,1 @@
+"""What ``fishplate traci`` reads for the gateway, which knows only the protocol."""

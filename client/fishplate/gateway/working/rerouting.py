@@ -1,0 +1,75 @@
+"""Giving a train another route. It keeps the stops that are on that."""
+
+from itertools import pairwise
+
+from fishplate.client import BadArgument, NoRoute
+from fishplate.gateway.errors import Unsupported
+from fishplate.gateway.source import Source
+from fishplate.gateway.working.services import Services, along
+from fishplate.gateway.working.stops import Stops
+from fishplate.gateway.world import SteppedWorld
+
+SPARE_M = 1.0
+"""New orders begin this far short of where a train could stop, in case it is braking for a stop."""
+
+
+class Rerouting:
+    def __init__(self, sim: SteppedWorld, source: Source, services: Services, stops: Stops) -> None:
+        self._sim, self._source, self._services, self._stops = sim, source, services, stops
+
+    def set_route(self, train: str, edges: list[str]) -> None:
+        """``setRoute``. The edges must include the one that the train is on."""
+        sim, services = self._sim, self._services
+        index, metres = services.front(train)
+        old, edges = services.of(train).edges, [sim.edges[edge].id for edge in edges]
+        failed = f"Route replacement failed for vehicle '{train}'"
+        if old[index] not in edges:
+            if train not in services.logs:
+                raise Unsupported("changing the edge that a train enters on is not implemented")
+            raise BadArgument(f"{failed} (current edge '{old[index]}' not found in new route).")
+        ahead = edges[edges.index(old[index]) :]
+        for before, after in pairwise(ahead):
+            if not sim.edges.leads(before, after):
+                raise NoRoute(
+                    f"{failed} (No connection between edge '{before}' and edge '{after}'.)."
+                )
+        if ahead == old[index:] and services.of(train).fixed:
+            return
+        position = metres - services.starts(train)[index]
+        service, calls = services.of(train), self._stops.to_come(train, editing=True)
+        stops = [stop for _, stop in along(ahead, 0, position, calls)]
+        step, start = self._first_stand(train, old[index:], position)
+        if ahead[: step + 1] != old[index : index + step + 1]:
+            raise NoRoute(f"{failed} (it is too fast to stop before the routes part).")
+        sim.client.set_program(train, self._source.orders(service, ahead[step:], start, stops))
+        sim.changed()
+        service.stops[len(service.stops) - len(calls) :] = stops
+        if service.end is not None:
+            service.end = min(service.end, sim.edges[ahead[-1]].length)
+        services.reroute(train, old[:index] + ahead)
+
+    def change_target(self, train: str, target: str) -> None:
+        """``changeTarget``: the quickest route there by way of its stops."""
+        services, goal = self._services, self._sim.edges[target].id
+        self._stops.to_come(train)
+        index, metres = services.front(train)
+        service, position = services.of(train), metres - services.starts(train)[index]
+        step, _ = self._first_stand(train, service.edges[index:], position)
+        calls = [stop.edge for at, stop in services.stops_ahead(train) if at > index + step]
+        onward = self._source.quickest(service, [service.edges[index + step], *calls, goal])
+        if onward is None:
+            cause = f"destination edge '{target}' unreachable"
+            raise NoRoute(f"ChangeTarget failed for vehicle '{train}', {cause}.")
+        self.set_route(train, service.edges[index : index + step] + onward)
+
+    def _first_stand(self, train: str, edges: list[str], position: float) -> tuple[int, float]:
+        """Where a train would stand if it braked now: on which of some edges, and how far along."""
+        sim = self._sim
+        if sim.row(train) is not None:
+            position += max(sim.client.get_braking_distance(train) - SPARE_M, 0.0)
+        step = 0
+        for edge, after in pairwise(sim.edges[name] for name in edges):
+            if position <= edge.length or after.track == edge.track:
+                break
+            step, position = step + 1, position - edge.length
+        return step, min(position, sim.edges[edges[step]].length)
