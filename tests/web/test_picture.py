@@ -1,8 +1,11 @@
 """What the map looks like, on screens of any size."""
 
+from itertools import combinations
+
 import numpy as np
 import pytest
 
+from fishplate.lab import embed
 from support import needs
 
 PHONE, PHONE_ON_ITS_SIDE, DESKTOP = (390, 844), (667, 375), (1280, 800)
@@ -98,11 +101,18 @@ def test_a_train_that_waits_at_a_switch_or_close_behind_touches_no_other(show):
         assert_apart(tab, 3)
 
 
-def test_no_two_trains_of_the_demo_touch(show):
-    sim, tab = show("demo", 220)
-    for _ in range(4):
-        tab.at_rest(sim.step(3).time)
-        assert_apart(tab, len(sim.get_trains()))
+def test_no_two_trains_of_the_demo_touch_when_they_are_closest(show):
+    def least_gap(frame):
+        bodies = [body for id, body in zip(frame.ids, frame.body, strict=True) if "/" not in id]
+        pairs = (np.array(a)[:, None] - b for a, b in combinations(bodies, 2))
+        return min(np.linalg.norm(pair, axis=2).min() for pair in pairs)
+
+    with embed("demo") as alone:
+        frames = [alone.step(1, fields=["body"]).frame for _ in range(900)]
+    closest = min(frames, key=least_gap)
+    assert least_gap(closest) < 0.3, "cells, which is less than a train is drawn wide"
+    _, tab = show("demo", closest.time)
+    assert_apart(tab, len(closest.ids))
 
 
 def test_trains_side_by_side_are_apart_from_far_off_and_from_near_by(show):
