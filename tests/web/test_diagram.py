@@ -42,6 +42,25 @@ program = [
 """
     for name, y, accel in (("quick", 0, 1.0), ("slow", 10, 0.4))
 )
+SHORT_CUT = """
+[[track]]
+points = [[0, 0], [1000, 0]]
+
+[[track]]
+points = [[1000, 0], [2000, 0], [2000, -2000], [4000, -2000], [4000, 1000], [5000, 1000]]
+
+[[track]]
+points = [[1000, 0], [5000, 1000]]
+
+[[track]]
+points = [[5000, 1000], [7000, 1000]]
+
+[[train]]
+id = "t"
+at = [300, 0]
+facing = "east"
+program = [{ do = "drive", to = [6500, 1000] }]
+"""
 DRAWN = """viewer.chart.diagram.drawn.map(
   ({ id, name, colour, dashed, points }) => ({ id, name, colour, dashed, points }))"""
 
@@ -108,6 +127,13 @@ def test_a_train_that_is_put_elsewhere_is_not_joined_up(show):
     before, after = drawn_at(traces(tab), "quick", np.arange(66)).reshape(2, 33)
     assert np.nanmax(before) < 900
     assert np.nanmin(after) >= 3000
+
+
+def test_a_plan_that_takes_a_short_cut_is_not_drawn_along_the_line(show):
+    _, tab = show(SHORT_CUT)
+    tab.until("viewer.chart.diagram.drawn.some(({ dashed }) => dashed)")
+    ends = [trace["points"][end][1] for trace in traces(tab, dashed=True) for end in (0, -1)]
+    assert ends == pytest.approx([300, 1000, 10000, 11500], abs=1)
 
 
 def test_lines_have_names_and_colours_that_are_the_same_in_a_later_page(show, open_tab):

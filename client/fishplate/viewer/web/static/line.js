@@ -11,6 +11,8 @@ const ALONGSIDE = 0.6;
 /** A track that goes elsewhere counts where it runs beside the line for this many reaches. */
 const LEAST_REACHES = 4;
 const ON_TRACK_M = 1;
+/** Along the line, a train on a track beside it may get this much further than it has run. */
+const STRETCH = 1.25;
 
 export class Line {
   #pieces;
@@ -20,6 +22,7 @@ export class Line {
     this.length = lengthOfWays(network, ways);
     this.ring = network.joins[ways.at(-1)].includes(ways[0]);
     this.reach = network.drawn ? BESIDE.cells * network.cell : BESIDE.metres;
+    this.slack = network.drawn ? network.cell / 2 : ON_TRACK_M;
     this.#pieces = new Grid(4 * this.reach);
     let run = 0;
     for (const way of ways) {
@@ -84,6 +87,12 @@ export class Line {
       if (aside < least) [metres, least] = [from + ((to - from) * along) / gap(a, b), aside];
     }
     return metres;
+  }
+
+  /** The metres from one place on the line to another, or NaN if a `run` of some metres is too short for that. */
+  moved(from, to, run) {
+    const metres = to - from - (this.ring ? Math.round((to - from) / this.length) * this.length : 0);
+    return Math.abs(metres) <= STRETCH * run + this.slack ? metres : NaN;
   }
 
   #add(piece) {

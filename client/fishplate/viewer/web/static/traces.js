@@ -6,8 +6,6 @@ import { livery, nameOf } from "./fleet.js";
 import { clamp } from "./look.js";
 import { between, gap, ontoSegment } from "./polyline.js";
 
-/** Along the line, a train on a track beside it may get this much further than it has run. */
-const STRETCH = 1.25;
 const SAME_MPS = 1e-3;
 const SHORTEST_WAIT_S = 10;
 
@@ -130,13 +128,10 @@ export class Past {
 
   /** Two sightings are joined only if the train can have run from one to the other. */
   #join(pen, a, b) {
-    const { length, ring } = this.line,
-      seconds = b.time - a?.time,
-      run = b.odometer - a?.odometer;
-    const slack = this.network.drawn ? this.network.cell / 2 : 1;
-    let moved = b.along - a?.along;
-    if (ring) moved -= Math.round(moved / length) * length;
-    if (!(Math.abs(moved) <= STRETCH * run + slack && (seconds <= this.#every || run === 0))) pen.lift();
+    const seconds = b.time - a?.time,
+      run = b.odometer - a?.odometer,
+      moved = this.line.moved(a?.along, b.along, run);
+    if (Number.isNaN(moved) || (seconds > this.#every && run > 0)) pen.lift();
     else if (Math.abs(moved) > run / 2) {
       // The cubic that has both speeds. It keeps between the ends, since odometers only go up.
       let part = 0;
@@ -155,10 +150,12 @@ export function planned(network, line, id, plan, now) {
   const way = plan.points.map(network.place),
     pen = new Pen(line);
   const train = { id, name: nameOf(id), colour: livery(id) };
+  let last = { point: way[0], along: NaN };
   const draw = (time, point) => {
     const along = line.along(point);
+    if (Number.isNaN(line.moved(last.along, along, gap(last.point, point)))) pen.lift();
     if (along >= 0) pen.to(train, time, along);
-    else pen.lift();
+    last = { point, along };
   };
   if (way.length < 2) return [];
   let here = way[0],
