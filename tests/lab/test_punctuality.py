@@ -118,10 +118,10 @@ def test_a_wait_names_the_train_in_the_way():
     """`a` is held at `advance` until 700 s, and so `b` at `home` from 650 s."""
     held = command(0, "setSignal", "advance", "red") + command(700, "setSignal", "advance", "auto")
     waits = [row for row in observe(loads(NAMED + held)).waits if row["cause"] != "dwell"]
-    names = ("name", "stop", "place_name", "time", "seconds", "cause", "caused_by_name")
+    names = ("name", "stop", "place_name", "x", "time", "seconds", "cause", "caused_by_name")
     assert [[row[name] for name in names] for row in waits] == [
-        approx(["101", 2, "[4200, 0]", 170, 530, "signal_held", None]),
-        approx(["202", 1, "Old Mill", 650, 50 + 200**0.5, "occupied", "101"]),
+        approx(["101", 2, "[4200, 0]", 2200, 170, 530, "signal_held", None]),
+        approx(["202", 1, "Old Mill", 800, 650, 50 + 200**0.5, "occupied", "101"]),
     ]
 
 

@@ -7,7 +7,7 @@ import pytest
 from pytest import approx
 
 from fishplate.lab import observe, report_page
-from fishplate.lab.report.run import delays
+from fishplate.lab.report.run import delays, hold_ups
 from fishplate.lab.report.run.lines import choose_lines
 from fishplate.lab.report.run.stairways import Stairways
 from fishplate.lab.report.run.story import Story
@@ -135,6 +135,18 @@ def test_a_fault_is_told_with_public_names():
     page = report_page(loads(NAMED + command(0, "setSignal", "advance", "red")))
     assert 'class="fault">202 waits at signal home for 101, which waits at signal adv' in page
     assert "stuck: signal held at red" in page
+
+
+def test_a_stand_for_one_train_after_another_is_one_conflict():
+    story = story_of(loads(LINE))
+    waits = [(10, 5, "x"), (15, 20, "y"), (100, 5, "x")]
+    story.trains[0].waits[:] = [
+        {"time": time, "seconds": s, "cause": "occupied", "caused_by": by, "caused_by_name": by}
+        for time, s, by in waits
+    ]
+    assert list(hold_ups.stands_for_others(story, story.trains[0])) == [
+        *[(10, 35, "a stood 25 s for x, y"), (100, 105, "a stood 5 s for x")]
+    ]
 
 
 def test_trains_of_one_name_are_told_apart_by_their_times():

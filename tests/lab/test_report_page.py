@@ -111,7 +111,7 @@ def test_it_leads_with_the_facts_and_says_who_delayed_whom(show):
             "Train in the way": "101",
             "Others stood": "1 min 4 s",
             "Who stood for it": "202 (1 min 4 s)",
-            "The longest wait": "202 from 00:10:50 before Old Mill: track occupied",
+            "The longest wait": "202 from 00:10:50 near Old Mill: track occupied",
         }
     ]
     (mill,) = report.table("[aria-label='Punctuality by station']")

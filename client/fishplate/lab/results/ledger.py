@@ -127,9 +127,9 @@ class Ledger:
         kind, train = event["kind"], working.train
         if kind == "arrive":
             working.calls[-1] |= _figures(self._state(train)) | {"x": event["x"], "y": event["y"]}
-            self._waits.stand(train)
+            self._waits.stand(train, event["x"], event["y"])
         elif kind in ("halt", "stall") and train not in self.standing:
-            self._waits.stand(train)
+            self._waits.stand(train, event["x"], event["y"])
         elif kind in ("depart", "resume"):
             self._waits.move(train)
         elif kind == "decouple":
@@ -142,7 +142,7 @@ class Ledger:
     def _begin(self, train: str) -> None:
         state, origin = self._state(train), self.running[train].calls[0]
         origin |= {"x": state.get("x"), "y": state.get("y")} | dict.fromkeys(_TOTALS, 0.0)
-        self._waits.stand(train)
+        self._waits.stand(train, origin["x"], origin["y"])
 
     def _state(self, train: str) -> Any:
         """A train's state. If it has left at this instant, its ``leave`` event, or else nothing."""

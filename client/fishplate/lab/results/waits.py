@@ -9,7 +9,7 @@ from fishplate.lab.output.tables import Row
 from fishplate.lab.results.calls import CallLog, Working
 
 COLUMNS = (
-    *("train", "name", "stop", "place", "place_name", "time", "seconds"),
+    *("train", "name", "stop", "place", "place_name", "x", "y", "time", "seconds"),
     *("cause", "caused_by", "caused_by_name"),
 )
 OVERLONG = "overlong_dwell"
@@ -23,6 +23,8 @@ class Wait:
     working: Working
     stop: int
     """The call that it stands at, or is on its way to."""
+    at: Row
+    """Its ``x`` and ``y``."""
     time: float
     seconds: float
     cause: str
@@ -39,10 +41,10 @@ class WaitLog:
         self._waits: list[Wait] = []
         self.standing: dict[str, Wait] = {}
 
-    def stand(self, train: str) -> None:
+    def stand(self, train: str, x: float | None, y: float | None) -> None:
         """Note that a train is at rest. ``ask`` must follow before the clock moves."""
         self.move(train)
-        self._begin(self._calls.running[train], "", None)
+        self._begin(self._calls.running[train], {"x": x, "y": y}, "", None)
 
     def move(self, train: str) -> None:
         """Note that a train no longer stands as it did."""
@@ -57,7 +59,7 @@ class WaitLog:
         other = None if blocker is None else self._calls.running.get(blocker)
         if cause != wait.cause or other is not wait.other:
             self.move(train)
-            self._begin(wait.working, cause, other)
+            self._begin(wait.working, wait.at, cause, other)
 
     def rows(self) -> Iterator[tuple[Working, Row]]:
         """The waits so far, in the order in which they began, each with whose it is."""
@@ -68,11 +70,11 @@ class WaitLog:
             for time, seconds, cause in _parts(wait):
                 if seconds > 0:
                     times = {"time": time, "seconds": seconds, "cause": cause}
-                    yield wait.working, _naming(wait) | times
+                    yield wait.working, _naming(wait) | wait.at | times
 
-    def _begin(self, working: Working, cause: str, other: Working | None) -> None:
+    def _begin(self, working: Working, at: Row, cause: str, other: Working | None) -> None:
         now, call, booked = self._engine.world.time, working.calls[-1], working.booked
-        wait = Wait(working, working.stop, now, 0.0, cause, other)
+        wait = Wait(working, working.stop, at, now, 0.0, cause, other)
         if cause == "dwell" and booked.departure is not None and "departure" not in call:
             due_out = booked.departure + working.booking.shift_s
             wait.planned_until = booked.planned_until(call.get("arrival", working.entered), due_out)

@@ -2,14 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
 
-from fishplate.lab.output.units import duration_text
 from fishplate.lab.report.document import figures
 from fishplate.lab.report.document.figures import COLOURS, INK, RED, Plot, text, with_gaps
 from fishplate.lab.report.document.markup import Figure, Section, counted, listed, paragraph
+from fishplate.lab.report.run.hold_ups import stands_for_others
 from fishplate.lab.report.run.lines import Line, Passage, passages
 from fishplate.lab.report.run.stairways import Stairways
 from fishplate.lab.report.run.story import OTHERS, Story
@@ -182,7 +183,7 @@ class _Diagram:
             train, time = passage.trace.train, passage.time
             due = [
                 (stop[key], stop["distance"], f"{stop['name']}{train.suffix}", stop, word)
-                for stop in train.stops
+                for stop in train.stops_during(time[0], time[-1])
                 for key, word in (("arrival_due", "at"), ("departure_due", "to leave"))
                 if stop[key] is not None and stop["distance"] is not None
                 if time[0] <= (stop[key.removesuffix("_due")] or stop[key]) <= time[-1]
@@ -218,25 +219,22 @@ class _Diagram:
             yield self._trace(*zip(*corners, strict=True), name=name, showlegend=True, line=look)
 
     def _conflicts(self) -> Iterator[Plot]:
-        story, marks = self._story, []
+        marks, stands = [], cache(lambda train: list(stands_for_others(self._story, train)))
         for passage in self._line.passages:
-            train, time = passage.trace.train, passage.time
-            for wait in train.hold_ups:
-                began = max(wait["time"], time[0])
-                if wait["caused_by"] and began < min(time[-1], wait["time"] + wait["seconds"]):
-                    by = story.name(wait["caused_by"], wait["caused_by_name"], began)
-                    note = f"{wait['name']}{train.suffix} stood {duration_text(wait['seconds'])}"
-                    place = np.interp(began, time, passage.metres)
-                    marks.append((began, place, text(f"{note} for {by}")))
+            time = passage.time
+            for start, end, note in stands(passage.trace.train):
+                if (began := max(start, time[0])) < min(end, time[-1]):
+                    marks.append((began, np.interp(began, time, passage.metres), text(note)))
         if marks:
             times, places, notes = zip(*marks, strict=True)
+            size, width = (8, 2.5) if len(marks) < FEW else (4.5, 1.1)
             yield self._trace(
                 [np.array(times)],
                 [np.array(places)],
                 name="stopped by a train",
                 showlegend=True,
                 mode="markers",
-                marker={"symbol": "x", "size": 9 if len(marks) < FEW else 6, "color": RED},
+                marker={"symbol": "x-thin", "size": size, "line": {"color": RED, "width": width}},
                 text=[*notes, None],
                 hoverinfo="x+text",
             )

@@ -22,7 +22,8 @@ from fishplate.lab.report.run.story import NOTICED_S, Story, Train, cause_text
 from fishplate.protocol.text import clock_text
 
 MOST_BARS = 24
-MOST_ROWS = 30
+MOST_ROWS, MOST_VICTIMS = 15, 3
+NEAR_M = 2000.0
 ENTERING = "entering late"
 
 
@@ -36,6 +37,23 @@ def seconds_by_cause(story: Story) -> dict[Train, dict[str, float]]:
         for wait in train.hold_ups:
             found[train][cause_text(wait["cause"])] += wait["seconds"]
     return dict(found)
+
+
+def stands_for_others(story: Story, train: Train) -> Iterator[tuple[float, float, str]]:
+    """The start and end of each time that a train stood for others, and that in words."""
+    stands: list[tuple[float, float, list[str]]] = []
+    for wait in (wait for wait in train.hold_ups if wait["caused_by"] is not None):
+        start, others = wait["time"], list[str]()
+        if stands and start < stands[-1][1] + NOTICED_S:  # only the train in the way has changed
+            start, _, others = stands.pop()
+        others.append(story.name(wait["caused_by"], wait["caused_by_name"], wait["time"]))
+        stands.append((start, wait["time"] + wait["seconds"], others))
+    for start, end, others in stands:
+        name, whom = (
+            train.trip_at(start)["name"] + train.suffix,
+            listed([*dict.fromkeys(others)], 4),
+        )
+        yield start, end, f"{name} stood {duration_text(end - start)} for {whom}"
 
 
 def section(story: Story) -> Section:
@@ -98,7 +116,9 @@ def _who_delayed_whom(story: Story) -> Iterator[Html]:
         for name, wait in caused[by]:
             lost[name] += wait["seconds"]
         ranked = Counter(lost).most_common()
-        return listed([f"{name} ({duration_text(seconds)})" for name, seconds in ranked], 4)
+        lines = [f"{name} ({duration_text(seconds)})" for name, seconds in ranked[:MOST_VICTIMS]]
+        lines += [f"and {more:,} more"] if (more := len(ranked[MOST_VICTIMS:])) else []
+        return element("div", *(element("div", line) for line in lines), class_="lines")
 
     def longest(by: str) -> str:
         name, wait = max(caused[by], key=lambda each: each[1]["seconds"])
@@ -122,9 +142,20 @@ def _who_delayed_whom(story: Story) -> Iterator[Html]:
 
 
 def _where(story: Story, wait: Row) -> str:
-    train = story.train(wait["train"], wait["time"])
-    for stop in train.stops if train and wait["place_name"] else ():
-        if stop["stop"] == wait["stop"]:
-            there = stop["arrival"] is None or stop["arrival"] <= wait["time"]
-            return f" {'at' if there else 'before'} {wait['place_name']}"
-    return ""
+    """The station at, near or before which a train waited, to follow other words."""
+    train, geometry = story.train(wait["train"], wait["time"]), story.scenario.network.geometry
+    stop = next((s for s in (train.stops if train else ()) if s["stop"] == wait["stop"]), None)
+    if stop and stop["station"] and (stop["arrival"] or 0.0) <= wait["time"]:
+        return f" at {stop['station_name']}"
+    around = (
+        (
+            geometry.distance((wait["x"], wait["y"]), geometry.point(spot)),
+            station.name or station.id,
+        )
+        for station in story.scenario.stations
+        for spot in station.platforms
+    )
+    metres, name = min(around, default=(NEAR_M, ""))
+    if metres < NEAR_M:
+        return f" near {name}"
+    return f" before {stop['station_name']}" if stop and stop["station"] else ""

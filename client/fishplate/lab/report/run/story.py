@@ -1,10 +1,12 @@
 """A run, with its trains as readers know them: by their public names, and in their colours."""
 
+from bisect import bisect_right
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import count
+from operator import itemgetter
 
 from fishplate.engine.timetable import all_orders
 from fishplate.lab.output.tables import Row
@@ -102,8 +104,16 @@ class Train:
 
     def trip_at(self, time: float) -> Row:
         """The row with the ``name`` and ``category`` that it had at a time."""
-        ahead = (s for s in self.stops if s["departure"] is None or s["departure"] > time)
-        return next(ahead, self.stops[-1] if self.stops else self.row)
+        return self.stops[self._left_by(time)] if self.stops else self.row
+
+    def stops_during(self, start: float, end: float) -> list[Row]:
+        """The stops that it stood at or was making for between two times, and the one before."""
+        return self.stops[max(self._left_by(start) - 1, 0) : self._left_by(end) + 1]
+
+    def _left_by(self, time: float) -> int:
+        """How many stops it had left by a time, not counting its last."""
+        last = max(len(self.stops) - 1, 0)
+        return bisect_right(self.stops, time, hi=last, key=itemgetter("departure"))
 
 
 class Story:

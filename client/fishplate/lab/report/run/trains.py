@@ -69,11 +69,11 @@ def calls_data(story: Story, first: Train) -> dict[str, Any]:
 
 
 def section(story: Story) -> Section:
-    """A row for each train, or if they are too many for the latest."""
+    """A row for each train, or if they are too many for the most delayed."""
     trains, note = story.trains, "Choose a train to see its calls."
     if len(trains) > MOST_ROWS:
         latest = sorted(trains, key=lambda train: -(train.row["max_delay"] or 0.0))[:MOST_ROWS]
-        which = "latest" if latest[0].row["max_delay"] else "first"
+        which = "most delayed" if latest[0].row["max_delay"] else "first"
         note = f"The {MOST_ROWS} {which} of {len(trains):,}. --trains writes them all."
         trains = sorted(latest, key=lambda train: train.index)
     if story.start > story.scenario.start:
