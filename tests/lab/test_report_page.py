@@ -95,6 +95,7 @@ def test_on_a_phone_every_plot_is_whole_and_a_drag_scrolls(show, caltrain):
     assert min(box["left"] for box in parts) >= 0 and max(box["right"] for box in parts) <= 390
     assert min(box["width"] for box in report.boxes(".nsewdrag")) > 160
     assert report.diagram.evaluate("plot => plot.layout.dragmode") is False
+    assert [len(report.boxes(f"#{part} .wide")) for part in ("punctuality", "trains")] == [0, 1]
     report.page.set_viewport_size({"width": 844, "height": 390})
     report.until(lambda: report.boxes("#plot-0 .main-svg")[0]["width"] > 700)
 

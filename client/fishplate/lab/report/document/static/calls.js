@@ -68,6 +68,7 @@ class Calls {
       ),
     ]);
     this.shown.replaceChildren(made("h3", title), made("p", about), made("div", [table], "table"));
+    markWideTables();
   }
 }
 

@@ -6,6 +6,13 @@ async function unpacked() {
   return new Response(stream).json();
 }
 
+/** Phones show no scroll bar, so say where a table goes on beyond its frame. */
+function markWideTables() {
+  for (const frame of document.querySelectorAll(".table")) {
+    frame.classList.toggle("wide", frame.scrollWidth > frame.clientWidth);
+  }
+}
+
 async function main() {
   const data = await unpacked();
   let calls = null;
@@ -27,9 +34,13 @@ async function main() {
       plots.filter((plot) => plot instanceof Diagram),
     );
 
-  const fit = () => plots.forEach((plot) => plot.fit());
+  const fit = () => {
+    for (const plot of plots) plot.fit();
+    markWideTables();
+  };
   const page = document.querySelector("main");
-  new ResizeObserver(fit).observe(page);
+  markWideTables();
+  new ResizeObserver(() => requestAnimationFrame(fit)).observe(page);
   for (const event of ["beforeprint", "afterprint"]) {
     addEventListener(event, () => {
       document.body.classList.toggle("printing", event === "beforeprint");
