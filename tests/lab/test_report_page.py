@@ -53,7 +53,8 @@ def caltrain():
 def test_caltrain_has_its_date_stations_numbers_and_classes(show, caltrain):
     report = show(caltrain[0])
     assert "Monday 17 July 2017, 06:45:00 to 08:30:00" in report.text("header")
-    assert "Signalling: fixed block Dispatching: least total delay" in report.text("header")
+    assert "Signalling: fixed block, three aspect, 300 m sighting" in report.text("header")
+    assert "Dispatching: least total delay" in report.text("header")
     assert "Palo Alto Caltrain" in report.texts("#plot-0 .station")
     numbers = report.texts("#plot-0 .train")
     assert "319" in numbers and len(set(numbers)) > 20 and all(map(str.isdecimal, numbers))

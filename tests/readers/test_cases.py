@@ -1,5 +1,6 @@
 """Small inputs that were once misread, each with its right value. See ``cases/``."""
 
+import shutil
 from pathlib import Path
 
 import pytest
@@ -157,3 +158,22 @@ def test_check_prints_any_id_on_a_console_that_is_not_utf_8():
     done = fishplate("check", CASES / "gtfs-polish-ids/feed", PYTHONIOENCODING="ascii")
     assert (done.returncode, done.stderr) == (0, "")
     assert "lines built as double track" in done.stdout
+
+
+def test_nobody_boards_where_a_train_only_sets_down():
+    assert [e["train"] for e in pick(events_of("gtfs-no-pickup/people.toml"), "board")] == [
+        "second"
+    ]
+
+
+def test_nobody_rides_to_where_a_train_only_takes_up(tmp_path):
+    shutil.copytree(CASES / "gtfs-no-pickup", tmp_path, dirs_exist_ok=True)
+    times = tmp_path / "feed/stop_times.txt"
+    times.write_text(times.read_text().replace("pickup_type", "drop_off_type"))
+    scenario = load(tmp_path / "people.toml", {"person.p.at": "A", "person.p.to": "B"})
+    assert [event["train"] for event in pick(run(scenario)[1], "board")] == ["second"]
+
+
+def test_a_timing_point_has_a_pass_event():
+    [passed] = pick(events_of("gtfs-passing/feed"), "pass")
+    assert (passed["station"], passed["due"]) == ("B", EIGHT + 170)

@@ -21,10 +21,7 @@ def test_a_generated_scenario_agrees_on_route_and_to_two_per_cent_in_time(tmp_pa
 
 @pytest.mark.parametrize("case", RUNS)
 def test_a_case_that_was_once_misread(tmp_path, case):
-    config = tmp_path / "at_rest.sumocfg"
-    text = (CASES / case / "x.sumocfg").read_text().replace('value="', f'value="{CASES / case}/')
-    text = text.replace(f"{CASES / case}/true", "true")
-    config.write_text(text.replace("</conf", '<default.departspeed value="0"/></conf'))
+    config = CASES / case / "x.sumocfg"
     assert worst_error(in_sumo(config, tmp_path), in_fishplate(config)) < 0.02
     assert loads(dumps(load(config))).trains == load(config).trains
 

@@ -158,3 +158,11 @@ def test_a_type_of_edge_may_limit_one_class_of_train(tmp_path):
     (tmp_path / "r.xml").write_text(f"<routes>{TYPE}{vehicle()}{trams}</routes>")
     scenario, _ = read(tmp_path / "n.net.xml", {"layout.routes": [str(tmp_path / "r.xml")]})
     assert [train.program[0].speed for train in scenario.trains] == [10, None]
+
+
+def test_a_waypoint_and_an_arrival_speed_cap_the_speed_where_they_are(sumo):
+    waypoint = '<stop lane="b_0" startPos="1000" endPos="1500" speed="5"/>'
+    _, events = run(sumo(vehicle('arrivalSpeed="10"', waypoint))[0])
+    braking, regaining, arriving = 25**2 / 60, 25**2 / 60, 20**2 / 60  # seconds lost at 1 m/s²
+    expected = 9 + 5400 / 30 + 500 / 5 + braking + regaining + arriving
+    assert pick(events, "leave")[0]["time"] == pytest.approx(expected, abs=0.2)

@@ -28,9 +28,9 @@ def test_every_train_is_drawn_on_a_line_of_120_km(tmp_path):
     feed = shared("data/gtfs/caltrain-2017-07-24.zip")
     (tmp_path / "day.toml").write_text(f"[timetable]\ngtfs = '{feed}'\ndate = 2017-07-26")
     with launch(tmp_path / "day.toml") as sim:
-        sim.step(3600)
-        trains = sim.get_trains()
+        sim.step(3400)
+        trains = [row["name"] for row in sim.get_timetable() if row["state"] != "due"]
         with viewing(sim.address, size=(140, 50)) as seat:
             screen = seat.text
     assert screen.count("@") == len(trains) >= 3
-    assert all(train[:7] in screen for train in trains)
+    assert all(train in screen for train in trains)

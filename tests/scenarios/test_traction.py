@@ -187,8 +187,11 @@ def events_of(scenario):
 def test_a_train_stalls_where_its_momentum_runs_out_and_says_why():
     engine, events = events_of(railway(stretch='gradient = "8 %"'))
     slowing = G * math.sin(math.atan(0.08)) - 0.5
+    length = engine.call("getTrain", "t")["length"]
+    held = length * 0.5 / (slowing + 0.5)  # it keeps its speed until so much is on the climb
+    lost = 200 + slowing * (length + held) / 2
     assert "stall" in events and "arrive" not in events
-    assert engine.call("getPosition", "t")[0] == pytest.approx(5000 + 200 / slowing, abs=0.5)
+    assert engine.call("getPosition", "t")[0] == pytest.approx(5000 + lost / slowing, abs=0.5)
     assert "50 kN" in engine.call("explain", "t")["message"].replace(".0 ", " ")
     with pytest.raises(ScenarioError, match="gets only 5,8"):
         fastest_run(engine.scenario.trains[0].vehicles, engine.scenario.layout.tracks[0])
@@ -270,7 +273,9 @@ def test_slow_down_takes_the_time_it_is_given():
 def test_energy_is_conserved_over_a_climb():
     engine, _ = events_of(railway("resistance = [2000, 0, 0]", 'gradient = "1 %"'))
     frame = engine.call("getFrame", ["traction_energy", "braking_energy"])
-    lifted = 100e3 * G * 5000 * math.sin(math.atan(0.01))
+    lifted = (
+        100e3 * G * (5000 - engine.call("getTrain", "t")["length"] / 2) * math.sin(math.atan(0.01))
+    )
     net = frame["traction_energy"][0] - frame["braking_energy"][0]
     assert net == pytest.approx(2000 * 10000 + lifted)
     assert frame["braking_energy"][0] > 0

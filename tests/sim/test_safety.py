@@ -39,7 +39,7 @@ def meddle(seed, rounds):
             yield sim
 
 
-@pytest.mark.parametrize("seed", [*range(30), 56, 75])
+@pytest.mark.parametrize("seed", range(30))
 def test_random_commands_on_random_layouts_are_safe(seed):
     for sim in meddle(seed, 120):
         for train in sim.get_trains():

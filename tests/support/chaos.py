@@ -2,6 +2,7 @@
 
 import contextlib
 import random
+from itertools import pairwise
 
 from fishplate.client import FishplateError
 from support import single_lines
@@ -14,6 +15,11 @@ COMPASS = ["north", "east", "south", "west"]
 
 def random_layout(rng):
     """TOML for one of the test drawings, parallel lines with crossovers, or a single line."""
+    rules = rng.choice(["ideal"] * 3 + ["three_aspect", "four_aspect", "etcs2", "line_of_sight"])
+    return f'[signalling]\npreset = "{rules}"\n{_random_track(rng)}'
+
+
+def _random_track(rng):
     signalling = rng.choice(["fixed", "moving"])
     kind = rng.random()
     if kind < 0.3:
@@ -63,12 +69,16 @@ class Meddler:
         return rng.choice(
             [drive] * 4
             + [drive | {"via": [self.place()]}, drive | {"speed": 6, "accel": 0.4}]
+            + [drive | {"due": self.sim.get_time() + rng.uniform(0, 300)}]
             + [{"do": "wait", "seconds": rng.uniform(0, 30)}, {"do": "turn"}, {"do": "turn"}]
             + [{"do": "decouple"}, {"do": "couple"}]
         )
 
     def program(self):
         orders = [self.order() for _ in range(self.rng.randint(1, 3))]
+        for order, after in pairwise(orders):
+            if order["do"] == after["do"] == "drive" and self.rng.random() < 0.5:
+                order["stop"] = False
         return orders + [{"do": "leave"}] * (self.rng.random() < 0.3)
 
     def add_train(self):
@@ -77,6 +87,8 @@ class Meddler:
         train = {"id": f"t{self.added}", "at": self.place(), "facing": rng.choice(COMPASS)}
         train |= {"wagons": rng.randint(0, 3), "accel": rng.choice([0.3, 0.8, GREATEST_RATE])}
         train |= {"auto_drive": rng.random() < 0.2, "auto_switch": rng.random() < 0.3}
+        if rng.random() < 0.3:
+            train |= {"driving": "to_time", "turnaround": 15, "performance": 0.9}
         self.sim.add_train(train | ({"program": self.program()} if rng.random() < 0.6 else {}))
 
     def command(self):
@@ -111,6 +123,7 @@ class Meddler:
             (3, lambda: sim.couple(train)),
             (len(trains) / 4, lambda: sim.remove_train(train)),
             (1, self.close_or_open),
+            (2, lambda: sim.add_disruption(self.disruption())),
             (3, lambda: sim.set_order(self.place_ahead(train), rng.sample(trains, some))),
             (1, lambda: sim.set_platform(train, self.place())),
             (1, lambda: (sim.get_plan(train), sim.get_conflicts(600), sim.get_timetable())),
@@ -124,6 +137,12 @@ class Meddler:
             assert error.code != "internal", error
             return error.code
         return None
+
+    def disruption(self):
+        stretch = {"from": self.place(), "to": self.place()}
+        kinds = [{"kind": "closure"} | stretch, {"kind": "speed_limit", "speed": 4} | stretch]
+        kinds += [{"kind": "breakdown"}, {"kind": "signal_failure"}]
+        return self.rng.choice(kinds) | {"seconds": self.rng.uniform(1, 90)}
 
     def close_or_open(self):
         if self.closed:

@@ -28,8 +28,10 @@ def write_scenario(folder, seed):
     line = Line(chance)
     (folder / "n.xml").write_text(tag("nodes", *line.nodes))
     (folder / "e.xml").write_text(tag("edges", *line.edges))
+    limits = (tag("restriction", vClass=name, speed=chance.choice([14, 25])) for name in CLASSES)
+    (folder / "t.xml").write_text(tag("types", tag("type", *limits, id="limited")))
     options = ["--node-files=n.xml", "--edge-files=e.xml", "--output-file=n.net.xml"]
-    options += ["--xml-validation=never", "--no-internal-links"]
+    options += ["--xml-validation=never", "--no-internal-links", "--type-files=t.xml"]
     subprocess.run(
         [sumo_program("netconvert"), *options], cwd=folder, check=True, capture_output=True
     )
@@ -80,6 +82,7 @@ class Line:
         self.classes[name] = classes
         same = {"length": length, "allow": " ".join(classes), "spreadType": "center"}
         same |= {"speed": chance.choice([12, 17, 22, 28, 33, 44])}
+        same |= {"type": chance.choice([None, None, "limited"])}
         for sign, (a, b) in [("", (i, i + 1)), ("-", (i + 1, i))][: 1 + self.two_way]:
             points = shape and " ".join("{},{},{}".format(*p) for p in shape[:: -1 if sign else 1])
             self.edges.append(
@@ -154,6 +157,7 @@ class Train:
             "maxSpeed": chance.choice([None, None, 20]),
         }
         keys |= {"desiredMaxSpeed": chance.choice([None, None, None, 18])}
+        keys |= {"speedFactor": chance.choice([None, None, 0.7, 0.9, 1.1])}
         if (form := chance.random()) < 0.15:
             return tag("vType", id=f"{name}0", **keys) + tag("vType", id=name, refId=f"{name}0")
         if form < 0.3:
@@ -167,9 +171,14 @@ class Train:
     def _ends(self, at_first_stop):
         chance = self._chance
         starts = [None, 600, "stop"] if at_first_stop else [None, 600]
-        keys = {"departPos": chance.choice(starts), "departSpeed": 0}
+        keys = {
+            "departPos": chance.choice(starts),
+            "departSpeed": chance.choice([None, "max", 0, 5]),
+        }
         keys |= {"arrivalPos": chance.choice([None, None, 1400, -50])}
-        return keys | {"arrivalSpeed": chance.choice([None, None, 0])}
+        if keys["departPos"] == "stop":
+            keys["departSpeed"] = 0
+        return keys | {"arrivalSpeed": chance.choice([None, None, 0, 6])}
 
     def _stops(self, edges, base):
         chance, stops = self._chance, []

@@ -23,7 +23,7 @@ class SignalState(TypedDict):
     """What a signal shows."""
 
     id: str
-    aspect: Literal["red", "green"]
+    aspect: Literal["red", "yellow", "double_yellow", "green"]
     held: bool
     """Whether a client holds it at red."""
     red_range: float

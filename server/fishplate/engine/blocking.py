@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import islice
+from math import inf
 
 from fishplate.scenarios.model import Scenario
 from fishplate.sim import World
@@ -22,6 +23,7 @@ class Block:
     train: str
     section: str
     locked: float
+    """When the setting of its route began."""
     entered: float | None = None
     """When its front came in."""
     cleared: float | None = None
@@ -60,7 +62,7 @@ class BlockLog:
     """Keeps the blocks of a world that are released from ``since`` on. It changes nothing."""
 
     def __init__(self, world: World, since: float = 0.0) -> None:
-        self._world, self._since = world, since
+        self._world, self._since, self._rules = world, since, world.scenario.rules
         self._sections = world.rail.infrastructure.sections
         self._names = section_names(world.rail.infrastructure)
         self._released: list[Block] = []
@@ -89,23 +91,32 @@ class BlockLog:
         motion, path = train.motion, train.path
         if motion.watcher is not None and not isinstance(motion.watcher, _Watcher):
             motion.watch(_Watcher(motion.watcher, self._follow, train))
-        front = motion.state(notice.time_ns)[0]
-        index = train.tail_index(front)
-        while path.elements[index].section != section:
-            index += 1
-        element, end = path.elements[index], path.ends[index]
-        start = end - (element.end - element.start)
 
         # A train that turns, splits or is routed anew gives up its track and takes it again.
         latest = self._latest if notice.time_ns == self._latest_ns else {}
-        block = latest.pop((train, section), None) or Block(train.id, self._names[section], time)
+        began = max(time - self._rules.route_setting, self._world.scenario.start)
+        block = latest.pop((train, section), None) or Block(train.id, self._names[section], began)
         block.cleared = block.released = None
-        held = _Held(block, start, end, turned=block.entered is not None)
-        if not held.turned:
-            block.start = end - (element.end - self._piece(element)[0]) - motion.skipped
-            block.entered = time if start < front - TOUCH_M else None
+        held = _Held(block, inf, inf, turned=block.entered is not None)
         self._held.setdefault(train, {})[section] = held
-        self._extend(train, section, held, index)
+        front = motion.state(notice.time_ns)[0]
+        if not held.turned:
+            block.start = block.end = path.authority - motion.skipped
+        self._place(train, section, held, train.held_index(front))
+        if not held.turned and held.start < front - TOUCH_M:
+            block.entered = time
+
+    def _place(self, train: Train, section: int, held: _Held, first: int) -> None:
+        """Find a section on a train's path, from an index on. An overlap may not be on it."""
+        path = train.path
+        found = (i for i in range(first, len(path.elements)) if path.elements[i].section == section)
+        if (index := next(found, None)) is not None:
+            element, held.end = path.elements[index], path.ends[index]
+            held.start = held.end - (element.end - element.start)
+            if not held.turned:
+                behind = element.end - self._piece(element)[0]
+                held.block.start = held.end - behind - train.motion.skipped
+            self._extend(train, section, held, index)
 
     def _release(self, notice: SectionReleased) -> None:
         train, time = notice.train, notice.time_ns / NS
@@ -116,7 +127,7 @@ class BlockLog:
             del self._held[train]
         if block.entered is not None and block.cleared is None:  # it was taken off the track
             block.cleared = time
-        block.released = time
+        block.released = time + self._rules.release
         if notice.time_ns == self._world.now:
             if self._latest_ns != notice.time_ns:
                 self._latest, self._latest_ns = {}, notice.time_ns
@@ -130,6 +141,8 @@ class BlockLog:
         tail = reached(front) - train.length
         for section, held in (only or self._held.get(train, {})).items():
             block = held.block
+            if held.start == inf and train.on_track:
+                self._place(train, section, held, train.path.index_at(train.motion.start))
             if held.start >= front - TOUCH_M or block.cleared is not None:
                 continue
             if block.entered is None:

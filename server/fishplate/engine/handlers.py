@@ -268,6 +268,11 @@ class Handlers:
         self._interlocking.reopen(spans)
         return self._closure(spans, [])
 
+    def add_disruption(self, disruption: Map) -> str:
+        spec = scenarios.parse_disruption(disruption, self._scenario)
+        self._world.disruptions.check(spec)
+        return self._world.disruptions.add(spec)
+
     # People
 
     def add_person(self, person: Map) -> str:

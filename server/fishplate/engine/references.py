@@ -67,5 +67,7 @@ def _check(command: str, parameter: str, value: Any, names: Names, handlers: Han
             scenarios.check_times(scenarios.parse_program(value, scenario), scenario.start)
         case _, "sign":
             scenarios.parse_sign(value, scenario)
+        case _, "disruption":
+            scenarios.parse_disruption(value, scenario)
         case _, "person":
             scenarios.parse_person(value, scenario)

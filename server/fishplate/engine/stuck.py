@@ -8,6 +8,7 @@ from fishplate.engine.faults import REFUSALS
 from fishplate.protocol.replies import Explanation
 
 _ENDS_BY_ITSELF = {"dwell", "boarding", "sign", "starting", "not_due", "crossing", "accelerating"}
+_ENDS_BY_ITSELF |= {"dwell_delay", "connection", "route_setting"}
 """The reasons of a train that is setting off, or stands until a known time. Any other may last."""
 _AT_REST = {"no_orders", "no_locomotive", "dead_end", "held", "throttle", "max_speed"}
 """With one of these reasons and no orders left, a train is parked and wants nothing."""
@@ -21,7 +22,8 @@ def find_stuck(engine: Engine, standing: Standing) -> Standing:
 
     Once nothing is left to happen, that is all that are not parked. Until then, a train is stuck if
     its cause does not end by itself and every train that it waits for is stuck or parked. While a
-    timed command is still to come, which may free any train, only deadlocks and failures count.
+    timed command or a disruption's end is to come, which may free any train, only deadlocks and
+    failures count.
     """
     parked = {
         train
@@ -29,7 +31,7 @@ def find_stuck(engine: Engine, standing: Standing) -> Standing:
         if why["reason"] in _AT_REST and not orders_left(engine, train)
     }
     wanting = {train: why for train, why in standing.items() if train not in parked}
-    if engine.commands_to_come:
+    if engine.commands_to_come or engine.world.disruptions.will_end:
         return {train: why for train, why in wanting.items() if why["reason"] in _FINAL}
     if engine.world.idle():
         return wanting

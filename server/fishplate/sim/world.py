@@ -11,6 +11,8 @@ from fishplate.sim.core.clock import NEVER, NS, nanoseconds
 from fishplate.sim.core.errors import Refused, unknown
 from fishplate.sim.core.naming import fresh_names
 from fishplate.sim.operations import Railway, driver, entry, signs
+from fishplate.sim.operations.connections import Connections
+from fishplate.sim.operations.disruptions import Disruptions
 from fishplate.sim.queries.frames import Frames
 from fishplate.sim.queries.lineside import Lineside
 from fishplate.sim.queries.trains import delay
@@ -34,6 +36,8 @@ class World:
         for sign in scenario.signs:
             rail.signs.put_up(rail.fleet.take_numbers(), sign.id or next(names), sign)
         first = [entry.add_source(rail, spec) for spec in scenario.trains]
+        for disruption in scenario.disruptions:
+            self.disruptions.add(disruption)
         if scenario.footpaths or scenario.persons:
             self.populate()
         due = [train for train in first if train and entry.is_due(rail, train)]
@@ -100,7 +104,7 @@ class World:
         """The trains that stand, or have yet to enter, and have no known time to go on."""
         fleet, now = self.rail.fleet, self.now
         trains = (*fleet.on_track.values(), *fleet.entering.values())
-        return [t.id for t in trains if not t.motion.moving and t.duty.ready_ns <= now]
+        return [t.id for t in trains if not (t.motion.moving or now < t.duty.ready_ns < NEVER)]
 
     def populate(self) -> People:
         """The people, who come into being when they are first needed."""
@@ -132,6 +136,8 @@ class World:
         self.next_due, self.idle = rail.clock.next_due, rail.clock.idle
         self.lineside = Lineside(rail)
         self.frames = Frames(rail, self.lineside, lambda: self.people)
+        self.disruptions = Disruptions(rail)
+        Connections(rail)
         rail.clock.run_trains = self._run_trains
         rail.clock.handlers.update(enter=self._enter, heed_signs=partial(signs.heed_again, rail))
 

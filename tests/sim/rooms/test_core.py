@@ -82,7 +82,7 @@ def test_an_event_is_logged_without_its_defaults_and_a_notice_is_not_logged():
 
 def test_the_protocol_documents_exactly_the_events_that_the_world_has():
     kinds = {kind.__struct_config__.tag for kind in events.Event.__subclasses__()}
-    assert kinds == EVENT_KINDS.keys() - {"command_failed"}  # that one is the engine's
+    assert kinds == EVENT_KINDS.keys()
 
 
 def test_a_memo_never_grows_past_its_size():

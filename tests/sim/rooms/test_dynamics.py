@@ -11,7 +11,11 @@ from fishplate.sim.dynamics.traction import Rates, traction_of
 
 UNIT = traction_of((Vehicle("unit", 200.0, True),), Rates(accel=0.5, decel=0.8))
 HEAVY = traction_of((Vehicle("loco", 20.0, True, 1e5, 2e6, 2e5, brake=0.5),), Rates())
-SLOW_PATCH = [(-500.0, 40.0, 0.0, None), (1000.0, 10.0, 0.0, None), (1200.0, 40.0, 0.0, None)]
+SLOW_PATCH = [
+    (-500.0, 40.0, 0.0, None, math.inf),
+    (1000.0, 10.0, 0.0, None, math.inf),
+    (1200.0, 40.0, 0.0, None, math.inf),
+]
 
 
 def test_a_lower_limit_ahead_binds_before_the_stop_does():
@@ -26,7 +30,7 @@ def test_a_lower_limit_holds_until_the_tail_has_cleared_it():
 
 
 def test_a_falling_gradient_lengthens_the_braking_distance():
-    profile = [(0.0, 40.0, 0.0, None), (100.0, 40.0, -0.02, None)]
+    profile = [(0.0, 40.0, 0.0, None, math.inf), (100.0, 40.0, -0.02, None, math.inf)]
     falling = 0.5 - 9.80665 * 0.02 / math.hypot(1, 0.02)
     expected = 100 + (20**2 / 2 - 0.5 * 100) / falling
     assert stopping_point(profile, 0.0, 20.0, HEAVY, None) == pytest.approx(expected)
@@ -41,7 +45,9 @@ def test_a_segment_ends_where_acceleration_meets_the_braking_curve():
 
 @pytest.mark.parametrize("metres", [50, 900, 2500])
 def test_the_time_to_a_position_under_power_agrees_with_fine_integration(metres):
-    envelope = envelope_at([(-20.0, 60.0, 0.0, None)], 0.0, 0.0, HEAVY, None, math.inf, stop=1e5)
+    envelope = envelope_at(
+        [(-20.0, 60.0, 0.0, None, math.inf)], 0.0, 0.0, HEAVY, None, math.inf, stop=1e5
+    )
     a, ramp, vt, chain, _ = next_motion(HEAVY, envelope, 0.0, 0.0, 60.0, 3000.0, None)
     s = v = t = 0.0
     while s < metres:

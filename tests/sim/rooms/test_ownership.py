@@ -26,12 +26,12 @@ OWNERS = {
     "core/clock.py": "agenda",
 }
 CALLERS = {
-    "locks": ("interlocking/interlocking.py", "lock share shorten forget"),
+    "locks": ("interlocking/authority.py", "lock share shorten forget"),
     "settings": (
-        "interlocking/interlocking.py",
+        "interlocking/authority.py interlocking/interlocking.py",
         "throw set_manual hold set_red_range close reopen",
     ),
-    "path": ("interlocking/interlocking.py", "grant retract restart"),
+    "path": ("interlocking/authority.py", "grant retract restart"),
 }
 MUTATORS = {"append", "extend", "insert", "pop", "remove", "clear", "update", "setdefault", "add"}
 
@@ -80,4 +80,4 @@ def test_only_the_interlocking_changes_locks_switches_and_authority(part):
         if isinstance(node, ast.Call) and getattr(node.func, "attr", None) in methods.split()
         if ast.unparse(node.func.value).endswith(part)
     }
-    assert found == {caller}
+    assert found == set(caller.split())

@@ -29,10 +29,10 @@ def test_retracting_within_an_element_splits_it_and_forgets_the_limits_beyond():
     path.restart([Element(0, 0, 0.0, 100.0, 0, changes=limit(0.0, 40.0))], 0.0, 100.0)
     path.extend([Element(1, 0, 100.0, 900.0, 0, changes=limit(700.0, 10.0))], -100.0)
     path.grant(2)
-    assert [speed for _, speed, _, _ in path.profile] == [40, 10]
+    assert [speed for _, speed, *_ in path.profile] == [40, 10]
     (lost,) = path.retract(300.0)
     assert (path.authority, lost.span, lost.already_held) == (300, (0, 400, 900), True)
-    assert [speed for _, speed, _, _ in path.profile] == [40]
+    assert [speed for _, speed, *_ in path.profile] == [40]
 
 
 def test_marks_come_in_order_and_only_once_reached():

@@ -111,7 +111,7 @@ class DispatchingEnv(RailwayEnv[NDArray[np.int8]]):
                 if (signal := ahead.get("id")) in nearest and ahead["distance"] <= SIGHT_M:
                     nearest[signal] = min(nearest[signal], (ahead["distance"], *figures))
         return [
-            [state["held"], state["aspect"] == "green", train[0] < np.inf, *train]
+            [state["held"], state["aspect"] != "red", train[0] < np.inf, *train]
             for state, train in zip(
                 map(handlers.get_signal, nearest), nearest.values(), strict=True
             )

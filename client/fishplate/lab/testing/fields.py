@@ -8,6 +8,11 @@ EVENT_FIELDS = {
         "enter": "train station",
         "depart": "train station due delay",
         "arrive": "train station place x y due delay",
+        "pass": "train station place x y due delay",
+        "connection_kept": "train other station",
+        "connection_missed": "train other station",
+        "disruption": "disruption effect train signal until",
+        "disruption_ended": "disruption train signal",
         "halt": "train reason blocked_by x y",
         "resume": "train",
         "approach": "train signal",
@@ -83,11 +88,13 @@ WORDS = {
         "reason": "occupied giving_way no_berth signal_held red_range closed manual_switch steep "
         "crossing dead_end couple deadlock dwell boarding sign starting held stall not_due "
         "no_locomotive no_orders order_failed braking speed_limit max_speed throttle "
-        "accelerating traction running",
+        "accelerating traction running dwell_delay connection breakdown signal_failure "
+        "route_setting",
         "state": "waiting moving shunting",
         "position": "straight diverging diverging2",
-        "aspect": "red green",
-        "effect": "speed_limit stop reverse horn decouple auto_on auto_off",
+        "aspect": "red yellow double_yellow green",
+        "effect": "speed_limit stop reverse horn decouple auto_on auto_off closure "
+        "breakdown signal_failure",
     }.items()
 }
 """The fields that have one of a few values."""

@@ -77,7 +77,7 @@ def signal_text(state: SignalState, names: Names) -> Row:
     cleared = f", cleared for {names.train(state['cleared_for'])}" if state["cleared_for"] else ""
     red_range = f", red range {distance_text(state['red_range'])}" if state["red_range"] else ""
     text = f"signal {state['id']}: {state['aspect']}{held}{cleared}{red_range}  "
-    return [(text, styles.GREEN if state["aspect"] == "green" else styles.RED)]
+    return [(text, styles.ASPECTS[state["aspect"]])]
 
 
 def sign_text(sign: SignInfo, unit: SpeedUnit) -> Row:

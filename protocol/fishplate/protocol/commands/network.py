@@ -4,7 +4,7 @@
 from collections.abc import Sequence
 from typing import Literal
 
-from fishplate.protocol.arguments import Metres, Place, Seconds
+from fishplate.protocol.arguments import Metres, Place, Seconds, Table
 from fishplate.protocol.replies import (
     Booking,
     Closure,
@@ -90,6 +90,10 @@ class Dispatching:
     @changes
     def close_track(self, from_: Place, to: Place) -> Closure:
         """Close the track between two places. Trains go another way, or wait."""
+
+    @changes
+    def add_disruption(self, disruption: Table) -> str:
+        """Add a `[[disruption]]` table, which by default begins at once. Returns its id."""
 
     @changes
     def open_track(self, from_: Place, to: Place) -> Closure:

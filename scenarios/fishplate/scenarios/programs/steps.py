@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import zip_longest
+from math import inf
 from typing import Literal
 
 from msgspec import Struct
@@ -59,6 +60,22 @@ class Program(Struct, frozen=True, cache_hash=True, dict=True):
     def couples(self) -> bool:
         """Whether it has a ``couple`` in it."""
         return any(step.do == "couple" for step in self.steps)
+
+    @cached_property
+    def passes(self) -> bool:
+        """Whether it has a passing point."""
+        return any(step.passing_point for step in self.steps)
+
+    @cached_property
+    def caps(self) -> tuple[float, ...]:
+        """The speed that each step asks for, if that ever changes at a passing point."""
+        speeds = [s.order.speed or inf if isinstance(s.order, Drive) else inf for s in self.steps]
+        changes = (s.passing_point and speeds[i] != speeds[i + 1] for i, s in enumerate(self.steps))
+        return tuple(speeds) if any(changes) else ()
+
+    def turns_at(self, index: int) -> bool:
+        """Whether a train that stops before a step changes ends before it goes on."""
+        return next((s.do for s in self.rest(index) if s.do != "wait"), None) == "turn"
 
     def after(self, index: int) -> int:
         """The step that follows one. Past the end of the program, that is ``len(steps)``."""

@@ -72,6 +72,8 @@ def take_up_changes(rail: Railway, train: Train) -> None:
     """Have a train act on a program that has just been changed."""
     if train.on_track:
         placing.give_back(rail, train)
+        train.timer.drop_marks("pass")
+        rail.interlocking.reprofile(train)
         if train.motion.moving:
             orders.take_up(rail, train)
     else:

@@ -114,7 +114,7 @@ def _braking_run(
         raise Refused("bad_argument", message)
     for before, element in zip([under[-1], *run], run, strict=False):
         too_steep = rail.interlocking.restrictions.too_steep(train, element.span)
-        if before.signal in settings.held or too_steep:
+        if before.signal in settings.at_danger or too_steep:
             raise Refused("occupied", "it could not stop before a signal at red, or on the slope")
         if settings.is_closed(element.span):
             raise Refused("occupied", "it could not stop short of closed track")

@@ -35,6 +35,28 @@ class Arrived(Event, frozen=True, tag="arrive"):
     delay: float | None = None
 
 
+class Passed(Event, frozen=True, tag="pass"):
+    train: str
+    place: str
+    x: float
+    y: float
+    station: str | None = None
+    due: float | None = None
+    delay: float | None = None
+
+
+class ConnectionKept(Event, frozen=True, tag="connection_kept"):
+    train: str
+    other: str
+    station: str
+
+
+class ConnectionMissed(Event, frozen=True, tag="connection_missed"):
+    train: str
+    other: str
+    station: str
+
+
 class Halted(Event, frozen=True, tag="halt"):
     train: str
     reason: str
@@ -130,6 +152,26 @@ class Deadlocked(Event, frozen=True, tag="deadlock"):
 
 class DeadlockCleared(Event, frozen=True, tag="deadlock_cleared"):
     trains: list[str]
+
+
+class DisruptionBegan(Event, frozen=True, tag="disruption"):
+    disruption: str
+    effect: str
+    train: str | None = None
+    signal: str | None = None
+    until: float | None = None
+
+
+class DisruptionEnded(Event, frozen=True, tag="disruption_ended"):
+    disruption: str
+    train: str | None = None
+    signal: str | None = None
+
+
+class CommandFailed(Event, frozen=True, tag="command_failed"):
+    command: str
+    code: str
+    message: str
 
 
 # People

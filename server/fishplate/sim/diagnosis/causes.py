@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from fishplate.scenarios.model import Couple
 from fishplate.scenarios.units import show_clock
-from fishplate.sim.core.clock import NS, Clock
+from fishplate.sim.core.clock import NEVER, NS, Clock
 from fishplate.sim.diagnosis.deadlocks import Deadlocks
 from fishplate.sim.dynamics.envelope import Envelope
 from fishplate.sim.infrastructure import NO_SIGNAL
@@ -102,12 +102,16 @@ class Causes:
                 text = f"{waits} to give way to {other}"
             case refusals.Occupied() if blockers == (train,):
                 text = f"{waits} for its own tail to clear the junction"
+            case refusals.SignalFailed():
+                text = f"{waits}, which has failed"
             case refusals.SignalHeld():
                 text = f"{waits}, which a client holds at red"
             case refusals.RedRange():
                 text = f"{waits}, whose red range is occupied by {other}"
             case refusals.NoWayThrough():
                 text = f"{waits} for {_way_to_next_stop(train)}{other}"
+            case refusals.SettingRoute(until_ns):
+                text = f"{waits} for its route to be set, at {clock_time(until_ns)}"
             case refusals.Closed():
                 text = f"{waits} for closed track to be opened"
             case refusals.ManualSwitch(toe):
@@ -143,7 +147,12 @@ def _standing(train: Train) -> Cause:
         "boarding": f"waits for people{where}",
         "starting": "has sounded its horn and waits",
         "dwell": f"stands{where}",
+        "dwell_delay": f"overstays{where}",
+        "connection": f"waits{where} for people from {duty.hold and duty.hold.cause}",
+        "breakdown": "has broken down",
     }[reason]
+    if duty.ready_ns >= NEVER:
+        return Cause(reason, f"{doing} for good")
     return Cause(reason, f"{doing} until {clock_time(duty.ready_ns)}")
 
 
@@ -166,6 +175,8 @@ def _under_way(train: Train, now: int) -> Cause:
         return Cause("speed_limit", "is braking for a lower speed limit")
     if controls.throttle is not None and controls.throttle < 1:
         return Cause("throttle", f"runs at the throttle a client has set, {controls.throttle:g}")
+    if controls.target is None and train.duty.pacing and train.duty.pacing.speed < envelope.limit:
+        return Cause("running", f"is running to time, at {v:.1f} m/s")
     if v < want - _NEAR_MPS:
         if a > _NEAR_MPS or not train.traction.forces:
             return Cause("accelerating", "is accelerating")

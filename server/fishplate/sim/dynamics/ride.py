@@ -16,8 +16,6 @@ from fishplate.sim.dynamics.traction import Traction
 Ending = Literal["asks", "stops", "runs_off"]
 """What a train does about the end of its authority."""
 
-TIDY = 2.0**29
-"""``x + TIDY - TIDY`` is ``x`` to 1e-7, without the noise of the arithmetic that led to it."""
 SNAP_M = 1e-4
 """A train that comes to rest this near its stop is put exactly there."""
 BEYOND_BRAKING_M = 1e9
@@ -48,11 +46,13 @@ def ride(
     s: float,
     v: float,
     ending: Ending,
+    lead: float = 0.0,
     most_ns: float = inf,
 ) -> Ride:
     """As fast as the line, the train and speed ``top`` allow, for no longer than ``most_ns``.
 
     ``changes`` start under the train's tail. ``rate`` is the acceleration that its order asks for.
+    It asks for more where it would have to brake, or ``lead`` before the end if sooner.
     """
     profile, stop = list(changes), BEYOND_BRAKING_M if ending == "runs_off" else 0.0
     pieces: list[Piece] = []
@@ -64,12 +64,23 @@ def ride(
             while len(profile) > 1 and profile[1][0] <= front - traction.length:
                 del profile[0]
             envelope = envelope_at(profile, s, v, traction, rate, top, stop)
-        asks = ending == "asks" and v * v / 2 + envelope.brake * front >= envelope.stop_curve
+        braking = v * v / 2 + envelope.brake * front >= envelope.stop_curve
+        asks = ending == "asks" and (braking or front >= -lead)
         if asks or time >= most_ns or (front >= 0 if stop else not v and s > -SNAP_M):
             break
         mark = (0.0 if stop and envelope.zone_end > 0 else envelope.zone_end) - s
+        if lead and ending == "asks":
+            mark = min(mark, -lead - s)
         a, ramp, vt, chain, seconds = next_motion(
-            traction, envelope, s, v, envelope.limit, mark, rate
+            traction,
+            envelope,
+            s,
+            v,
+            envelope.limit,
+            mark,
+            rate,
+            inf,
+            0 if envelope.coasts else None,
         )
         if seconds == inf:
             break

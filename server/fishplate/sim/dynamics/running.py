@@ -12,11 +12,19 @@ from math import ceil, inf
 from typing import TypeVar
 
 from msgspec import Struct
-from msgspec.structs import astuple
+from msgspec.structs import astuple, replace
 
-from fishplate.sim.dynamics.envelope import Change, reached
+from fishplate.sim.dynamics.envelope import (
+    TIDY,
+    Change,
+    advised,
+    envelope_at,
+    measured_from,
+    reached,
+)
 from fishplate.sim.dynamics.motion import seconds_to_reach
-from fishplate.sim.dynamics.ride import SNAP_M, TIDY, Ending, ride
+from fishplate.sim.dynamics.ride import SNAP_M, Ending, ride
+from fishplate.sim.dynamics.sight import Sight
 from fishplate.sim.dynamics.traction import Traction
 
 STALLED_S = 1e5
@@ -39,6 +47,13 @@ class Pace(Struct, frozen=True, cache_hash=True, gc=False):
     speed: float = inf
     rate: float | None = None
     """The speed and the acceleration that its order asks for."""
+    cruise: float | None = None
+    """If it runs to time, the speed that it has chosen for this leg."""
+    rolling: float = 0.0
+    """If it is just entering, the speed that it would like to have."""
+    sight: Sight | None = None
+    lags: tuple[float, ...] = ()
+    """For each of ``clears``, how long after that another train can have the section."""
 
 
 class Run(Struct, frozen=True, cache_hash=True, gc=False):
@@ -50,6 +65,7 @@ class Run(Struct, frozen=True, cache_hash=True, gc=False):
     ending: Ending = "stops"
     speed: float = inf
     rate: float | None = None
+    lags: tuple[float, ...] = ()
 
 
 class Passage(Struct, frozen=True, gc=False):
@@ -62,7 +78,7 @@ class Passage(Struct, frozen=True, gc=False):
     lead: float
     """How far it is then, in time, from passing the end of its authority at line speed."""
     braking: float
-    """How long it would then take to stop."""
+    """No less than it would then take to give up all that it can without more authority."""
 
 
 @lru_cache(_REMEMBERED)
@@ -74,11 +90,19 @@ def shared(value: _Value) -> _Value:
 @lru_cache(_REMEMBERED)
 def go_on(pace: Pace, run: Run) -> Passage:
     """A train is granted a run, and goes on until it must ask again or has made its stop."""
-    back = run.length
-    profile = tuple([(at - back, a, b, c) for at, a, b, c in pace.profile + run.changes])
+    back, sight = run.length, pace.sight
+    if sight and back:
+        top = min(pace.top, pace.speed)
+        left = sight.remembered(pace.traction, top, pace.profile, pace.s) if sight.warned else ()
+        pace = replace(pace, sight=sight.onward(back))
+        if left:
+            pace = replace(pace, profile=advised(pace.profile, left))
+    if run.lags:
+        pace = replace(pace, lags=pace.lags + run.lags)
+    profile = tuple([(at - back, a, b, c, d) for at, a, b, c, d in pace.profile + run.changes])
     clears = tuple([at - back for at in pace.clears + run.clears])
-    moved = Pace(
-        pace.traction, pace.top, profile, clears, pace.s - back, pace.v, run.speed, run.rate
+    moved = replace(
+        pace, profile=profile, clears=clears, s=pace.s - back, speed=run.speed, rate=run.rate
     )
     return _passage(moved, run.ending, inf)
 
@@ -86,7 +110,7 @@ def go_on(pace: Pace, run: Run) -> Passage:
 @lru_cache(_REMEMBERED)
 def brake(pace: Pace) -> Passage:
     """A train is refused, and comes to a stand at the end of its authority."""
-    return _passage(pace, "stops", inf)
+    return _passage(_refused(pace), "stops", inf)
 
 
 def wait(pace: Pace, seconds: float) -> Passage:
@@ -97,12 +121,26 @@ def wait(pace: Pace, seconds: float) -> Passage:
 
 @lru_cache(_REMEMBERED)
 def _wait(pace: Pace, seconds: int) -> Passage:
-    return _passage(pace, "stops", seconds * 1e9)
+    return _passage(_refused(pace), "stops", seconds * 1e9)
+
+
+def _refused(pace: Pace) -> Pace:
+    return replace(pace, sight=pace.sight.refused()) if pace.sight else pace
 
 
 def _passage(pace: Pace, ending: Ending, most_ns: float) -> Passage:
-    traction, top, profile, clears, start, v, speed, rate = astuple(pace)
-    run = ride(traction, top if top < speed else speed, rate, profile, start, v, ending, most_ns)
+    traction, top, profile, clears, start, v, speed, rate, cruise, rolling, sight, lags = astuple(
+        pace
+    )
+    most = min(top, speed, cruise or inf)
+    if rolling:
+        stop = 0.0 if ending == "stops" else inf
+        bounds = envelope_at(list(profile), start, rolling, traction, rate, most, stop)
+        v = min(rolling, bounds.fastest(start))
+    seen, ahead = profile, sight.lead(traction, min(top, speed), profile) if sight else 0.0
+    if sight and sight.warned:
+        seen = advised(profile, sight.caution(min(top, speed), profile))
+    run = ride(traction, most, rate, seen, start, v, ending, ahead, most_ns)
     segment, seconds = (0, start, v, run.a, run.ramp, run.vt), run.nanoseconds * 1e-9
     s, v, envelope = run.s, run.v, run.envelope
     cleared = [
@@ -114,22 +152,33 @@ def _passage(pace: Pace, ending: Ending, most_ns: float) -> Passage:
         cleared += [seconds] * (bisect_right(clears, reached(s)) - len(cleared))
     if v < SNAP_M and s > -SNAP_M:
         s = v = 0.0
+    if lags:
+        cleared = [time + lag for time, lag in zip(cleared, lags, strict=False)]
+    if sight and not (s or v):
+        sight = sight.afresh()
+    if rolling and run.nanoseconds:
+        rolling = 0.0
+    elif rolling:
+        v = 0.0
     tail = bisect_right(profile, (reached(s) - traction.length, inf)) or 1
     after = Pace(
         traction,
         top,
-        (
-            (-inf, *profile[tail - 1][1:]),
-            *[(at + TIDY - TIDY, a, b, c) for at, a, b, c in profile[tail:]],
-        ),
+        measured_from(profile[tail - 1 :], 0.0),
         tuple([at + TIDY - TIDY for at in clears[len(cleared) :]]),
         s + TIDY - TIDY,
         v + TIDY - TIDY,
         speed,
         rate,
+        cruise if ending == "asks" else None,
+        rolling,
+        sight,
+        lags[len(cleared) :],
     )
     lead = 0.0
     if ending == "asks":
         limit, pull = envelope.limit, traction.acceleration(v, 0.0, None, 1.0)
         lead = (max(limit - v, 0.0) ** 2 / (2 * max(rate or pull, 0.01)) - s) / limit
-    return Passage(shared(after), seconds, tuple(cleared), lead, v / envelope.brake)
+    return Passage(
+        shared(after), seconds, tuple(cleared), lead, inf if sight or lags else v / envelope.brake
+    )

@@ -24,6 +24,15 @@ class Rates(Struct, frozen=True, array_like=True):
     accel: float | None = None
     decel: float | None = None
     max_speed: float | None = None
+    performance: float = 1.0
+    """The share of full acceleration and top speed that its driver uses."""
+    mean_gradient: bool = False
+    """Whether it feels the mean gradient under it, and not that at its front."""
+
+    @property
+    def stated(self) -> tuple[float | None, float | None, float | None]:
+        """The three that stay with a vehicle."""
+        return self.accel, self.decel, self.max_speed
 
 
 class Traction:
@@ -35,9 +44,10 @@ class Traction:
         self.powered = any(vehicle.powered for vehicle in vehicles)
         speeds = (rates.max_speed, *(vehicle.max_speed for vehicle in vehicles))
         self.max_speed = min((speed for speed in speeds if speed is not None), default=math.inf)
+        self.max_speed *= rates.performance
         self.mass = sum(vehicle.mass for vehicle in vehicles)
         self.forces = rates.accel is None and self.mass > 0
-        self.accel = rates.accel or math.inf
+        self.accel = (rates.accel or math.inf) * rates.performance
         self._inertia = sum(vehicle.mass * vehicle.rotating_mass for vehicle in vehicles)
         self._davis = [sum(vehicle.resistance[i] for vehicle in vehicles) for i in range(3)]
         self._engines = list(Counter(v for v in vehicles if v.powered).items())
@@ -49,7 +59,7 @@ class Traction:
         self.braking = lru_cache(4096)(self._braking)
 
     def effort(self, v: float, grade: float, mu: float | None) -> float:
-        """The greatest tractive effort at a speed, in newtons."""
+        """The greatest tractive effort that the driver uses at a speed, in newtons."""
         total = 0.0
         for engine, count in self._engines:
             effort = engine.tractive_effort or math.inf
@@ -61,7 +71,7 @@ class Traction:
             if engine.power is not None and effort * v > engine.power:
                 effort = engine.power / v
             total += count * effort
-        return total
+        return total * self.rates.performance
 
     def resistance(self, v: float) -> float:
         """Friction and air drag, in newtons."""

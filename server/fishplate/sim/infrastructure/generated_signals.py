@@ -11,6 +11,8 @@ from fishplate.track import TOUCH_M, Line, Lines, Network, Pose, reverse, track_
 
 PROTECTS_M = 500.0
 """A placed signal this near before a junction makes a generated one needless."""
+LONGEST_LOOP_M = 1000.0
+"""A line no longer than this and an overlap is for trains to stand on, so all of it is used."""
 
 Standing = Mapping[int, Collection[float]]
 """By way, how far along it each signal stands."""
@@ -21,6 +23,8 @@ def generated_signals(scenario: Scenario, lines: Lines, standing: Standing) -> I
     network = scenario.network
     missing = list(_before_junctions(network, standing))
     kept = _PlacedBlocks(network, lines, standing if scenario.keep_blocks else {}, missing)
+    if overlap := scenario.rules.overlap:
+        missing = [_set_back(network, lines, standing, pose, overlap) for pose in missing]
     if scenario.block_length:
         plain = _on_plain_line(network, lines, standing, scenario.block_length)
         missing += [pose for pose in plain if pose not in kept]
@@ -98,6 +102,16 @@ def _before_junctions(network: Network, standing: Standing) -> Iterator[Pose]:
             if start > plain_from + TOUCH_M and not placed:
                 yield Pose(way, start)
             plain_from = end
+
+
+def _set_back(
+    network: Network, lines: Lines, standing: Standing, pose: Pose, overlap: float
+) -> Pose:
+    """A home signal stands an overlap short of its junction, so a train at it leaves that free."""
+    ruler = _Ruler(network, lines.of(pose.way), standing)
+    at = ruler.start_of[pose.way] + pose.along - overlap - 1.0
+    room = at > LONGEST_LOOP_M and not ruler.has_signal(at, at + overlap)
+    return next(ruler.clear_pose(at), pose) if room else pose
 
 
 def _on_plain_line(

@@ -3,7 +3,9 @@
 from functools import cache, cached_property, lru_cache, partial
 
 from fishplate.scenarios.model import Scenario
+from fishplate.scenarios.presets import PRESETS
 from fishplate.sim.core.naming import fresh_names
+from fishplate.sim.dynamics.sight import Sight
 from fishplate.sim.infrastructure.elements import Elements
 from fishplate.sim.infrastructure.routes import Routes
 from fishplate.sim.infrastructure.sections import Sections
@@ -30,6 +32,13 @@ class Infrastructure:
         self.lines = Lines(self.network)
         self.sections = Sections(scenario, self.lines)
         self.signals = self.sections.signals
+        rules, self.blocks = scenario.rules, 0
+        if not self.sections.moving_block:
+            self.blocks = PRESETS[rules.preset].warning_blocks
+            """How many caution aspects its signals have."""
+        lineside = self.blocks or (rules.sighting and not self.sections.moving_block)
+        self.sight = Sight.unknown(rules.sighting, self.blocks) if lineside else None
+        """What a driver knows who sets off, unless the cab shows all."""
         self.zones = Zones(self.network)
         self.elements = Elements(self.network, self.sections, self.zones)
         self.routes = Routes(self.network, self.sections, self.elements)

@@ -3,10 +3,12 @@
 from collections import Counter, deque
 from collections.abc import Sequence
 from functools import cached_property, lru_cache
+from operator import itemgetter
 
 from msgspec import structs
 
-from fishplate.sim.dynamics.running import Run, shared
+from fishplate.sim.dynamics.envelope import Change
+from fishplate.sim.dynamics.running import Run
 from fishplate.sim.infrastructure.elements import Element, Elements
 from fishplate.sim.infrastructure.sections import Sections
 from fishplate.sim.infrastructure.times import LineTimes
@@ -16,7 +18,7 @@ MOST_OVER_ONE_WAY = 3
 """How many of the routes from one place may run over any one way. The crossovers of a large throat
 give millions of routes, nearly all alike. Those with the fewest switches are kept."""
 
-Measures = tuple[float, dict[int, float], tuple[tuple[float, float, float, float | None], ...]]
+Measures = tuple[float, dict[int, float], tuple[Change, ...]]
 """Of some elements: their length, the position at which a train clears each of their sections, and
 their changes of conditions by position."""
 
@@ -30,7 +32,9 @@ def measure(elements: Sequence[Element], length: float, start: float = 0.0) -> M
             changes += element.profile(s)
         if not element.call_on:
             clears.pop(element.section, None)
-            clears[element.section] = s + length
+            clears[element.section] = s + length + element.beyond
+    if elements and (junction := elements[-1].overlap) is not None:
+        clears = dict(sorted((clears | {junction: s}).items(), key=itemgetter(1)))
     return s - start, clears, tuple(changes)
 
 
@@ -43,6 +47,8 @@ class Route:
         self._network, self._start, self.elements = network, start, elements
         self.ways = ways
         """The way on which it starts, and those that it enters."""
+        self.run: tuple[tuple[int, ...], Run] | None = None
+        """Once it is known: its sections, and how a train runs it that goes on beyond it."""
         self._times: dict[LineTimes, tuple[float, float, float]] = {}
 
     @property
@@ -67,12 +73,6 @@ class Route:
     def measures(self) -> Measures:
         """Those of its elements."""
         return measure(self.elements, self._start.length)
-
-    @cached_property
-    def run(self) -> tuple[tuple[int, ...], Run]:
-        """Its sections, and how it is run by a train that goes on beyond it."""
-        length, clears, changes = self.measures
-        return tuple(clears), shared(Run(length, changes, tuple(clears.values()), "asks"))
 
     def times(self, line: LineTimes) -> tuple[float, float, float]:
         """Its seconds and its cost, and the cost of the rest of its last way."""
@@ -114,6 +114,7 @@ class Routes:
             if laid and not onward:
                 if not laid[-1].may_wait:
                     laid[-1] = structs.replace(laid[-1], may_wait=True)
+                laid[-1] = self._elements.with_overlap(under, laid, body.length)
                 entered = ways if laid[-1].way == ways[-1] else ways[:-1]
                 routes.append(Route(network, body, laid, entered))
             for after in onward:

@@ -9,6 +9,7 @@ section, and both obey the signals that a scenario places.
 
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from itertools import count, pairwise
 
 from msgspec import Struct
@@ -38,6 +39,10 @@ class Sections:
     def __init__(self, scenario: Scenario, lines: Lines) -> None:
         self._network = network = scenario.network
         self.moving_block = scenario.signalling == "moving"
+        rules = scenario.rules
+        self.overlap = rules.margin if self.moving_block else rules.overlap
+        """How far beyond a section of plain line a tail must be for that to be free."""
+        self._lags = rules.release + rules.route_setting, rules.switch_time
         self._fouling = {track: list(parts) for track, parts in network.fouling.items()}
         self._standing: dict[int, dict[float, int]] = defaultdict(dict)
         """By way, the signal at each distance along it."""
@@ -78,6 +83,31 @@ class Sections:
         """The sections that a span overlaps."""
         pieces = self.pieces(way, start, end)
         return self.along[way][pieces.start : pieces.stop]
+
+    def lags(self, sections: Iterable[int]) -> tuple[float, ...]:
+        """The seconds from a train's clearing each of some sections to another's being granted it.
+
+        At a junction a switch is taken to move. Under rules with no such times, this is empty.
+        """
+        plain, more = self._lags
+        return (
+            tuple([plain + more * (0 <= s < self.junctions) for s in sections])
+            if plain or more
+            else ()
+        )
+
+    def within_overlap(self, way: int, along: float) -> Iterator[tuple[int, float]]:
+        """The sections in the overlap beyond a point, up to any junction, with their distances."""
+        metres, onward = 0.0, [way]
+        while onward and metres < self.overlap:
+            way = onward[0]
+            for piece in self.pieces(way, along, self._network.lengths[way]):
+                if metres < self.overlap:
+                    yield self.along[way][piece], metres
+                if self.along[way][piece] < self.junctions:
+                    return
+                metres, along = metres + self.ends[way][piece] - along, self.ends[way][piece]
+            onward, along = list(self._network.joined[way]), 0.0
 
     def _add(self, name: str | None, poses: tuple[Pose, ...], *, generated: bool = False) -> None:
         for pose in poses:

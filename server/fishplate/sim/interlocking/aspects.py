@@ -6,23 +6,46 @@ from fishplate.sim.interlocking.settings import first_metres
 from fishplate.sim.train import Train
 from fishplate.track import TOUCH_M, Pose, reverse
 
+_CAUTIONS = ("yellow", "double_yellow")
+
 
 def aspect(interlocking: Interlocking, signal: int) -> tuple[str, Train | None]:
     """What a signal shows, and the train that has authority past it, if any."""
+    clear, train, after = _is_clear(interlocking, signal)
+    for caution in _CAUTIONS[: interlocking.infrastructure.blocks] if clear else ():
+        clear_too, _, after = (
+            (False, None, None) if after is None else _is_clear(interlocking, after)
+        )
+        if not clear_too:
+            return caution, train
+    return "green" if clear else "red", train
+
+
+def _is_clear(interlocking: Interlocking, signal: int) -> tuple[bool, Train | None, int | None]:
+    """Whether a signal may be passed, by which train, and the next signal as the switches lie."""
     settings, restrictions = interlocking.settings, interlocking.restrictions
     start = interlocking.infrastructure.signals[signal].poses[0]
-    refused = False
+    refused, after = False, _next_signal(interlocking, start)
     for train, i in restrictions.approaching(signal):
         if train.authority(interlocking.clock.now) > train.path.ends[i] + TOUCH_M:
-            return "green", train
+            return True, train, after
         refused = refused or train.waiting.refusal is not None
-    if refused or signal in settings.held:
-        return "red", None
+    if refused or signal in settings.at_danger:
+        return False, None, after
     if reach := settings.red_ranges.get(signal):
         spans = list(first_metres(settings.spans_ahead(start), reach))
         if next(restrictions.trains_on(spans, head_on=True), None):
-            return "red", None
-    return "green" if _block_is_free(interlocking, start, trailing=not reach) else "red", None
+            return False, None, after
+    return _block_is_free(interlocking, start, trailing=not reach), None, after
+
+
+def _next_signal(interlocking: Interlocking, start: Pose) -> int | None:
+    plant = interlocking.infrastructure
+    for span in interlocking.settings.spans_ahead(start) if plant.blocks else ():
+        for piece in plant.sections.pieces(*span):
+            if (signal := plant.sections.exits[span[0]][piece]) != NO_SIGNAL:
+                return signal
+    return None
 
 
 def _block_is_free(interlocking: Interlocking, start: Pose, *, trailing: bool) -> bool:

@@ -154,7 +154,7 @@ class LevelCrossings:
 
     def _about_to_ask(self, train: Train, s: float, v: float) -> Iterator[int]:
         """The crossings that must close now if they are to be empty when the train has to brake."""
-        path, (_, limit, grade, mu) = train.path, train.path.profile[-1]
+        path, (_, limit, grade, mu, _) = train.path, train.path.profile[-1]
         v = max(v, train.wanted_speed(min(limit, train.top_speed)))
         brake = brake_rate(train.traction, train.duty.rate, grade, mu)
         braking, route_start = v * v / 2 / brake, path.authority

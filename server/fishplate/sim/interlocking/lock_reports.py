@@ -16,6 +16,7 @@ from fishplate.sim.dynamics.motion import seconds_to_reach
 from fishplate.sim.interlocking.locks import Locks
 from fishplate.sim.interlocking.notices import SectionLocked, SectionReleased
 from fishplate.sim.train import Train
+from fishplate.track import TOUCH_M
 
 _STEP_NS = 1000
 
@@ -37,8 +38,10 @@ class LockReports:
             self._held[train], self._ahead[train] = {}, deque()
             train.motion.watch(partial(self.catch_up, train))
         self.catch_up(train)
-        for i in range(first, until):
-            section, clear_at = path.elements[i].section, path.ends[i] + train.length
+        passed = reached(train.motion.state(self._clock.now)[0])
+        for i, section, clear_at in path.locks(first, until, train.length):
+            if clear_at <= passed:
+                continue
             for other, _ in self._locks.grantees(section):
                 self.catch_up(other)
             if i < asked:
@@ -79,8 +82,19 @@ class LockReports:
         front = reached(motion.state(now)[0])
         for section, s in list(self._held.get(train, {}).items()):
             if s <= front:
-                seconds = seconds_to_reach(motion.segment, motion.chain, s)
+                seconds = (
+                    seconds_to_reach(motion.segment, motion.chain, s)
+                    if s > motion.start + 2 * TOUCH_M
+                    else 0.0
+                )
                 self._release(train, section, min(motion.segment[0] + nanoseconds(seconds), now))
+
+    def repeat_locks(self) -> None:
+        """Report again all that is held, for a new subscriber."""
+        self.catch_up_all()
+        for train, sections in self._held.items():
+            for section in sections:
+                self._bus.notify(SectionLocked(train, section, self._clock.now))
 
     def catch_up_all(self) -> None:
         """Report every release up to the present."""

@@ -75,9 +75,11 @@ class Locks:
             element = elements[i]
             section = element.section
             if element.call_on or section in shared:
-                self.share(train, section, ends[i] + length)
+                self.share(train, section, ends[i] + length + element.beyond)
             else:
-                holders[section], clear_at[section] = train, ends[i] + length
+                holders[section], clear_at[section] = train, ends[i] + length + element.beyond
+        if until > first and (junction := elements[until - 1].overlap) is not None:
+            self.share(train, junction, ends[until - 1])
 
     def share(self, train: Train, section: int, clear_at: float) -> None:
         """Let a train hold a section beside any others that are in it."""

@@ -42,6 +42,12 @@ class TrackChanged(Struct, frozen=True):
     """Those that trains may now run over, or no longer may."""
 
 
+class SectionFreed(Struct, frozen=True):
+    """A section is free at this instant. It is a junction, or a train waits for it."""
+
+    section: int
+
+
 class SectionLocked(Struct, frozen=True):
     """A section has been granted to a train."""
 

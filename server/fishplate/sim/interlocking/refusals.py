@@ -13,6 +13,7 @@ from fishplate.sim.train.waiting import (
     Progress,
     Refusal,
     Release,
+    Time,
     WakeUp,
 )
 
@@ -57,6 +58,12 @@ class SignalHeld(Refusal, frozen=True):
     signal: int
 
 
+class SignalFailed(SignalHeld, frozen=True):
+    """A signal has failed, and so shows red."""
+
+    reason: ClassVar[str] = "signal_failure"
+
+
 class RedRange(_ByTrain, frozen=True):
     """Another train is within the range that a signal needs clear."""
 
@@ -69,6 +76,19 @@ class RedRange(_ByTrain, frozen=True):
     @property
     def wake_ups(self) -> Sequence[WakeUp]:
         return (Passing(self.section, self.train, self.gone_at),)
+
+
+class SettingRoute(Refusal, frozen=True):
+    """The track is clear, but it takes time to release it, move its switches and set the route."""
+
+    reason: ClassVar[str] = "route_setting"
+    until_ns: int
+    after: int
+    """The train that has just left it, or -1 if a switch is what is waited for."""
+
+    @property
+    def wake_ups(self) -> Sequence[WakeUp]:
+        return (Time(self.until_ns),)
 
 
 class Closed(Refusal, frozen=True):
@@ -167,7 +187,9 @@ AnyRefusal = (
     | Obstructed
     | Oncoming
     | SignalHeld
+    | SignalFailed
     | RedRange
+    | SettingRoute
     | Closed
     | ManualSwitch
     | TooSteep

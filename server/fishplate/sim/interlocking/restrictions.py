@@ -15,6 +15,7 @@ from fishplate.sim.interlocking.refusals import (
     ManualSwitch,
     Obstructed,
     RedRange,
+    SignalFailed,
     SignalHeld,
     TooSteep,
 )
@@ -50,8 +51,8 @@ class Restrictions:
         If a red range is clear, the train looks at it again while it can still stop.
         """
         signal = train.path.elements[index - 1].signal
-        if signal in self._settings.held:
-            return SignalHeld(signal)
+        if signal in self._settings.at_danger:
+            return SignalFailed(signal) if signal in self._settings.failed else SignalHeld(signal)
         if signal not in self._settings.red_ranges:
             return None
         spans = self._red_range(train, index)

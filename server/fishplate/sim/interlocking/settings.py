@@ -21,6 +21,11 @@ class Settings:
         """The toes of the switches that only clients throw, as an ordered set."""
         self.held: dict[int, None] = {}
         """The signals that a client holds at red, likewise."""
+        self.failed: dict[int, None] = {}
+        self.at_danger: set[int] = set()
+        """The signals that are held or have failed."""
+        self.temporary_limits: dict[int, list[tuple[Span, float]]] = {}
+        """By track, its restricted parts and their speeds."""
         self.red_ranges = {i: s.red_range for i, s in enumerate(scenario.signals) if s.red_range}
         """By signal, how many metres beyond it must be clear of trains."""
         self.closed: dict[int, list[Span]] = {}
@@ -29,7 +34,7 @@ class Settings:
     @property
     def restricted(self) -> bool:
         """Whether anything is held, closed, manual or has a red range."""
-        return bool(self.held or self.closed or self.manual or self.red_ranges)
+        return bool(self.at_danger or self.closed or self.manual or self.red_ranges)
 
     def leg(self, toe: int) -> int:
         """The leg that a switch lies for."""
@@ -97,6 +102,18 @@ class Settings:
     def hold(self, signal: int, on: bool) -> None:
         """Hold a signal at red, or let it go."""
         _flag(self.held, signal, on)
+        self.at_danger = {*self.held, *self.failed}
+
+    def fail(self, signal: int, on: bool) -> None:
+        """Have a signal fail to red, or be mended."""
+        _flag(self.failed, signal, on)
+        self.at_danger = {*self.held, *self.failed}
+
+    def set_temporary_limits(self, limits: Iterable[tuple[Span, float]]) -> None:
+        """Have just these."""
+        self.temporary_limits = {}
+        for span, speed in limits:
+            self.temporary_limits.setdefault(track_of(span[0]), []).append((span, speed))
 
     def set_red_range(self, signal: int, metres: float) -> None:
         """Give a signal a red range, or with 0 none."""
@@ -126,10 +143,15 @@ class Settings:
         held: Iterable[int],
         red_ranges: dict[int, float],
         closed: Iterable[Span],
+        failed: Iterable[int],
+        limits: Iterable[tuple[Span, float]],
     ) -> None:
         """Be as a snapshot says."""
         self.lies, self.red_ranges = lies, red_ranges
         self.manual, self.held = dict.fromkeys(manual), dict.fromkeys(held)
+        self.failed = dict.fromkeys(failed)
+        self.at_danger = {*self.held, *self.failed}
+        self.set_temporary_limits(limits)
         for span in closed:
             self.closed.setdefault(track_of(span[0]), []).append(span)
 

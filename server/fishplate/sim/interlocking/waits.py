@@ -3,7 +3,7 @@
 from fishplate.sim.core.bus import Bus
 from fishplate.sim.core.clock import Clock
 from fishplate.sim.interlocking.locks import Locks
-from fishplate.sim.interlocking.notices import WaitChanged, WaitEnded
+from fishplate.sim.interlocking.notices import SectionFreed, WaitChanged, WaitEnded
 from fishplate.sim.train import Fleet, Train
 from fishplate.sim.train.waiting import (
     ANY_TRAIN,
@@ -12,6 +12,7 @@ from fishplate.sim.train.waiting import (
     Progress,
     Refusal,
     Release,
+    Time,
     WakeUp,
 )
 
@@ -27,6 +28,7 @@ class Waits:
         """By section, the numbers of the trains to wake on its release."""
         self.for_train: dict[int, list[int]] = {}
         """By number, those to wake on that train's progress."""
+        clock.handlers["wake"] = lambda number: self._wake([number])
 
     def refuse(self, train: Train, refusal: Refusal) -> None:
         """Record why a train cannot go on. It sleeps until it is woken."""
@@ -60,12 +62,16 @@ class Waits:
             case Passing(section, number, position):
                 _add(self.for_section, section, train)
                 self._fleet.mark(self._fleet.by_number[number], position, "release", section)
+            case Time(due_ns):
+                self._clock.alarm(due_ns, "wake", train.number)
             case Progress(number):
                 _add(self.for_train, number, train)
 
     def released(self, section: int) -> None:
         """Wake the trains that wait for a section."""
         self._wake(self.for_section.pop(section, ()))
+        if SectionFreed in self._bus.heard:
+            self._bus.notify(SectionFreed(section))
 
     def progressed(self, number: int) -> None:
         """Wake the trains that wait for the train with a number."""

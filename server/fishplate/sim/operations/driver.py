@@ -6,11 +6,11 @@ from math import inf
 from fishplate.scenarios.programs.itinerary import Unworkable
 from fishplate.sim.core.clock import NEVER, NS, nanoseconds
 from fishplate.sim.core.events import Departed, Halted, HornSounded, Resumed, Stalled
-from fishplate.sim.dynamics.envelope import Change, Slowing, reached
-from fishplate.sim.dynamics.ride import BEYOND_BRAKING_M, SNAP_M, TIDY, Ending, ride
+from fishplate.sim.dynamics.envelope import TIDY, Advice, Slowing, advised, measured_from, reached
+from fishplate.sim.dynamics.ride import BEYOND_BRAKING_M, SNAP_M, Ending, ride
 from fishplate.sim.infrastructure import NO_SIGNAL
 from fishplate.sim.interlocking.refusals import RedRange, SignalHeld
-from fishplate.sim.operations import coupling, orders, signs
+from fishplate.sim.operations import coupling, orders, signs, timekeeping
 from fishplate.sim.operations.notices import CallEnds
 from fishplate.sim.operations.railway import Railway
 from fishplate.sim.train import Train
@@ -50,11 +50,17 @@ def attend(rail: Railway, train: Train) -> None:
         orders.arrive(rail, train)
         orders.leave(rail, train)
         return
+    if duty.pacing and (duty.caution or not must_ask):
+        duty.set_pacing(None)
+    if duty.caution and reached(s) >= duty.caution[0][1]:
+        duty.set_caution(())
     if v == 0:
         stopped = _come_to_rest(rail, train, s)
         if not train.path.elements:
             return
         s = motion.segment[1]
+        if duty.rolling and (v := _roll_in(rail, train, s)):
+            _start(rail, train)
     due = None
     if rail.signs.on_way or train.signs.stop_at < inf:
         pass
@@ -65,6 +71,9 @@ def attend(rail: Railway, train: Train) -> None:
         due = NEVER
     if due is None:
         due = _begin_segment(rail, train, s, v)
+    if duty.itinerary.program.passes:
+        timekeeping.mark_passing_point(rail, train, s)
+        due = min(due, motion.due_at(timer.next_mark))
     if train.waiting.refusal is not None and not train.waiting.asleep:
         rail.waits.end(train)
     if v == 0:
@@ -94,10 +103,24 @@ def _begin_ride(rail: Railway, train: Train, s: float, v: float, must_ask: bool)
             profile = path.profile
             if len(profile) > 1:
                 path.forget_profile(s - formation.length)
-            changes: tuple[Change, ...] = ((-inf, *profile[0][1:]),)
-            if len(profile) > 1:
-                changes += tuple([(at - end + TIDY - TIDY, a, b, c) for at, a, b, c in profile[1:]])
-            top = min(train.top_speed, duty.speed)
+            changes, top = measured_from(profile, end), min(train.top_speed, duty.speed)
+            lead, sight = 0.0, rail.infrastructure.sight
+            if sight:
+                sight = path.sight(sight)
+                lead = sight.lead(formation.traction, top, changes)
+                if ending == "asks" and reached(s - end) >= -lead:
+                    _ask(rail, train)
+                    continue
+                if train.waiting.asleep:
+                    changes = advised(changes, sight.caution(top, changes))
+                elif duty.caution:
+                    changes = advised(changes, duty.caution, -end)
+            if duty.practice:
+                timekeeping.pace(rail, train, s, v)
+                if (pacing := duty.pacing) and pacing.advice and not train.waiting.asleep:
+                    changes = advised(changes, pacing.advice, pacing.stop - end + TIDY - TIDY)
+                elif pacing:
+                    top = min(top, pacing.speed)
             run = _ride(
                 formation.traction,
                 top,
@@ -106,6 +129,7 @@ def _begin_ride(rail: Railway, train: Train, s: float, v: float, must_ask: bool)
                 s - end + TIDY - TIDY,
                 v and (v + TIDY - TIDY),
                 ending,
+                lead,
             )
             if run.nanoseconds or not run.asks:
                 train.motion.follow(run, end)
@@ -126,12 +150,28 @@ def _begin_segment(rail: Railway, train: Train, s: float, v: float) -> int:
         _look(rail, train, s, front)
     if not (v or duty.wants_to_move):
         return NEVER
+    if duty.practice and duty.driving and controls.target is None:
+        timekeeping.pace(rail, train, s, v)
     want, mark, traction = (
         train.wanted_speed(motion.envelope.limit),
         train.timer.next_mark,
         train.formation.traction,
     )
     return motion.plan(traction, want, mark, duty.rate, controls.easing, controls.throttle)
+
+
+def _roll_in(rail: Railway, train: Train, s: float) -> float:
+    """Give a train that has just entered as much as is safe of the speed that it would like."""
+    motion, wish = train.motion, train.duty.take_rolling()
+    while train.duty.wants_to_move:
+        _look(rail, train, s, reached(s))
+        envelope = motion.envelope
+        v = min(wish, train.wanted_speed(envelope.limit))
+        if v * v / 2 + envelope.brake * reached(s) < motion.ask_curve:
+            motion.put_at(s, v := min(v, envelope.fastest(reached(s))))
+            return v
+        _ask(rail, train)
+    return 0.0
 
 
 def _pass_marks(rail: Railway, train: Train, front: float, v: float) -> None:
@@ -142,6 +182,8 @@ def _pass_marks(rail: Railway, train: Train, front: float, v: float) -> None:
             rail.waits.released(number)
         elif kind == "sign":
             passed.append(number)
+        elif kind == "pass":
+            timekeeping.passed(rail, train, number)
         elif kind == "red_range":
             rail.interlocking.check_red_ranges(train)
     if passed:
@@ -211,6 +253,9 @@ def _look(rail: Railway, train: Train, s: float, front: float) -> None:
         if train.signs.stop_at < inf:
             stop, asking = train.signs.stop_at, False
             slowing = None if ask_at < inf else slowing
+    if sight := rail.infrastructure.sight:
+        lead = path.sight(sight).lead(train.traction, train.top_speed, tuple(path.profile))
+        ask_at = min(ask_at, end - lead) if duty.driving else ask_at
     ask = ask_at if asking else None
     if motion.envelope.zone_end == inf and len(path.profile) == 1 and slowing is None:
         motion.move_stop(stop, ask)
@@ -225,6 +270,7 @@ def _ask(rail: Railway, train: Train) -> None:
     """Ask for the next route. A train that is refused sleeps until it is woken."""
     duty, before = train.duty, train.waiting.refusal
     at_red = before is not None and duty.halted and _stands_at_signal(train)
+    caution = _left_of_caution(rail, train) if before is not None else ()
     try:
         refusal = rail.dispatcher.request(train)
     except Unworkable as fault:
@@ -237,6 +283,8 @@ def _ask(rail: Railway, train: Train) -> None:
         return
     if before is not None:
         rail.waits.end(train)
+    if caution:
+        duty.set_caution(caution)
     if duty.activity is not RUNNING:
         duty.note_grant()
     if duty.yard_work:
@@ -246,6 +294,16 @@ def _ask(rail: Railway, train: Train) -> None:
         delay = nanoseconds(rail.scenario.auto_drive.start_delay)
         duty.keep_standing("starting", rail.clock.now + delay)
         train.decide(rail.clock.now)
+
+
+def _left_of_caution(rail: Railway, train: Train) -> Advice:
+    """How a train that has been refused would run on, if it were granted its route now."""
+    path, sight = train.path, rail.infrastructure.sight
+    if sight is None:
+        return ()
+    s, top = train.motion.start - path.authority, min(train.top_speed, train.duty.speed)
+    left = path.sight(sight).remembered(train.traction, top, tuple(path.profile), s)
+    return tuple((start, end + path.authority, cap) for start, end, cap in left)
 
 
 def _stands_at_signal(train: Train) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 
-from fishplate.scenarios.model import TrainSpec
+from fishplate.scenarios.model import Spread, TrainSpec
 from fishplate.scenarios.programs.itinerary import Placement, starting_placements
 from fishplate.scenarios.programs.steps import Program
 from fishplate.sim.core import chance
@@ -23,6 +23,7 @@ from fishplate.sim.train.activity import IDLE, Entering
 from fishplate.sim.train.controls import Controls
 from fishplate.sim.train.duty import Duty
 from fishplate.sim.train.formation import Carriage, Formation, seats_of
+from fishplate.sim.train.practice import Practice
 from fishplate.sim.train.timer import Timer
 from fishplate.sim.train.waiting import Refusal
 
@@ -114,11 +115,16 @@ def _member(rail: Railway, number: int, n: int) -> Train:
 
     key = ("source", number)
     if key not in rail.memo:
-        traction = traction_of(spec.vehicles, Rates(spec.accel, spec.decel, spec.max_speed))
         itinerary = rail.itinerary(Program.of(spec.program, spec.repeat))
         places = tuple(starting_placements(rail.network, spec))
-        rail.memo.keep(key, (traction, itinerary, seats_of(spec), places))
-    traction, itinerary, seats, places = rail.memo[key]
+        rail.memo.keep(key, (itinerary, seats_of(spec), places, Practice.of(spec)))
+    itinerary, seats, places, practice = rail.memo[key]
+    share, mean = spec.performance, rail.scenario.gradient == "mean"
+    if isinstance(share, Spread):  # to a per cent, so that trains share what is remembered
+        share = round(chance.draw(share, rail.seed, f"{name}:performance"), 2) or 1.0
+    traction = traction_of(
+        spec.vehicles, Rates(spec.accel, spec.decel, spec.max_speed, share, mean)
+    )
     first = fleet.next_number
     carriages = tuple(Carriage(*pair) for pair in enumerate(seats, first + 1))
     return Train(
@@ -131,6 +137,9 @@ def _member(rail: Railway, number: int, n: int) -> Train:
             shift_s=shift,
             booked_ns=booked,
             name=spec.name,
+            station=spec.station,
+            practice=practice,
+            rolling=spec.depart_speed,
         ),
         Controls(spec.priority, spec.auto_drive, spec.auto_switch),
         Timer(first),
@@ -206,6 +215,7 @@ def _entered(rail: Railway, train: Train) -> None:
     rail.fleet.admit(train)
     train.duty.become(IDLE)
     train.duty.call_at(station)
+    train.duty.begin_stand(rail.clock.now)
     rail.bus.emit(Entered(train.id, station))
     rail.waits.progressed(train.number)
     rail.sources.note_gone(source)

@@ -11,7 +11,7 @@ from fishplate.sim.core import chance
 from fishplate.sim.core.clock import NS, nanoseconds
 from fishplate.sim.core.events import Arrived, Left, OrderFailed
 from fishplate.sim.interlocking.refusals import AwaitingPartner
-from fishplate.sim.operations import coupling, placing, yard
+from fishplate.sim.operations import coupling, placing, timekeeping, yard
 from fishplate.sim.operations.notices import (
     AboutToLeave,
     CallBegins,
@@ -36,7 +36,7 @@ def proceed(rail: Railway, train: Train) -> None:
             if type(duty.activity) is not Dwelling:
                 return
             _next_step(train)  # it has been waited out
-        elif program.repeat_from is not None and duty.count_step(now) > 3 * len(program.steps) + 8:
+        elif program.repeat_from is not None and _goes_round(rail, train):
             fail(rail, train, "the program repeats, but no time passes in it")
         elif step.do == "wait":
             _wait(rail, train, step)
@@ -45,7 +45,9 @@ def proceed(rail: Railway, train: Train) -> None:
             placing.turn(rail, train)
         elif step.do == "uncouple" or step.do == "decouple":
             _decouple(rail, train, step)
-        elif duty.station and ReadyToDepart in rail.bus.heard and _kept_at_platform(rail, train):
+        elif (duty.stand and timekeeping.must_stand_on(rail, train)) or (
+            duty.station and ReadyToDepart in rail.bus.heard and _kept_at_platform(rail, train)
+        ):
             return
         elif step.do == "leave":
             leave(rail, train)
@@ -65,7 +67,9 @@ def set_off(rail: Railway, train: Train, step: Step) -> None:
         fail(rail, train, "it has no locomotive")
         return
     speed, rate = (order.speed, order.accel) if isinstance(order, Drive) else (None, None)
-    duty.begin_drive(speed or inf)
+    duty.begin_drive(inf if duty.itinerary.program.caps else speed or inf)
+    if isinstance(order, Drive) and order.name:
+        duty.take_name()
     if not train.motion.moving:
         duty.owe("depart")
         if rate != duty.rate:
@@ -90,6 +94,8 @@ def arrive(rail: Railway, train: Train) -> None:
             duty.note_delay(delay := rail.clock.now / NS - due)
         x, y = rail.infrastructure.stop_point(last.way, last.end) or rail.point(train)
         rail.bus.emit(Arrived(train.id, step.place.name, x, y, station, due, delay))
+    if duty.practice:
+        duty.begin_stand(rail.clock.now)
     if step.do != "drive":
         _meet(rail, train, step)
         return
@@ -145,10 +151,11 @@ def take_up(rail: Railway, train: Train) -> None:
 
 
 def fail(rail: Railway, train: Train, why: str) -> None:
-    """Stop a program that cannot go on, and say so. A ``couple`` only starts again."""
+    """Stop a program that cannot go on, and say so. A ``couple`` first starts again."""
     if train.duty.driving and isinstance(train.duty.yard_work, DrawingUp):
         lose_partner(rail, train)
-        return
+        if not _goes_round(rail, train):
+            return
     placing.give_back(rail, train)
     train.duty.fail(why)
     rail.bus.emit(OrderFailed(train.id, why))
@@ -188,6 +195,11 @@ def leave(rail: Railway, train: Train, *, removed: bool = False) -> None:
     rail.bus.emit(Left(train.id, odometer, *train.energy(now), removed))
     placing.take_off(rail, train)
     rail.bus.notify(ServiceChanged())
+
+
+def _goes_round(rail: Railway, train: Train) -> bool:
+    """Count a step that begins, and say whether too many have with no time passing."""
+    return train.duty.count_step(rail.clock.now) > 3 * len(train.duty.itinerary.program.steps) + 8
 
 
 def _set_rate(train: Train, rate: float | None) -> None:
@@ -266,6 +278,8 @@ def _sought(rail: Railway, train: Train, step: Step) -> Train | None:
 def _seek(rail: Railway, train: Train, other: Train) -> None:
     train.duty.set_yard_work(DrawingUp(other.number))
     other.duty.note_sought()
+    if rail.interlocking.drop_overlaps(other):
+        rail.dispatcher.replan(other)
     rail.dispatcher.replan(train)
 
 

@@ -36,6 +36,7 @@ def turn(rail: Railway, train: Train) -> None:
     note_progress(rail, train)
     body = train.path.body(rail.network, train.motion.start, train.length).turned(rail.network)
     train.reform(train.formation.turned())
+    train.duty.note_turn()
     place(rail, train, body)
     rail.bus.emit(Turned(train.id))
 

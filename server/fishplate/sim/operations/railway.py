@@ -13,6 +13,7 @@ from fishplate.sim.diagnosis.deadlocks import Deadlocks
 from fishplate.sim.diagnosis.watch import Watch
 from fishplate.sim.infrastructure import Infrastructure
 from fishplate.sim.interlocking import Interlocking
+from fishplate.sim.operations.books import DisruptionBook, Meeting
 from fishplate.sim.operations.sign_book import SignBook
 from fishplate.sim.operations.sources import Sources
 from fishplate.sim.operations.tally import Tally
@@ -34,6 +35,8 @@ class Railway:
         revision: int = 0,
         sources: Sources | None = None,
         tally: Tally | None = None,
+        disruptions: DisruptionBook | None = None,
+        connections: dict[int, Meeting] | None = None,
     ) -> None:
         self.scenario, self.network, self.seed = scenario, scenario.network, seed
         self.infrastructure = Infrastructure.of(scenario)
@@ -50,6 +53,7 @@ class Railway:
         self.sources = sources or Sources()
         self.tally = tally or Tally()
         self.tally.follow(bus)
+        self.disruptions, self.connections = disruptions or DisruptionBook(), connections or {}
         self.revision = revision
         """Rises whenever ``getNetwork`` would give another answer."""
         self.memo: Memo[object, Any] = Memo()

@@ -116,6 +116,8 @@ def _split(
             shift_s=train.duty.shift_s,
             station=train.duty.station,
             booked_ns=rail.clock.now,
+            practice=train.duty.practice,
+            stand=train.duty.stand,
         ),
         Controls(train.controls.priority),
         Timer(number),

@@ -37,6 +37,7 @@ class Call(Struct, array_like=True):
     """When they all will have."""
     closing_ns: int | None = None
     """When the train first wanted to leave. It waits for nobody who came later."""
+    takes_up: bool = True
 
 
 class PlatformState(Struct):
@@ -101,7 +102,7 @@ class Platforms:
 
         state.calls_made += 1
         call = state.calls[train] = Call(state.calls_made, train, station, carriages, [])
-        self._numbered[call.number] = call
+        call.takes_up, self._numbered[call.number] = self._trains.takes_up(train), call
         self._calls_at.setdefault(station, []).append(call)
         for carriage in carriages:
             riding = state.riding.get(carriage.number, {})
@@ -145,7 +146,7 @@ class Platforms:
         count = 0
         for destination, queue in self.state.waiting.get(call.station, {}).items():
             full = [n == c.capacity for c, n in seats if c.capacity != 0 and destination in c.calls]
-            if full and all(full):
+            if call.takes_up and full and all(full):
                 count += len(queue)
         if count:
             self._tally.left_behind += count
@@ -174,7 +175,7 @@ class Platforms:
 
     def patterns(self) -> Iterator[tuple[str, ...]]:
         """Where the trains that stand at platforms go from there."""
-        for call in self.state.calls.values():
+        for call in (call for call in self.state.calls.values() if call.takes_up):
             yield from ((call.station, *c.calls) for c in call.carriages if c.capacity != 0)
 
     def passengers(self, train: str) -> int:
@@ -203,7 +204,7 @@ class Platforms:
     def _seat(self, call: Call, person: int, destination: str) -> bool:
         """Keep a place in the emptiest carriage that has room and will call at ``destination``."""
         best, fewest = -1, inf
-        for i, taken in enumerate(call.taken):
+        for i, taken in enumerate(call.taken if call.takes_up else ()):
             if taken < fewest:
                 _, capacity, calls = call.carriages[i]
                 if (capacity is None or taken < capacity) and destination in calls:

@@ -1,11 +1,11 @@
 """The trains as people see them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from fishplate.scenarios.model import Decouple
+from fishplate.scenarios.model import Decouple, Drive
 from fishplate.scenarios.programs.steps import Program, Step, locomotives
-from fishplate.sim.operations import Railway, coupling, entry
+from fishplate.sim.operations import Railway, coupling
 from fishplate.sim.train import Train
 from fishplate.track import Point
 
@@ -18,7 +18,13 @@ class Coach(NamedTuple):
     capacity: int | None
     """None if it has room for all."""
     calls: tuple[str, ...]
-    """The stations it will still call at, in order."""
+    """The stations at which people can still leave it, in order."""
+
+
+class _Stop(NamedTuple):
+    station: str
+    pick_up: bool = True
+    set_down: bool = True
 
 
 class Trains:
@@ -35,7 +41,16 @@ class Trains:
         """A train's vehicles."""
         found = self._on_track[train]
         calls, carriages = self._calls(found, rounds=1), found.formation.carriages
-        return [Coach(c.number, c.seats, tuple(calls.get(c.number, ()))) for c in carriages]
+        return [
+            Coach(
+                c.number, c.seats, tuple(s.station for s in calls.get(c.number, ()) if s.set_down)
+            )
+            for c in carriages
+        ]
+
+    def takes_up(self, train: str) -> bool:
+        """Whether people may board a train at the call that it is making."""
+        return self._present(self._on_track[train]).pick_up
 
     def train_of(self, number: int) -> str | None:
         """The train that a vehicle is in now."""
@@ -63,16 +78,22 @@ class Trains:
         """The calls still to be made by each part of each train that carries people."""
         rail, patterns = self._rail, dict[tuple[str, ...], None]()
         for train in rail.fleet.by_number.values():
-            first = train.duty.station
-            if not train.on_track:
-                first = rail.sources.by_number[entry.source_of(train)].spec.station
+            first = [self._present(train)] if train.duty.station else []
             calls = self._calls(train, rounds=2)
             for carriage in train.formation.carriages:
                 if carriage.seats != 0:
-                    patterns[(*([first] if first else ()), *calls.get(carriage.number, ()))] = None
+                    stops = first + calls.get(carriage.number, [])
+                    patterns.update(dict.fromkeys(_patterns(stops)))
         return list(patterns)
 
-    def _calls(self, train: Train, rounds: int) -> dict[int, list[str]]:
+    @staticmethod
+    def _present(train: Train) -> _Stop:
+        """The call that a train is making, or will as it enters."""
+        steps, index = train.duty.itinerary.program.steps, train.duty.index
+        drive = next((steps[i] for i in range(index - 1, -1, -1) if steps[i].do == "drive"), None)
+        return _stop(train.duty.station or "", drive)
+
+    def _calls(self, train: Train, rounds: int) -> dict[int, list[_Stop]]:
         """By vehicle, the stations ahead. Wagons left by a shunt go as their train will."""
         rail = self._rail
         if train.duty.step is None:
@@ -83,9 +104,28 @@ class Trains:
         program = train.duty.itinerary.program
         steps = program.rest(train.duty.index) * (1 if program.repeat_from is None else rounds)
         powered = locomotives(train.traction.vehicles)
-        calls: dict[int, list[str]] = {}
+        calls: dict[int, list[_Stop]] = {}
         _follow(steps, _numbers(train), _numbers(wagons) if wagons else [], powered, calls)
         return calls
+
+
+def _stop(station: str, step: Step | None) -> _Stop:
+    order = step and step.order
+    return (
+        _Stop(station, order.pick_up, order.set_down)
+        if isinstance(order, Drive)
+        else _Stop(station)
+    )
+
+
+def _patterns(stops: list[_Stop]) -> Iterator[tuple[str, ...]]:
+    """Lists of stations, in each of which people may ride from any to any later one."""
+    yield tuple(stop.station for stop in stops if stop.pick_up and stop.set_down)
+    for i, (station, pick_up, set_down) in enumerate(stops):
+        if pick_up and not set_down:
+            yield from ((station, to.station) for to in stops[i + 1 :] if to.set_down)
+        elif set_down and not pick_up:
+            yield *(stop.station for stop in stops[:i] if stop.pick_up and stop.set_down), station
 
 
 def _numbers(train: Train) -> list[int]:
@@ -97,13 +137,13 @@ def _follow(
     train: list[int],
     left: list[int],
     engines: int,
-    calls: dict[int, list[str]],
+    calls: dict[int, list[_Stop]],
 ) -> None:
     """Add to ``calls`` where some steps take the vehicles of a train, and those it has ``left``."""
     for step in steps:
         if step.do == "drive" and step.place and step.place.station and not left:
             for number in train:
-                calls.setdefault(number, []).append(step.place.station)
+                calls.setdefault(number, []).append(_stop(step.place.station, step))
         elif step.do == "turn":
             train = train[::-1]
         elif step.do == "uncouple":

@@ -187,7 +187,7 @@ def _ahead(rail: Railway, train: Train, s: float) -> list[dict[str, Any]]:
     distance = train.path.ends[train.path.index_at(s)] - s - (elements[0].end - elements[0].start)
     for i, element in enumerate(elements):
         distance += element.end - element.start
-        for at, limit, grade, mu in element.profile(distance):
+        for at, limit, grade, mu, _ in element.profile(distance):
             if at > TOUCH_M:
                 for kind, old, new in (
                     ("limit", conditions[0], limit),

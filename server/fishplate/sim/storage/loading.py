@@ -13,6 +13,7 @@ from fishplate.sim.dynamics.traction import Rates, Traction, traction_of
 from fishplate.sim.infrastructure import Element
 from fishplate.sim.interlocking.refusals import NoWayThrough
 from fishplate.sim.operations import Railway
+from fishplate.sim.operations.books import DisruptionBook, Meeting, Pending
 from fishplate.sim.operations.sources import Source, Sources
 from fishplate.sim.operations.tally import Tally
 from fishplate.sim.storage import schema, working
@@ -21,6 +22,7 @@ from fishplate.sim.train import Train, activity
 from fishplate.sim.train.controls import Controls
 from fishplate.sim.train.duty import Duty
 from fishplate.sim.train.formation import Carriage, Formation
+from fishplate.sim.train.practice import Practice, Stand
 from fishplate.sim.train.signs import SignsRead
 from fishplate.sim.train.timer import Timer
 from fishplate.sim.train.trajectory import Trajectory
@@ -47,7 +49,10 @@ def load(scenario: Scenario, data: bytes, version: int) -> tuple[Railway, People
     stored = snapshot.railway
     rail = _empty_railway(scenario, stored)
     people = _people(rail, stored)
-    tractions = [traction_of(stock.vehicles, Rates(*stock.rates)) for stock in stored.stock]
+    tractions = [
+        traction_of(stock.vehicles, Rates(*stock.rates, stock.performance, stock.mean_gradient))
+        for stock in stored.stock
+    ]
     itineraries = [rail.itinerary(program) for program in stored.programs]
     trains = [
         _train(rail, train, tractions[train.stock], itineraries[train.work.program])
@@ -67,7 +72,7 @@ def load(scenario: Scenario, data: bytes, version: int) -> tuple[Railway, People
 
 
 def _empty_railway(scenario: Scenario, stored: schema.Railway) -> Railway:
-    totals, lineside = stored.totals, stored.lineside
+    totals, lineside, disruptions = stored.totals, stored.lineside, stored.disruptions
     waiting = Counter(t.work.source for t in stored.trains if t.work.activity == "entering")
     sources = {n: Source(s.spec, s.first, s.made, waiting[n]) for n, s in stored.sources.items()}
     rail = Railway(
@@ -78,14 +83,23 @@ def _empty_railway(scenario: Scenario, stored: schema.Railway) -> Railway:
         revision=lineside.revision,
         sources=Sources(sources, totals.last_departure),
         tally=Tally(totals.entered, totals.left, totals.max_delay_s),
+        disruptions=DisruptionBook(
+            {number: Pending(*each) for number, each in disruptions.pending.items()},
+            disruptions.active,
+            disruptions.paused,
+            dict.fromkeys(disruptions.ids),
+        ),
+        connections={index: Meeting(*each) for index, each in stored.connections.items()},
     )
-    plant = rail.infrastructure
+    plant, active = rail.infrastructure, disruptions.active.values()
     rail.interlocking.settings.restore(
         {plant.toes[name]: leg for name, leg in lineside.switches.items()},
         [plant.toes[name] for name in lineside.manual],
         [plant.signal_numbers[name] for name in lineside.held],
         {plant.signal_numbers[name]: metres for name, metres in lineside.red_ranges.items()},
         lineside.closed,
+        [plant.signal_numbers[each.signal] for each in active if each.signal],
+        [(span, each.speed) for each in active if each.speed for span in each.spans],
     )
     for number, sign in lineside.signs.items():
         rail.signs.put_up(number, sign.id or "", sign)
@@ -156,7 +170,7 @@ def _duty(rail: Railway, work: schema.Work, itinerary: Itinerary) -> Duty:
         work.step,
         work.shift_s,
         work.station,
-        activity.Hold(*work.hold) if work.hold else None,
+        activity.Hold(*work.hold, work.hold_cause) if work.hold else None,
         activity.Shunting(work.partner) if work.shunting else drawing_up,
         draws=work.draws,
         delay_s=work.delay_s,
@@ -166,6 +180,9 @@ def _duty(rail: Railway, work: schema.Work, itinerary: Itinerary) -> Duty:
         rate=work.rate,
         booked_ns=work.until * bool(source) if work.booked is None else work.booked,
         name=work.name,
+        practice=Practice(*work.practice) if work.practice else None,
+        stand=Stand(*work.stand) if work.stand else None,
+        rolling=source.spec.depart_speed if source else 0.0,
     )
 
 
@@ -194,6 +211,8 @@ def _resume(
                 wants_to_move=own.wants_to_move,
                 sought=own.sought,
                 steps_begun=own.steps_begun,
+                pacing=own.pacing,
+                caution=own.caution,
             ),
         )
         for train, own in zip(trains, saved.trains, strict=True)
@@ -204,6 +223,8 @@ def _resume(
     for train in rail.fleet.on_track.values():
         rail.interlocking.restore(train)
     rail.interlocking.locks.restore_shared(saved.shared)
+    if times := rail.interlocking.route_setting:
+        times.restore(saved.recently_freed)
     waiting = [rail.fleet.by_number[number] for number in saved.waiting]
     rail.waits.restore(waiting, saved.for_section, saved.for_train)
     rail.clock.restore(saved.agenda, stored.reminders)

@@ -54,7 +54,8 @@ def _railway(rail: Railway, people: People | None) -> schema.Railway:
         traction, program = train.traction, train.duty.itinerary.program
         if traction not in tractions:
             key = traction.vehicles, traction.rates
-            stock.setdefault(key, schema.Stock(traction.vehicles, structs.astuple(traction.rates)))
+            rates = traction.rates.stated, traction.rates.performance, traction.rates.mean_gradient
+            stock.setdefault(key, schema.Stock(traction.vehicles, *rates))
             tractions[traction] = list(stock).index(key)
         index = programs.setdefault(program, len(programs))
         trains.append(_train(rail, train, tractions[traction], index))
@@ -76,6 +77,13 @@ def _railway(rail: Railway, people: People | None) -> schema.Railway:
             (order.spots, order.trains)
             for order in rail.dispatcher.outlook.precedences.by_gate.values()
         ],
+        schema.Disruptions(
+            {number: structs.astuple(each) for number, each in rail.disruptions.pending.items()},
+            rail.disruptions.active,
+            rail.disruptions.paused,
+            list(rail.disruptions.ids),
+        ),
+        {index: structs.astuple(each) for index, each in rail.connections.items()},
     )
 
 
@@ -103,7 +111,7 @@ def _train(rail: Railway, train: Train, stock: int, program: int) -> schema.Trai
             (
                 carriage.number,
                 carriage.seats,
-                structs.astuple(carriage.rates) if carriage.rates else None,
+                carriage.rates.stated if carriage.rates else None,
             )
             for carriage in train.formation.carriages
         ],
@@ -146,6 +154,9 @@ def _work(train: Train, program: int) -> schema.Work:
         rate=duty.rate,
         booked=duty.booked_ns,
         name=duty.name,
+        hold_cause=duty.hold.cause if duty.hold else None,
+        practice=structs.astuple(duty.practice) if duty.practice else None,
+        stand=structs.astuple(duty.stand) if duty.stand else None,
     )
     match duty.activity:
         case Entering(source, due_ns):

@@ -11,9 +11,9 @@ Chance needs no state beyond the seed and each train's count of ``draws``.
 from math import inf
 from typing import Literal
 
-from msgspec import Raw, Struct
+from msgspec import Raw, Struct, field
 
-from fishplate.scenarios.model import SignSpec, TrainSpec, Vehicle
+from fishplate.scenarios.model import Disruption, Driving, SignSpec, Spread, TrainSpec, Vehicle
 from fishplate.scenarios.programs.steps import Program
 from fishplate.track import Span, Spot
 
@@ -30,6 +30,8 @@ class Stock(_Stored):
 
     vehicles: tuple[Vehicle, ...]
     rates: Rates
+    performance: float = 1.0
+    mean_gradient: bool = False
 
 
 class Stretch(_Stored, array_like=True):
@@ -88,6 +90,11 @@ class Work(_Stored):
     booked: int | None = None
     """When it was booked to enter. By default ``until``, if it has yet to."""
     name: str | None = None
+    hold_cause: str | None = None
+    practice: tuple[Driving, float, float, Spread | None] | None = None
+    """How it is driven, its least dwell, its time to change ends, and its extra dwell."""
+    stand: tuple[int, int, bool] | None = None
+    """When its stop began, the soonest that it may end, and whether extra dwell is to come."""
 
 
 class Overrides(_Stored):
@@ -152,6 +159,16 @@ class Totals(_Stored):
     last_departure: int
 
 
+class Disruptions(_Stored):
+    """By numbers from the one series. ``Railway.reminders`` says when each begins or ends."""
+
+    pending: dict[int, tuple[Disruption, int, int]] = {}
+    """Each with when it next happens, and how often it has."""
+    active: dict[int, Disruption] = {}
+    paused: list[int] = []
+    ids: list[str] = []
+
+
 class Railway(_Stored):
     """Everything but the scenario."""
 
@@ -170,9 +187,12 @@ class Railway(_Stored):
     people: Raw = Raw()
     """A ``people.state.StoredPeople``, if there are people. It is decoded only then."""
     reminders: list[tuple[int, str, int]] = []
-    """What people are due to do, and when."""
+    """What people and disruptions are due to do, and when."""
     orders: list[tuple[tuple[Spot, ...], list[int]]] = []
     """Places, each with the trains that a client has said must pass it in that order."""
+    disruptions: Disruptions = field(default_factory=Disruptions)
+    connections: dict[int, tuple[int | None, int | None, bool]] = {}
+    """By index: when people will have changed, how long they are waited for, and if it is over."""
 
 
 class Versioned(_Stored):

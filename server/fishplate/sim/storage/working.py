@@ -6,13 +6,16 @@ These are the live classes, so ``VERSION`` must rise when they, or what they mea
 from msgspec import Struct, msgpack, structs
 
 from fishplate.sim.core.clock import Instant
+from fishplate.sim.dynamics.envelope import Advice
 from fishplate.sim.interlocking.refusals import AnyRefusal
+from fishplate.sim.interlocking.route_setting import Recent
 from fishplate.sim.operations import Railway
 from fishplate.sim.train.path import TrainPath
+from fishplate.sim.train.practice import Pacing
 from fishplate.sim.train.timer import Timer
 from fishplate.sim.train.trajectory import Trajectory
 
-VERSION = 2
+VERSION = 3
 
 
 class WorkingTrain(Struct, array_like=True, gc=False):
@@ -26,6 +29,8 @@ class WorkingTrain(Struct, array_like=True, gc=False):
     wants_to_move: bool
     sought: bool
     steps_begun: tuple[int, int]
+    pacing: Pacing | None
+    caution: Advice
 
 
 class Working(Struct):
@@ -38,6 +43,7 @@ class Working(Struct):
     waiting: list[int]
     for_section: dict[int, list[int]]
     for_train: dict[int, list[int]]
+    recently_freed: Recent
 
 
 def save(rail: Railway) -> bytes:
@@ -52,12 +58,22 @@ def save(rail: Railway) -> bytes:
             train.duty.wants_to_move,
             train.duty.sought,
             train.duty.steps_begun,
+            train.duty.pacing,
+            train.duty.caution,
         )
         for train in rail.fleet.by_number.values()
     ]
     waits, shared = rail.waits, rail.interlocking.locks.shared
+    times = rail.interlocking.route_setting
     waiting = list(waits.trains), waits.for_section, waits.for_train
-    working = Working(trains, rail.clock.agenda, rail.fleet.has_priorities, shared, *waiting)
+    working = Working(
+        trains,
+        rail.clock.agenda,
+        rail.fleet.has_priorities,
+        shared,
+        *waiting,
+        times.save() if times else {},
+    )
     return msgpack.encode(working)
 
 

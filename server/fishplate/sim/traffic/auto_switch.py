@@ -43,7 +43,7 @@ class AutoSwitch:
             return self._attempt(train)
         signal, usual = path.elements[-1].signal, path.chosen
         sight = _Sight(self._look(train), interlocking.settings.red_ranges.get(signal, 0.0), signal)
-        if signal in interlocking.settings.held or not (sight.look or sight.guard):
+        if signal in interlocking.settings.at_danger or not (sight.look or sight.guard):
             return self._attempt(train)
 
         wary = _Search(interlocking, train, wary=True)
@@ -162,7 +162,7 @@ class _Search:
                 return refusal
             sight = _Sight(sight.look - (end - start), sight.guard - (end - start), sight.signal)
             if looking and sight.look > -TOUCH_M:
-                if signal in interlocking.settings.held:
+                if signal in interlocking.settings.at_danger:
                     return refusals.SignalHeld(signal)
                 if (reach := interlocking.settings.red_ranges.get(signal, 0.0)) > max(
                     sight.guard, 0.0

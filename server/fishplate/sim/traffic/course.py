@@ -15,6 +15,7 @@ from fishplate.scenarios.programs.steps import MOVES
 from fishplate.sim.dynamics.ride import Ending
 from fishplate.sim.dynamics.running import Run, shared
 from fishplate.sim.infrastructure import Element, Infrastructure
+from fishplate.sim.infrastructure.profiles import profile_over
 from fishplate.sim.infrastructure.routes import Measures, Route, measure
 from fishplate.sim.infrastructure.times import CostToGo, LineTimes
 from fishplate.sim.traffic.moves import Move, Node, Option
@@ -71,8 +72,14 @@ class Course:
         return self.nodes.get(key) or self.nodes.setdefault(key, Node(self, *key))
 
     def covered(self, index: int, placement: Placement) -> list[int]:
-        """The sections under a train, and under any wagons that it has left for a shunt."""
-        return self._under(placement.body) + self._wagons(index, placement)
+        """The sections under a train and any wagons of its shunt, and those of its overlap."""
+        sections, body = self._plant.sections, placement.body
+        found = self._under(body)
+        if sections.overlap and not sections.is_junction(found[0]):
+            way, start, _ = body.spans(self._network)[0]
+            behind = sections.within_overlap(reverse(way), self._network.lengths[way] - start)
+            found += [section for section, _ in behind if not sections.is_junction(section)]
+        return found + self._wagons(index, placement)
 
     def placing(self, index: int, placement: Placement, steps: int = 0) -> Move:
         """The move by which a train comes to stand somewhere, with a step to do next."""
@@ -87,7 +94,7 @@ class Course:
         start = -sum(element.end - element.start for element in held)
         _, clears, changes = measure(held, placement.body.length, start)
         clears = self._with_wagons(clears, 0.0, index, placement)
-        run = Run(0.0, changes, tuple(clears.values()))
+        run = Run(0.0, changes, tuple(clears.values()), lags=self._plant.sections.lags(clears))
         return self.arriving(Move("place", self.node(index, placement), tuple(clears), run, steps))
 
     def arriving(self, move: Move) -> Move:
@@ -110,7 +117,7 @@ class Course:
         if node.entrances:
             several = node.entrances if len(node.entrances) > 1 else ()
             for start in [start for start in several if self.works(0, start)] or node.entrances:
-                yield 0.0, partial(self.placing, 0, start)
+                yield 0.0, partial(self._entering, start)
         elif action == "park" or action == "leave" or action == "pause":
             yield 0.0, partial(Move, action, node, (), Run())
         elif action == "wait" or (action == "couple" and placement.wagons is None):
@@ -127,9 +134,19 @@ class Course:
         least, cost, rest = route.times(times)
         after = self.node(index, Placement(route.end, node.placement.vehicles))
         order = self.program.steps[index].order
-        if self.gates or (isinstance(order, Drive) and (order.speed or order.accel)):
-            move = self._moving(after, route.elements, route.measures, index, "asks")
+        if (
+            self.gates
+            or self.program.caps
+            or (isinstance(order, Drive) and (order.speed or order.accel))
+        ):
+            elements = [structs.replace(element, step=index) for element in route.elements]
+            move = self._moving(after, elements, route.measures, index, "asks")
         else:
+            if route.run is None:
+                length, clears, changes = route.measures
+                lags = self._plant.sections.lags(clears)
+                run = Run(length, changes, tuple(clears.values()), "asks", lags=lags)
+                route.run = tuple(clears), shared(run)
             sections, run = route.run
             move = Move("route", after, sections, run, elements=route.elements)
             move.at_junction = min(sections) < self._plant.sections.junctions
@@ -138,6 +155,11 @@ class Course:
             least,
             max(cost + to_go.beyond(route.ways[-1], rest) - node.to_go, 0.0),
         )
+        return move
+
+    def _entering(self, placement: Placement) -> Move:
+        move = self.placing(0, placement)
+        move.rests = 0
         return move
 
     def _routes(self, node: Node) -> Iterator[Option]:
@@ -225,6 +247,7 @@ class Course:
         )
         move = self._moving(end, elements, measure(elements, start.body.length), index, ending)
         move.steps, move.stop = len(pieces) - 1 + stops, index if stops else None
+        move.rests = after if stops else None
         move.detour, move.least = self._time(start, pieces, inf)
         return self.arriving(move)
 
@@ -239,14 +262,18 @@ class Course:
             if self._passes(elements, gate, index):
                 clears = {gate.number: min(clears.values(), default=0.0), **clears}
         speed, rate = (order.speed, order.accel) if isinstance(order, Drive) else (None, None)
-        run = shared(Run(length, changes, tuple(clears.values()), ending, speed or inf, rate))
+        lags = self._plant.sections.lags(clears)
+        if caps := self.program.caps:
+            speed, changes = None, tuple(profile_over(self._plant, elements, 0.0, {}, caps))
+        run = shared(Run(length, changes, tuple(clears.values()), ending, speed or inf, rate, lags))
         at_junction = min(clears, default=0) < self._plant.sections.junctions
         return Move("route", end, tuple(clears), run, elements=elements, at_junction=at_junction)
 
     def _lay(self, placement: Placement, pieces: _Pieces, stops: bool) -> list[Element]:
         """The elements of a route that has a goal on it, or that wagons stand near."""
         plant, length = self._plant, placement.body.length
-        laid = plant.elements.under(placement.body, 0, ends_step=False)[-1:]
+        under = plant.elements.under(placement.body, 0, ends_step=False)
+        laid = under[-1:]
         for index, spans in pieces:
             count = len(laid)
             laid += plant.elements.along(spans, laid[-1], length, index)
@@ -256,6 +283,8 @@ class Course:
             if len(laid) > count:
                 laid[-1].ends_step = stops or index != pieces[-1][0]
         laid[-1].may_wait, laid[-1].stops = True, stops
+        if len(laid) > 1 and not placement.wagons:
+            laid[-1] = plant.elements.with_overlap(under, laid[1:], length)
         wagons = self._under(placement.wagons.body) if placement.wagons else ()
         for element in laid[1:]:
             if element.section in wagons and element.end > element.start:

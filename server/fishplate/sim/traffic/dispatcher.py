@@ -28,7 +28,7 @@ that has slack, so a train is known to nearly all that it will meet before they 
 class Dispatcher:
     """Plans the trains that have programs, and asks the interlocking for their routes in turn."""
 
-    VERSION = 2
+    VERSION = 3
     """Of what ``save`` gives. A snapshot with another is loaded without it."""
 
     def __init__(
@@ -78,17 +78,23 @@ class Dispatcher:
         if plan := self._plans[number]:
             if anyway:
                 plan.disturbed = float("inf")
-            held = number in self.outlook.held
+            held = number in self.outlook.held or train.duty.hold is not None
             if train.duty.step is None or train.duty.failed:
                 self.news.of_train(train, Change.ALL)
             elif (
-                anyway or outlook.is_held(train) != held or (held and self._has_spare_track(train))
+                anyway
+                or outlook.is_held(train) != (number in outlook.held)
+                or (held and self._has_spare_track(train))
             ):
                 self.news.of_train(train, Change.TIMES)
         elif number in outlook.unplanned:
             changed = bool(outlook.unplanned[number]) != outlook.is_obstacle(train)
             if changed or self._has_spare_track(train):
                 self.news.of_train(train, Change.TIMES)
+
+    def delayed(self, train: Train) -> None:
+        """A train must stand for another time than it was expected to."""
+        self.news.of_train(train, Change.TIMES)
 
     def started(self, train: Train) -> None:
         """A train has begun to move."""
@@ -241,7 +247,9 @@ class Dispatcher:
             return False
         idle = train.parked and train.duty.ready_ns <= self._clock.now
         spare = train.path.authority > train.motion.start + train.motion.stalled + 1e-3
-        return spare and (idle or train.controls.target == 0 or train.motion.stalled)
+        hold = train.duty.hold
+        broken = hold is not None and hold.reason == "breakdown" and hold.until_ns > self._clock.now
+        return spare and (idle or broken or train.controls.target == 0 or train.motion.stalled)
 
     def _placed_as_planned(self, train: Train) -> bool:
         """If a train stands as its plan had it after some turns or the like, go on from there."""

@@ -12,6 +12,7 @@ from fishplate.sim.interlocking import Interlocking, refusals
 from fishplate.sim.traffic import tracking
 from fishplate.sim.traffic.control import Control
 from fishplate.sim.traffic.news import Change, News
+from fishplate.sim.traffic.presetting import Presetting
 from fishplate.sim.traffic.schedule import Plan
 from fishplate.sim.traffic.timing import NOTICED_S
 from fishplate.sim.traffic.unplanned import Unplanned
@@ -36,6 +37,10 @@ class Granting:
         )
         self._plans, self._orders = control.schedule.plans, control.schedule.sections
         self._clock, self._precedences = control.outlook.clock, control.outlook.precedences
+        moves = interlocking.route_setting and interlocking.route_setting.switch_ns
+        self._presetting = (
+            Presetting(bus, self._outlook.fleet, interlocking, self._schedule) if moves else None
+        )
         self.unplanned = Unplanned(self._clock, interlocking, self._outlook, self._schedule)
 
     def admit(
@@ -100,6 +105,8 @@ class Granting:
                 after = ways_entered(train.path.planned)
                 if train.duty.running and before[: len(after)] != after[: len(before)]:
                     self._bus.emit(Rerouted(train.id))
+            if self._presetting and (plan := self._plans[number]):
+                self._presetting.planned(plan)
             self._waits.progressed(number)
         for number in (*changed, *disturbed):
             if number in self._waits.trains and trains[number] is not asking:
@@ -193,7 +200,9 @@ class Granting:
         assert plan is not None
         first, move = path.granted, plan.stages[plan.next].move
         until = first + len(move.elements)
-        plain = not (self._outlook.unplanned or plan.origin.course.gates)
+        plain = not (
+            self._interlocking.has_margins or self._outlook.unplanned or plan.origin.course.gates
+        )
         if plain and self._grant_clear(train, plan, until):
             return None
         refusal = self._interlocking.request(train, until, self._consent)

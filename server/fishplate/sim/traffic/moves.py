@@ -49,6 +49,10 @@ class Move(Struct, eq=False):
     """What it adds to the least cost of the train's step."""
     at_junction: bool = True
     """Whether the order of trains can change here. On plain line it cannot."""
+    rests: int | None = None
+    """If the train enters or makes a stop by it, the step that follows."""
+    leg: tuple[Run, int] | None = None
+    """Once it is known: this and the best moves after it to the next stop, and that stop's step."""
 
     def own_elements(self) -> None:
         """Have elements of its own, as it must before they go on a train's path."""
@@ -107,7 +111,7 @@ class Node:
         """The first part of each ``Option`` from here, the least first, once they are explored."""
         self.to_go = 0.0
         """The least cost of its step from here, once they are."""
-        self._free_runs: dict[Pace, FreeRun | None] | None = None
+        self._free_runs: dict[tuple[Pace, float | None], FreeRun | None] | None = None
 
     def explore(self) -> list[float]:
         """Find the ``detours``."""
@@ -131,13 +135,13 @@ class Node:
         moves = map(self.move, range(len(self.detours or self.explore())))
         return [move for move in moves if move.detour < inf]
 
-    def free_run(self, pace: Pace) -> FreeRun | None:
+    def free_run(self, pace: Pace, cruise: float | None) -> FreeRun | None:
         """How a train would go on from here if it were alone, unless that is no route."""
         if self._free_runs is None:
             self._free_runs = {}
-        if pace not in self._free_runs:
-            self._free_runs[pace] = _free_run(self, pace)
-        return self._free_runs[pace]
+        if (key := (pace, cruise)) not in self._free_runs:
+            self._free_runs[key] = _free_run(self, pace, cruise)
+        return self._free_runs[key]
 
     @property
     def footprint(self) -> list[int]:
@@ -145,14 +149,14 @@ class Node:
         return [] if self.entrances else self.course.covered(self.index, self.placement)
 
 
-def _free_run(node: Node, pace: Pace) -> FreeRun | None:
+def _free_run(node: Node, pace: Pace, cruise: float | None) -> FreeRun | None:
     stages, locks, releases = list[Timed](), list[tuple[int, float]](), list[float]()
     held, time, detour = len(pace.clears), 0.0, inf
     while len(stages) < LONGEST_FREE_RUN and (detours := node.detours or node.explore()):
         move = node.move(0)
         if move.kind != "route" or move.detour > 1e-6 or min(move.sections, default=0) < 0:
             break
-        passage = go_on(pace, move.run)
+        passage = go_on(pace if stages else structs.replace(pace, cruise=cruise), move.run)
         stages.append((move, pace, time, time, time + passage.seconds))
         locks += [(section, time) for section in move.sections]
         releases += [time + seconds for seconds in passage.cleared]

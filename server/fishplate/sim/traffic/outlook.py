@@ -4,15 +4,16 @@ from itertools import chain, islice
 
 from fishplate.scenarios.model import Spread, Wait
 from fishplate.sim.core.chance import expected
-from fishplate.sim.core.clock import NS, Clock
+from fishplate.sim.core.clock import NEVER, NS, Clock
 from fishplate.sim.diagnosis.deadlocks import Deadlocks
 from fishplate.sim.interlocking import Interlocking, refusals
 from fishplate.sim.traffic.courses import Courses
+from fishplate.sim.traffic.driving import Driving
 from fishplate.sim.traffic.moves import Move
 from fishplate.sim.traffic.precedence import Precedences
 from fishplate.sim.traffic.schedule import FAR_S, Plan, Reservation, Schedule, far
 from fishplate.sim.train import Fleet, Train
-from fishplate.sim.train.activity import Entering
+from fishplate.sim.train.activity import Dwelling, Entering
 
 HOLDS_S = (600.0, 3600.0)
 """How long a hold is taken to last, and if it lasts longer. After that it is taken to be for good.
@@ -56,7 +57,12 @@ class Outlook:
     def is_held(self, train: Train) -> bool:
         """Whether a train is kept from moving, and nobody knows for how long."""
         controls, refusal = train.controls, train.waiting.refusal
-        if controls.target == 0 or controls.speed_cap == 0 or type(refusal) is refusals.SignalHeld:
+        if (
+            controls.target == 0
+            or controls.speed_cap == 0
+            or train.duty.ready_ns == NEVER
+            or isinstance(refusal, refusals.SignalHeld)
+        ):
             return train.on_track
         if train.motion.moving:
             return False
@@ -71,7 +77,10 @@ class Outlook:
         if isinstance(activity, Entering):
             booked = train.duty.booked_ns
             return max((activity.due_ns if self.clock.now >= booked else booked) / NS, now)
-        return max(train.duty.ready_ns / NS, self.held_until(train) if self.is_held(train) else now)
+        known = min(train.duty.ready_ns / NS, far(now))
+        if (stand := train.duty.stand) and not train.duty.driving:
+            known = max(known, stand.least_ns / NS) if not _has_waits_left(train) else known
+        return max(known, self.held_until(train) if self.is_held(train) else now)
 
     def held_until(self, train: Train) -> float:
         """How long a held train is taken to stay. An endless program takes it to be for good."""
@@ -80,16 +89,34 @@ class Outlook:
         guesses = (since + seconds for seconds in HOLDS_S if endless is None)
         return next((until for until in guesses if until > now + 1), far(now))
 
-    def after_waits(self, train: int, waits: tuple[int, ...], time: float) -> float:
-        """When a train that begins some ``wait`` steps at a time is expected to be done."""
-        duty = self.trains[train].duty
+    def after_waits(
+        self, train: int, waits: tuple[int, ...], rests: int | None, time: float
+    ) -> float:
+        """When a train is expected to go on, if it ends a move at a time. See ``Move``."""
+        duty, arrival = self.trains[train].duty, time
+        program, practice = duty.itinerary.program, duty.practice
         for index in waits:
-            order = duty.itinerary.program.steps[index].order
+            order = program.steps[index].order
             assert isinstance(order, Wait)
             time += expected(order.seconds) if isinstance(order.seconds, Spread) else order.seconds
             if order.until is not None and order.until + duty.shift_s > time:
                 time = order.until + duty.shift_s
-        return time
+        if practice and rests is not None:
+            entering = not rests and isinstance(duty.activity, Entering)
+            place = program.steps[rests - 1].place
+            calls = (duty.station if entering else place and place.station) is not None
+            least = practice.min_dwell * calls
+            if practice.turnaround > least and program.turns_at(rests):
+                least = practice.turnaround
+            time = max(time, arrival + least)
+            time += expected(practice.dwell_delay) if calls and practice.dwell_delay else 0.0
+        return max(time, duty.stand.least_ns / NS) if duty.stand else time
+
+    def driving(self, train: int) -> Driving | None:
+        """How a train is driven, unless that is flat out over the track as it was built."""
+        duty, limits = self.trains[train].duty, self._interlocking.settings.temporary_limits
+        paced = duty.practice is not None and duty.practice.driving != "fastest"
+        return Driving(self.plant, limits, duty) if paced or limits else None
 
     def needed_stages(self, plan: Plan) -> int:
         """How many stages of its plan a train would have asked for by now."""
@@ -153,7 +180,14 @@ class Outlook:
 
     def note_unplanned(self, train: Train) -> list[int]:
         """Record a train that has no plan, and return the sections that it will not soon leave."""
-        path, tail = train.path, train.tail_index(train.motion.state(self.clock.now)[0])
+        path, tail = train.path, train.held_index(train.motion.state(self.clock.now)[0])
         held = path.elements[tail : path.granted] if self.is_obstacle(train) else []
         sections = self.unplanned[train.number] = [element.section for element in held]
         return sections
+
+
+def _has_waits_left(train: Train) -> bool:
+    """Whether a standing train has a ``wait`` that it has not begun, before it moves."""
+    duty = train.duty
+    steps = duty.itinerary.program.rest(duty.index)[isinstance(duty.activity, Dwelling) :]
+    return next((step.do for step in steps if step.do != "turn"), None) == "wait"

@@ -17,7 +17,7 @@ from fishplate.sim.dynamics.envelope import reached
 from fishplate.sim.traffic.moves import Move
 from fishplate.sim.traffic.schedule import SAME_S, Reservation, Schedule
 from fishplate.sim.traffic.search import NOBODY, Label, Search
-from fishplate.sim.traffic.timing import Facts, earliest, perform
+from fishplate.sim.traffic.timing import Facts, earliest, perform, ready_after
 
 _end = attrgetter("end")
 
@@ -37,8 +37,8 @@ class PushingSearch(Search):
     def after(
         self, label: Label, move: Move, lock: float, following: list[Reservation]
     ) -> tuple[Label | None, Reservation]:
-        passage, arrival, releases = perform(move, label.pace, label.ask, lock)
-        ready = self._facts.after_waits(self._train, move.waits, arrival) if move.waits else arrival
+        passage, arrival, releases = perform(move, label.pace, label.ask, lock, self._driving)
+        ready = ready_after(self._facts, self._train, move, arrival)
         held, pushed, cost = label.following + following, label.pushed, label.cost
         again, first, clears = NOBODY, NOBODY, passage.pace.clears
         for i, due in enumerate(held):
@@ -55,7 +55,7 @@ class PushingSearch(Search):
         if first in following and first.end < again.end:
             again = first
         if move.kind == "route":
-            cost += arrival + passage.lead - label.ask - label.lead - move.least + move.detour
+            cost += move.detour + self._lost(label, move, lock, arrival, passage)
         part = 0.0, [(move, label.pace, label.ask, lock, arrival)], releases
         return Label(
             move.node, passage.pace, ready, held[len(releases) :], label.steps + move.steps, first,

@@ -18,7 +18,7 @@ from msgspec import Struct
 from fishplate.sim.dynamics.running import Pace, Passage, brake
 from fishplate.sim.traffic.moves import FreeRun, Move, Node
 from fishplate.sim.traffic.schedule import SAME_S, Part, Reservation, Schedule
-from fishplate.sim.traffic.timing import Facts, earliest, perform
+from fishplate.sim.traffic.timing import Facts, earliest, perform, ready_after
 
 NOBODY = Reservation(inf, inf, -1, -1, 0, 0)
 """What follows the last reservation of a section."""
@@ -74,6 +74,7 @@ class Search:
     def __init__(self, schedule: Schedule, facts: Facts, train: int, *, obstacles: bool) -> None:
         self._schedule, self._sections = schedule, schedule.sections
         self._facts, self._train, self._obstacles = facts, train, obstacles
+        self._driving = facts.driving(train)
         self._seen: set[tuple[Node, int, Reservation]] = set()
         self.met: dict[int, None] = {}
         """The trains that were in the way, the first first."""
@@ -156,8 +157,8 @@ class Search:
         self, label: Label, move: Move, lock: float, following: list[Reservation]
     ) -> tuple[Label | None, Reservation]:
         """``_try`` for a move whose sections are free from ``lock`` until those ``following``."""
-        passage, arrival, releases = perform(move, label.pace, label.ask, lock)
-        ready = self._facts.after_waits(self._train, move.waits, arrival) if move.waits else arrival
+        passage, arrival, releases = perform(move, label.pace, label.ask, lock, self._driving)
+        ready = ready_after(self._facts, self._train, move, arrival)
         held = label.following + following
         for due, release in zip(held, releases):  # noqa: B905 - the rest are still held
             if release > due.start + 2 * SAME_S:
@@ -172,13 +173,19 @@ class Search:
             return None, again
         cost = label.cost
         if move.kind == "route":
-            cost += arrival + passage.lead - label.ask - label.lead - move.least + move.detour
+            cost += move.detour + self._lost(label, move, lock, arrival, passage)
         progress = label.progress + move.least - move.detour
         part = 0.0, [(move, label.pace, label.ask, lock, arrival)], releases
         return Label(
             move.node, passage.pace, ready, held, label.steps + move.steps, due, cost,
             label.waited, progress, passage.lead, label, move, part,
         ), again  # fmt: skip
+
+    def _lost(self, label: Label, move: Move, lock: float, end: float, passage: Passage) -> float:
+        """The seconds lost on a route. A train that has time to spare loses only by waiting."""
+        if self._driving and (passage.pace.cruise or label.pace.cruise or inf) < inf:
+            return lock - label.ask
+        return end + passage.lead - label.ask - label.lead - move.least
 
     def _try(
         self, label: Label, move: Move, after: Reservation | None
@@ -209,8 +216,8 @@ class Search:
                     if other.end <= begun:
                         other = order[bisect_right(order, begun, 1, key=_end)]
                     if other.train == train:
-                        other = NOBODY
-                    elif other.start <= begun or (other is order[0] and not self._recall(other)):
+                        other = next(iter(self._schedule.after(other)), NOBODY)
+                    if other.start <= begun or (other is order[0] and not self._recall(other)):
                         break
                 if not following and (move.node, label.steps + move.steps, other) in self._seen:
                     return None, other if other.end < latest else NOBODY
@@ -244,7 +251,13 @@ class Search:
 
     def _run_free(self, label: Label) -> tuple[Label | None, float]:
         """The label after a free run, if nobody is in its way, and the least that others lose."""
-        run: FreeRun | None = label.node.free_run(label.pace)
+        node, cruise, driving = label.node, label.pace.cruise, self._driving
+        if driving and driving.limits:
+            return None, 0.0
+        if driving and cruise is None and (node.detours or node.explore()):
+            if node.move(0).kind == "route":
+                cruise = driving.cruise(node.move(0), label.pace, label.ask)
+        run: FreeRun | None = node.free_run(label.pace, cruise)
         if run is None:
             return None, 0.0
         ask, sections, train, loss = label.ask, self._sections, self._train, run.detour
@@ -268,13 +281,14 @@ class Search:
         facts, passage, move, ready = self._facts, run.passage, run.stages[-1][0], ask + run.seconds
         if self._obstacles and any(facts.clear_from(train, s[0]) > ask for s in run.stages):
             return None, 0.0
-        if move.waits:
-            ready = facts.after_waits(train, move.waits, ready)
+        ready = ready_after(facts, train, move, ready)
         due = _next_due(following, passage, ready)
         if due.start < ready:
             return None, 0.0
         self.work += 1
-        cost = label.cost + run.seconds + passage.lead - label.lead - run.least
+        cost = label.cost
+        if not cruise or cruise == inf:
+            cost += run.seconds + passage.lead - label.lead - run.least
         return Label(
             move.node, passage.pace, ready, following, label.steps + run.steps, due, cost,
             label.waited, label.progress + run.least, passage.lead, label, move,

@@ -6,6 +6,7 @@ from fishplate.scenarios.model import Vehicle
 from fishplate.scenarios.programs.itinerary import Placement
 from fishplate.sim.dynamics.envelope import Change
 from fishplate.sim.dynamics.running import Pace, Run, shared
+from fishplate.sim.dynamics.sight import Sight
 from fishplate.sim.dynamics.traction import Rates, traction_of
 from fishplate.sim.traffic.control import Control
 from fishplate.sim.traffic.moves import Move
@@ -18,7 +19,19 @@ from fishplate.track import Body
 _Placement = tuple[Body, int, Body | None, int]
 """A train and its wagons, each with its vehicles as an index into ``_Saved.vehicles``."""
 _Pace = tuple[
-    int, Rates, float, tuple[Change, ...], tuple[float, ...], float, float, float, float | None
+    int,
+    Rates,
+    float,
+    tuple[Change, ...],
+    tuple[float, ...],
+    float,
+    float,
+    float,
+    float | None,
+    float | None,
+    float,
+    Sight | None,
+    tuple[float, ...],
 ]
 
 
@@ -27,7 +40,7 @@ class _Plan(Struct, array_like=True, gc=False):
     course: tuple[int | None, float, tuple[Gate, ...]]
     """How many steps of the train's program it has, if not all; its top speed; its gates."""
     origin: tuple[int, _Placement, list[_Placement]]
-    holding: tuple[tuple[int, ...], Run, int, tuple[int, ...]] | None
+    holding: tuple[tuple[int, ...], Run, int, tuple[int, ...], int | None] | None
     """The first move of a train that was on the track."""
     stages: list[tuple[int, int, float, float, float]]
     times: list[tuple[float, float]]
@@ -73,7 +86,7 @@ def save(control: Control, news: News) -> bytes:
         for stage in plan.stages:
             move = stage.move
             if not (stages or node.entrances):
-                k, holding = 0, (move.sections, move.run, move.steps, move.waits)
+                k, holding = 0, (move.sections, move.run, move.steps, move.waits, move.rests)
             else:
                 k = node.moves.index(move)
             stages.append(
@@ -166,7 +179,7 @@ def _plan(
     made = plan.reservations
     for number, (k, pace, ask, lock, arrival) in enumerate(stored.stages):
         if stored.holding and not number:
-            move = Move("place", node, *stored.holding)
+            move = Move("place", node, *stored.holding[:4], rests=stored.holding[4])
         else:
             move = node.move(k)
         node = move.node

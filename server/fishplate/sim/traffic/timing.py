@@ -9,6 +9,7 @@ from msgspec import structs
 
 from fishplate.sim.dynamics.running import Pace, Passage, go_on, wait
 from fishplate.sim.dynamics.traction import traction_of
+from fishplate.sim.traffic.driving import Driving
 from fishplate.sim.traffic.moves import Move
 from fishplate.sim.traffic.schedule import (
     SAME_S,
@@ -28,8 +29,13 @@ PAUSE_S = 120.0
 class Facts(Protocol):
     """What timing needs to know of the world."""
 
-    def after_waits(self, train: int, waits: tuple[int, ...], time: float) -> float:
-        """When a train that begins some ``wait`` steps at a time is expected to be done."""
+    def after_waits(
+        self, train: int, waits: tuple[int, ...], rests: int | None, time: float
+    ) -> float:
+        """When a train is expected to go on, if it ends a move at a time. See ``Move``."""
+
+    def driving(self, train: int) -> Driving | None:
+        """How a train is driven, unless that is flat out over the track as it was built."""
 
     def needed_stages(self, plan: Plan) -> int:
         """How many stages of its plan a train would have asked for by now."""
@@ -48,24 +54,39 @@ def earliest(move: Move, ask: float) -> float:
     return far(ask) if move.kind == "park" else ask + PAUSE_S if move.kind == "pause" else ask
 
 
-def perform(move: Move, pace: Pace, ask: float, lock: float) -> tuple[Passage, float, list[float]]:
+def ready_after(facts: Facts, train: int, move: Move, arrival: float) -> float:
+    """When a train that ends a move at some time asks for the next."""
+    if move.waits or move.rests is not None:
+        return facts.after_waits(train, move.waits, move.rests, arrival)
+    return arrival
+
+
+def perform(
+    move: Move, pace: Pace, ask: float, lock: float, driving: Driving | None
+) -> tuple[Passage, float, list[float]]:
     """A train that asked for a move at one time is granted it at another.
 
     Returns its passage, when that ends, and when it releases each of the first few sections.
     """
-    releases: list[float] = []
+    releases, run, waited = list[float](), move.run, lock > ask + SAME_S
     if move.kind != "route":
-        releases = [lock] * len(pace.clears)
+        releases = [lock + lag for lag in pace.lags] or [lock] * len(pace.clears)
         if pace.profile:
             traction = traction_of(move.node.placement.vehicles, pace.traction.rates)
-            pace = Pace(traction, pace.top, (), ())
+            pace = Pace(traction, pace.top, (), (), sight=pace.sight)
         if move.kind != "place":
             return Passage(pace, 0.0, (), 0.0, 0.0), lock, releases
-    elif lock > ask + SAME_S and (pace.v or pace.s):
+    elif waited and pace.rolling:
+        pace = structs.replace(pace, rolling=0.0)
+    elif waited and (pace.v or pace.s):
         braked = wait(pace, lock - ask)
         pace, lock = braked.pace, max(lock, ask + braked.seconds)
         releases = [ask + seconds for seconds in braked.cleared]
-    passage = go_on(pace, move.run)
+    if driving and move.kind == "route":
+        run = driving.run_of(move)
+        if waited or pace.cruise is None:
+            pace = structs.replace(pace, cruise=driving.cruise(move, pace, lock))
+    passage = go_on(pace, run)
     for seconds in passage.cleared:
         releases.append(lock + seconds)
     return passage, lock + passage.seconds, releases
@@ -150,11 +171,13 @@ class Retiming:
                 plan.disturbed, self.disturbed[train] = max(plan.disturbed, change), None
             if cause is not None and lock > stage.lock + NOTICED_S:
                 self.delayed.setdefault(train, cause)
-        passage, arrival, releases = perform(move, stage.pace, stage.ask, lock)
+        passage, arrival, releases = perform(
+            move, stage.pace, stage.ask, lock, self._facts.driving(train)
+        )
         plan.stages[index] = structs.replace(stage, lock=lock, arrival=arrival)
         first = stage.first - len(stage.pace.clears)
         self.release(plan, plan.reservations[first : first + len(releases)], releases)
-        ask = self._facts.after_waits(train, move.waits, arrival) if move.waits else arrival
+        ask = ready_after(self._facts, train, move, arrival)
         self.asks(plan, index + 1, passage.pace, ask)
 
     def _follow(self, after: Reservation | None, old: Reservation, end: float) -> None:
@@ -167,4 +190,5 @@ class Retiming:
 def _differ(a: Pace, b: Pace) -> bool:
     """Whether a train would go on noticeably differently from two paces."""
     same = len(a.clears) == len(b.clears) and a.top == b.top and a.traction is b.traction
+    same = same and a.cruise == b.cruise
     return not (same and abs(a.v - b.v) < 1e-3)

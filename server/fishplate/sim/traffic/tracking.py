@@ -8,8 +8,8 @@ from math import inf
 from msgspec import structs
 
 from fishplate.scenarios.programs.itinerary import Placement
-from fishplate.sim.dynamics.envelope import reached
-from fishplate.sim.dynamics.ride import TIDY, Ending
+from fishplate.sim.dynamics.envelope import TIDY, advised, measured_from, reached
+from fishplate.sim.dynamics.ride import Ending
 from fishplate.sim.dynamics.running import Pace, Run, go_on
 from fishplate.sim.traffic.course import Course, rounded
 from fishplate.sim.traffic.moves import Move, Node
@@ -47,14 +47,20 @@ def start(
     activity, now, path = train.duty.activity, outlook.clock.now, train.path
     if isinstance(activity, Entering):
         course = course or _course(outlook, train)
-        return course.node(0, activity.places[0], activity.places), _off_track(train), None
+        return course.node(0, activity.places[0], activity.places), _off_track(outlook, train), None
     index, placement = position(outlook, train)
     if course is None:
         course, index = _course_from(outlook, train, index, placement)
     pace, run = _under_way(outlook, train)
-    held = path.elements[train.tail_index(train.motion.state(now)[0]) : train.needed(now)]
+    held = path.elements[train.held_index(train.motion.state(now)[0]) : train.needed(now)]
+    if held[-1].overlap is not None and not pace.s:  # it has been released
+        held[-1] = structs.replace(held[-1], overlap=None)
     move = course.holding(min(index, len(course.program.steps)), placement, held)
-    move.run = structs.replace(run, changes=pace.profile, clears=move.run.clears)
+    move.run = structs.replace(
+        run, changes=pace.profile, clears=move.run.clears, lags=move.run.lags
+    )
+    if run.ending == "stops" and train.duty.running:
+        move.rests = index
     return move.node, structs.replace(pace, profile=()), move
 
 
@@ -65,23 +71,26 @@ def sync(outlook: Outlook, schedule: Schedule, retiming: Retiming, train: Train)
     at, now = plan.next, outlook.now
     retiming.touch(plan, at)
     if not at:
-        retiming.asks(plan, 0, _off_track(train), ready)
+        retiming.asks(plan, 0, _off_track(outlook, train), ready)
         return
     done, (pace, run) = plan.stages[at - 1], _under_way(outlook, train)
     clears = _still_held(plan, reached(pace.s))
-    passage = go_on(structs.replace(pace, clears=clears), run)
-    waits = done.move.waits
+    gone = first = done.first + len(done.move.sections) - len(clears)
+    lags = outlook.plant.sections.lags
+    own = lags(r.section for r in plan.reservations[first : first + len(clears)])
+    passage = go_on(structs.replace(pace, clears=clears, lags=own), run)
+    waits, rests = done.move.waits, done.move.rests if duty.running else None
     if duty.running:
         plan.stages[at - 1] = structs.replace(done, arrival=ready + passage.seconds)
     else:
         begun = isinstance(duty.activity, Dwelling)
         waits = waits[waits.index(duty.index) + begun :] if duty.index in waits else ()
-    gone = first = done.first + len(done.move.sections) - len(clears)
     while gone and plan.reservations[gone - 1].end > now:
         gone -= 1
-    ends = [now] * (first - gone) + [ready + seconds for seconds in passage.cleared]
+    ends = [min(r.end, now + sum(lags([r.section]))) for r in plan.reservations[gone:first]]
+    ends += [ready + seconds for seconds in passage.cleared]
     retiming.release(plan, plan.reservations[gone : gone + len(ends)], ends)
-    ask = outlook.after_waits(train.number, waits, ready + passage.seconds)
+    ask = outlook.after_waits(train.number, waits, rests, ready + passage.seconds)
     retiming.asks(plan, at, passage.pace, ask)
 
 
@@ -107,24 +116,35 @@ def _course_from(
     return course, index
 
 
-def _off_track(train: Train) -> Pace:
+def _off_track(outlook: Outlook, train: Train) -> Pace:
     top = min(train.top_speed or inf, train.controls.target or inf)
-    return Pace(train.traction, top, (), ())
+    duty = train.duty
+    rolls = duty.rolling and duty.step is not None and duty.step.do in ("via", "drive")
+    return Pace(
+        train.traction,
+        top,
+        (),
+        (),
+        rolling=duty.rolling if rolls else 0.0,
+        sight=outlook.plant.sight,
+    )
 
 
 def _under_way(outlook: Outlook, train: Train) -> tuple[Pace, Run]:
     """A train as it is, but for what it holds, and a run of no more authority than it has."""
     path, duty, now = train.path, train.duty, outlook.clock.now
     last, (s, v) = train.needed(now) - 1, train.motion.state(now)
-    end, first = path.ends[last], path.profile[0]
-    later = [
-        (at - end + TIDY - TIDY, a, b, c) for at, a, b, c in path.profile[1:] if at < end - TOUCH_M
-    ]
+    end, profile = path.ends[last], path.profile
+    within = profile[:1] + [change for change in profile[1:] if change[0] < end - TOUCH_M]
+    changes, sight = measured_from(within, end), outlook.plant.sight
+    sight = sight and path.sight(sight)
     pace = structs.replace(
-        _off_track(train),
-        profile=((-inf, *first[1:]), *later),
+        _off_track(outlook, train),
+        profile=advised(changes, duty.caution, -end) if duty.caution else changes,
+        sight=sight and (sight.refused() if train.waiting.refusal else sight),
+        cruise=duty.pacing.speed if duty.pacing and duty.driving else None,
         s=s - end + TIDY - TIDY if s < end - TOUCH_M else 0.0,
-        v=0.0 if outlook.is_held(train) else v + TIDY - TIDY,
+        v=0.0 if outlook.is_held(train) or duty.ready_ns > now else v + TIDY - TIDY,
     )
     if not duty.driving:
         return pace, Run()

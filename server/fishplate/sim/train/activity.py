@@ -53,8 +53,10 @@ class Hold(Struct, frozen=True, gc=False):
     """Something outside its program keeps it standing for a time, whatever it is doing."""
 
     reason: str
-    """``sign``, ``boarding`` or ``starting``."""
+    """As ``explain`` gives it."""
     until_ns: int
+    cause: str | None = None
+    """The train or the disruption that it is for."""
 
 
 class DrawingUp(Struct, frozen=True, gc=False, tag=True):

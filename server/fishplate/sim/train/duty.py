@@ -2,10 +2,12 @@
 
 from math import inf
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from fishplate.scenarios.programs.itinerary import Itinerary
 from fishplate.scenarios.programs.steps import Step
+from fishplate.sim.core.clock import nanoseconds
+from fishplate.sim.dynamics.envelope import Advice
 from fishplate.sim.train.activity import (
     IDLE,
     RUNNING,
@@ -19,6 +21,7 @@ from fishplate.sim.train.activity import (
     YardWork,
 )
 from fishplate.sim.train.controls import Controls
+from fishplate.sim.train.practice import Pacing, Practice, Stand
 
 
 class Duty(Struct, gc=False):
@@ -57,6 +60,14 @@ class Duty(Struct, gc=False):
     """When it was booked to enter, or came into being."""
     name: str | None = None
     """What people call it, if not by its id."""
+    practice: Practice | None = None
+    stand: Stand | None = None
+    """The stop that it is making, if it has a ``practice``."""
+    pacing: Pacing | None = None
+    caution: Advice = ()
+    """How it runs until the next signal is in sight, if it has passed one at caution."""
+    rolling: float = 0.0
+    """The speed at which it would like to enter, until it has."""
     step: Step | None = None
     """The step that it is at, unless it has no program or has finished it."""
     driving: bool = False
@@ -162,6 +173,29 @@ class Duty(Struct, gc=False):
         if self.activity is not RUNNING:
             self.activity = STARTING
 
+    def note_passed(self, index: int) -> None:
+        """Be on the drive that follows the passing point of a step."""
+        if index >= self.index:
+            self.index, self.step = index + 1, self.itinerary.program.steps[index + 1]
+            self.take_name()
+
+    def take_name(self) -> None:
+        """Be called what its present order says, if anything."""
+        self.name = getattr(self.step and self.step.order, "name", None) or self.name
+
+    def set_pacing(self, pacing: Pacing | None) -> None:
+        """Say how it keeps time, or with None have that worked out again."""
+        self.pacing = pacing
+
+    def set_caution(self, caution: Advice) -> None:
+        """Remember a caution, by positions on the train's path, or forget it."""
+        self.caution = caution
+
+    def take_rolling(self) -> float:
+        """The speed at which it would like to enter. It is asked for once."""
+        speed, self.rolling = self.rolling, 0.0
+        return speed
+
     def note_grant(self) -> None:
         """Note that the train has been granted more track."""
         if self.activity is STARTING:
@@ -200,10 +234,35 @@ class Duty(Struct, gc=False):
         """Record when it should next depart."""
         self.due_out_s = time_s
 
-    def keep_standing(self, reason: str, until_ns: int) -> None:
-        """Stand until some time at least."""
+    def begin_stand(self, now: int) -> None:
+        """Note that a train with a ``practice`` has come to a stop, or has entered."""
+        if practice := self.practice:
+            calls = self.station is not None
+            least = now + nanoseconds(practice.min_dwell * calls)
+            self.stand = Stand(now, least, calls and practice.dwell_delay is not None)
+
+    def note_turn(self) -> None:
+        """Note that the train changes ends during its stop."""
+        if self.stand and self.practice:
+            least = self.stand.since_ns + nanoseconds(self.practice.turnaround)
+            self.stand = structs.replace(self.stand, least_ns=max(least, self.stand.least_ns))
+
+    def note_overstay(self) -> None:
+        """Note that it has drawn its extra dwell."""
+        self.stand = self.stand and structs.replace(self.stand, overstays=False)
+
+    def keep_standing(self, reason: str, until_ns: int, cause: str | None = None) -> None:
+        """Stand until some time at least. The hold that lasts longest gives the reason."""
         self.ready_ns = max(until_ns, self.ready_ns)
-        self.hold = Hold(reason, self.ready_ns)
+        if self.hold is None or until_ns > self.hold.until_ns:
+            self.hold = Hold(reason, until_ns, cause)
+
+    def lift_hold(self, reason: str) -> bool:
+        """End the hold, if it has some reason, and say whether it had."""
+        if lifted := self.hold is not None and self.hold.reason == reason:
+            self.hold = None
+            self.become(self.activity)
+        return lifted
 
     def owe(self, event: str) -> None:
         """Report ``resume`` or ``depart`` when the train next starts."""
@@ -214,6 +273,7 @@ class Duty(Struct, gc=False):
         """Note that the train has started to move, and owes no event."""
         if "depart" in self.next_start:
             self.due_out_s = None
+        self.stand = None
         self.next_start, self.hold, self.ready_ns, self.station = (), None, 0, None
 
     # Yard work

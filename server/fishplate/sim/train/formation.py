@@ -32,7 +32,7 @@ class Formation(Struct, frozen=True, gc=False):
         """Some vehicles as a train. Locomotives that came with rates of their own keep them."""
         pairs = zip(carriages, vehicles, strict=True)
         own = [carriage.rates for carriage, vehicle in pairs if vehicle.powered and carriage.rates]
-        traction = traction_of(vehicles, _lowest(own) if own else rates)
+        traction = traction_of(vehicles, _lowest(own, rates) if own else rates)
         return Formation(traction, tuple(carriages), traction.length)
 
     def turned(self) -> "Formation":
@@ -50,7 +50,11 @@ class Formation(Struct, frozen=True, gc=False):
         parts = (other, self) if in_front else (self, other)
         vehicles = parts[0].traction.vehicles + parts[1].traction.vehicles
         carriages = [
-            Carriage(carriage.number, carriage.seats, carriage.rates or part.traction.rates)
+            Carriage(
+                carriage.number,
+                carriage.seats,
+                carriage.rates or Rates(*part.traction.rates.stated),
+            )
             for part in parts
             for carriage in part.carriages
         ]
@@ -74,8 +78,8 @@ def seats_of(spec: TrainSpec) -> list[int | None]:
     return seats
 
 
-def _lowest(rates: list[Rates]) -> Rates:
-    """The lowest of each rate that the trains of some locomotives stated."""
+def _lowest(rates: list[Rates], base: Rates) -> Rates:
+    """The lowest of each rate that the trains of some locomotives stated, driven as ``base``."""
 
     def lowest(values: Iterable[float | None]) -> float | None:
         return min((value for value in values if value is not None), default=None)
@@ -84,4 +88,6 @@ def _lowest(rates: list[Rates]) -> Rates:
         lowest(own.accel for own in rates),
         lowest(own.decel or own.accel for own in rates),
         lowest(own.max_speed for own in rates),
+        base.performance,
+        base.mean_gradient,
     )

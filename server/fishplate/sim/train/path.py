@@ -7,10 +7,12 @@ release is always one number: the position at which the tail has left it.
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 from msgspec import Struct, structs
 
 from fishplate.sim.dynamics.envelope import Profile
+from fishplate.sim.dynamics.sight import Sight
 from fishplate.sim.infrastructure import Element
 from fishplate.track import TOUCH_M, Body, Network, Pose, Span
 
@@ -55,6 +57,13 @@ class TrainPath(Struct, array_like=True, gc=False):
         """The element that a tail at ``s`` is in."""
         return bisect_right(self.ends, s + TOUCH_M)
 
+    def held_from(self, tail: float) -> int:
+        """The first element that a train holds, overlaps included, with its tail somewhere."""
+        index = self.index_after(tail)
+        while index and self.ends[index - 1] + self.elements[index - 1].beyond > tail + TOUCH_M:
+            index -= 1
+        return index
+
     def pose(self, s: float) -> Pose:
         """The point of track at a position."""
         index = self.index_at(s)
@@ -68,6 +77,26 @@ class TrainPath(Struct, array_like=True, gc=False):
             element, stop = self.elements[i], min(ends[i], end)
             low = max(element.start, element.end - (ends[i] - start))
             yield (element.way, low, element.end - (ends[i] - stop)), stop
+
+    def locks(self, first: int, until: int, length: float) -> Iterator[tuple[int, int, float]]:
+        """For some elements: the index, a section that it locks, and where that is released."""
+        for i in range(first, until):
+            element = self.elements[i]
+            yield i, element.section, self.ends[i] + length + element.beyond
+            if element.overlap is not None:
+                yield i, element.overlap, self.ends[i]
+
+    def sight(self, unknown: Sight) -> Sight:
+        """What the driver knows of the signals before the end of the authority."""
+        starts, elements = [self.authority], self.elements
+        for i in range(self.granted - 1, -1, -1):
+            if elements[i].may_wait and self.ends[i] < starts[-1] - TOUCH_M:
+                starts.append(self.ends[i])
+            if len(starts) > len(unknown.signals) or (elements[i].stops and len(starts) > 1):
+                break
+        for start, end in pairwise(reversed(starts)):
+            unknown = unknown.onward(end - start)
+        return unknown
 
     def runs_on(self, way: int, s: float) -> bool:
         """Whether it has a way in it, beyond a position."""
@@ -83,7 +112,7 @@ class TrainPath(Struct, array_like=True, gc=False):
 
     def extend(self, elements: Sequence[Element], tail: float) -> None:
         """Plan some more elements. Those behind position ``tail`` may be forgotten."""
-        if self.granted > _TRIM_AFTER and (behind := self.index_after(tail)):
+        if self.granted > _TRIM_AFTER and (behind := self.held_from(tail)):
             del self.elements[:behind], self.ends[:behind]
             self.granted, self.asked = self.granted - behind, max(self.asked - behind, 1)
         self._append(elements, self.ends[-1])
@@ -138,6 +167,18 @@ class TrainPath(Struct, array_like=True, gc=False):
         while len(self.profile) > 1 and self.profile[-1][0] >= self.ends[until - 1] - TOUCH_M:
             self.profile.pop()
         return lost
+
+    def set_profile(self, profile: Profile) -> None:
+        """Replace the conditions from the train's tail to the end of its authority."""
+        self.profile = profile
+
+    def drop_overlaps(self, tail: float) -> list[Element]:
+        """Hold nothing behind a position, and return the elements that it gives up."""
+        first, until = self.held_from(tail), self.index_after(tail)
+        self.elements[first:until] = [
+            structs.replace(e, beyond=0.0) for e in self.elements[first:until]
+        ]
+        return self.elements[first:until]
 
     def forget_profile(self, tail: float) -> None:
         """Drop the conditions of the track behind a position."""

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from fishplate.sim.core.clock import NEVER, Clock
 
-MarkKind = Literal["release", "sign", "red_range", "crossing", "exit"]
+MarkKind = Literal["release", "sign", "red_range", "crossing", "exit", "pass"]
 Mark = tuple[float, MarkKind, int]
 """Something to do when the front reaches a position, and the section, sign or signal concerned."""
 

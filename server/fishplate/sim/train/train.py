@@ -85,7 +85,9 @@ class Train(Struct, eq=False):
         if not self.duty.wants_to_move:
             return 0.0
         target = self.controls.target
-        want = self.duty.speed if target is None else target
+        want, pacing = self.duty.speed if target is None else target, self.duty.pacing
+        if pacing and target is None and pacing.speed < want:
+            want = pacing.speed
         return want if want < limit else limit
 
     def reform(self, formation: Formation) -> None:
@@ -144,6 +146,10 @@ class Train(Struct, eq=False):
     def tail_index(self, s: float) -> int:
         """The element that its tail is in, with its front at ``s``."""
         return self.path.index_after(s - self.formation.length)
+
+    def held_index(self, s: float) -> int:
+        """The first element that it holds. With overlaps, that may be behind its tail."""
+        return self.path.held_from(s - self.formation.length)
 
     def footprint(self, index: int) -> list[int]:
         """The sections that it covers with its front at the end of an element."""

@@ -122,6 +122,16 @@ class Trajectory(Struct, array_like=True):
             )
         return end
 
+    def due_at(self, mark: float) -> int:
+        """When its front would reach a position, if nothing else came first."""
+        if self.ride_ends:
+            return self.ride_due(mark)
+        t0, _, v, _, _, vt = self.segment
+        if mark == inf or not (v or vt):
+            return NEVER
+        seconds = seconds_to_reach(self.segment, self.chain, mark)
+        return t0 + max(round(seconds * 1e9), 1) if seconds < 4e9 else NEVER
+
     def look_ahead(
         self,
         profile: Profile,

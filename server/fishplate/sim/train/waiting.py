@@ -26,6 +26,12 @@ class Passing(Struct, frozen=True, gc=False):
     position: float
 
 
+class Time(Struct, frozen=True, gc=False):
+    """The clock's reading some nanoseconds."""
+
+    due_ns: int
+
+
 class Progress(Struct, frozen=True, gc=False):
     """A train stops, leaves, is given new orders, or is given another plan."""
 
@@ -36,7 +42,7 @@ ANY_TRAIN = -1
 """In place of a train's number in ``Progress``."""
 
 
-WakeUp = Release | NextUse | Passing | Progress
+WakeUp = Time | Release | NextUse | Passing | Progress
 
 
 class Refusal(Struct, frozen=True, gc=False, tag=True):

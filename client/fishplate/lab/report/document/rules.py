@@ -25,10 +25,23 @@ def day_text(scenario: Scenario) -> str:
 def rules(scenario: Scenario, *, with_seed: bool) -> dict[str, str]:
     """By name."""
     return {
-        "Signalling": f"{scenario.signalling} block",
+        "Signalling": _signalling(scenario),
         "Dispatching": _DISPATCHING[scenario.dispatching],
         "Counted as on time": f"up to {duration_text(scenario.on_time)} late",
     } | ({"Seed": str(scenario.seed)} if with_seed else {})
+
+
+def _signalling(scenario: Scenario) -> str:
+    own, moving = scenario.rules, scenario.signalling == "moving"
+    figures = {
+        "m sighting": own.sighting,
+        "m margin" if moving else "m overlap": own.margin if moving else own.overlap,
+        "s to set a route": own.route_setting,
+        "s to release it": own.release,
+        "s to move a switch": own.switch_time,
+    }
+    stated = [f"{value:g} {words}" for words, value in figures.items() if value]
+    return ", ".join([f"{scenario.signalling} block", own.preset.replace("_", " "), *stated])
 
 
 def rules_list(named: Mapping[str, str]) -> Html:

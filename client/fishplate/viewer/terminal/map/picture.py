@@ -117,7 +117,7 @@ class Picture:
         for state in self._frame.get("signals", ()):
             if placed := self._backdrop.signals.get(state["id"]):
                 _, post, arrow = placed
-                colour = styles.GREEN if state["aspect"] == "green" else styles.RED
+                colour = styles.ASPECTS[state["aspect"]]
                 self.canvas.put(post, arrow, f"reverse {styles.RED}" if state["held"] else colour)
 
     def _draw_stations(self) -> None:

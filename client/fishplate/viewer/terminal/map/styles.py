@@ -8,6 +8,7 @@ CURSOR = "bold #ff3030"
 RED = "#ff5555"
 GREEN = "#3ddc84"
 ORANGE = "#ffa023"
+ASPECTS = {"red": RED, "yellow": ORANGE, "double_yellow": "#ffe14d", "green": GREEN}
 STATION = "#d8c9a3"
 PLATFORM = "bold #d8c9a3"
 FOOTPATH = "#6b6250"

@@ -151,7 +151,7 @@ class StationTracks:
                 throat.link(f"{self._name}/{'ab'[side]}", tracks, speed, crossing)
 
     def _throat(self, side: int, overlap: float) -> Throat:
-        """A throat in which a train at a platform is clear of the overlap beyond the entry.
+        """A throat whose switches lie beyond the overlap of a train that stops at a platform.
 
         It is shorter where the next station is too near for that, unless trains turn here.
         """
@@ -159,9 +159,11 @@ class StationTracks:
         clear = CLEAR_OF_FEW_M if self._lanes[1 - side] <= FEW_TRACKS else CLEAR_M
         to_exit = self._train / 2 + clear
         outer = crossover_length(SERVICES[site.mode].crossover_speed, SPACING_M)
-        inner = max(outer, CLEAR_M + overlap - clear)
+        inner = max(outer, CLEAR_M - clear)
         nearest = min((corridor.length for corridor, _ in ends), default=math.inf)
-        share = min(((nearest - SHORTEST_LINE_M) / 2 - to_exit) / (inner + outer), 1.0)
+        room = (nearest - SHORTEST_LINE_M) / 2 - to_exit
+        to_exit += (spare := min(max(room - inner - outer, 0.0), overlap))
+        share = min((room - spare) / (inner + outer), 1.0)
         if side not in site.turns:
             least = CLEAR_M - clear if self._lanes[side] > FEW_TRACKS else 0.0
             inner = max(inner * share, least, SHORTEST_CROSSOVER_M)

@@ -137,15 +137,18 @@ class _Writer:
         return course.mark(min(max(brakes_at + kind.braking_distance(speed), for_goal), far_end))
 
     def _drive(self, start: Mark, end: Mark, stop: Stop | None) -> None:
-        """Add a run that neither stops nor turns on the way."""
+        """Add a run that neither stops nor turns, with a passing point where its cap changes."""
         course = self._course
         if course.metres(end) - course.metres(start) <= TOUCH_M:
             return
-        caps = [cap for _, cap in course.stretches(start, end)]
-        speed = None if None in caps else max(filter(None, caps))
+        *parts, (_, last_cap) = course.stretches(start, end)
+        for mark, cap in parts:
+            to = self._place(course.pose(mark))
+            self._program.append(Drive(to, self._via(start, mark), cap, stop=False))
+            start = mark
         to = self._place(course.pose(end), stop and stop.station)
         due = stop.due if stop else None
-        self._program.append(Drive(to, self._via(start, end), speed, due=due))
+        self._program.append(Drive(to, self._via(start, end), last_cap, due=due))
 
     def _via(self, start: Mark, end: Mark) -> tuple[Place, ...]:
         """A place beyond each switch where a train has a choice, or on a ring, on every way."""

@@ -1,0 +1,75 @@
+"""Running to time: the one cruising speed at which a train gets somewhere when it is due."""
+
+from collections.abc import Callable
+from functools import lru_cache
+from math import floor, inf
+
+from fishplate.sim.dynamics.envelope import Change
+from fishplate.sim.dynamics.motion import seconds_to_reach
+from fishplate.sim.dynamics.ride import SNAP_M, Ending, ride
+from fishplate.sim.dynamics.traction import Traction
+
+EARLY_S = 0.4
+"""How much sooner than asked a train may be. With ``in_hand``, it is under a second early."""
+CRAWL_MPS = 0.05
+_MOST_TRIES = 40
+
+Leg = tuple[Traction, float, float | None, tuple[Change, ...], float, float, Ending]
+"""The arguments of ``ride`` for all the way to a train's next stop."""
+
+
+def in_hand(seconds: float) -> float:
+    """The time left, rounded down to half a second so that answers can be remembered."""
+    return floor(2 * seconds + 1e-6) / 2
+
+
+def seconds_for(leg: Leg, at: float) -> float:
+    """How long a train takes to a position, which is 0 at its stop. Infinite if it stalls."""
+    run = ride(*leg)
+    if run.s < at - SNAP_M:
+        return inf
+    if at > -SNAP_M:
+        return run.nanoseconds * 1e-9
+    return seconds_to_reach((0, leg[4], leg[5], run.a, run.ramp, run.vt), run.chain, at)
+
+
+@lru_cache(1 << 15)
+def cruising_speed(leg: Leg, at: float, seconds: float) -> float:
+    """The speed to keep to, to reach a position in some time. Infinite if none is to spare."""
+    traction, top, rate, changes, s, v, ending = leg
+
+    def taken(slowness: float) -> float:
+        return seconds_for((traction, 1 / slowness, rate, changes, s, v, ending), at)
+
+    quick = 1 / min(top, max(change[1] for change in changes))
+    if at - s < SNAP_M or (least := taken(quick)) > seconds - EARLY_S:
+        return inf
+    slow = seconds / (at - s)
+    while (most := taken(slow)) < seconds - EARLY_S and slow < 1 / CRAWL_MPS:
+        slow *= 2  # it is going faster than that already
+    return 1 / solve(taken, (quick, least), (slow, most), seconds)
+
+
+def solve(
+    taken: Callable[[float], float],
+    quick: tuple[float, float],
+    slow: tuple[float, float],
+    seconds: float,
+) -> float:
+    """Between two values and their times, one that takes just under ``seconds``, or else less.
+
+    This is false position, with the Illinois rule.
+    """
+    aim, side = seconds - EARLY_S / 2, 0
+    (low, under), (high, over) = (quick[0], quick[1] - aim), (slow[0], slow[1] - aim)
+    if over <= EARLY_S / 2:
+        return high
+    for _ in range(_MOST_TRIES):
+        value = low + (high - low) * (0.5 if over == inf else under / (under - over))
+        if abs(error := taken(value) - aim) <= EARLY_S / 2:
+            return value
+        if error < 0:
+            low, under, over, side = value, error, over / 2 if side < 0 else over, -1
+        else:
+            high, over, under, side = value, error, under / 2 if side > 0 else under, 1
+    return low

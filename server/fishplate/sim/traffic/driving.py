@@ -1,0 +1,67 @@
+"""What a plan assumes of a train that runs to time, or that meets a temporary speed limit."""
+
+from math import inf
+
+from msgspec import structs
+
+from fishplate.scenarios.model import Drive
+from fishplate.sim.dynamics.envelope import TIDY, Change, measured_from
+from fishplate.sim.dynamics.pacing import cruising_speed, in_hand
+from fishplate.sim.dynamics.running import Pace, Run
+from fishplate.sim.infrastructure import Infrastructure
+from fishplate.sim.infrastructure.profiles import TemporaryLimits, profile_over
+from fishplate.sim.traffic.moves import Move
+from fishplate.sim.train.duty import Duty
+from fishplate.track import track_of
+
+LONGEST_LEG = 2000
+"""Moves. It only ends the following of a ring on which the stop cannot be made."""
+
+
+class Driving:
+    """For one train."""
+
+    def __init__(self, plant: Infrastructure, limits: TemporaryLimits, duty: Duty) -> None:
+        self._plant, self.limits, self._duty = plant, limits, duty
+
+    def run_of(self, move: Move) -> Run:
+        """A route's run, with any temporary limits."""
+        limits = self.limits
+        if not (limits and any(track_of(element.way) in limits for element in move.elements)):
+            return move.run
+        caps = self._duty.itinerary.program.caps
+        changes = profile_over(self._plant, move.elements, 0.0, limits, caps)
+        return structs.replace(move.run, changes=tuple(changes))
+
+    def cruise(self, move: Move, pace: Pace, time: float) -> float | None:
+        """The speed that the train chooses if it is granted a route at some time.
+
+        A plan aims at the next stop by the best way, whatever passing times there are.
+        """
+        duty = self._duty
+        if duty.practice is None or duty.practice.driving == "fastest":
+            return None
+        run, stop = self._leg(move) if self.limits else move.leg or self._leg(move)
+        order = duty.itinerary.program.steps[stop].order
+        if run.ending == "asks" or not isinstance(order, Drive) or order.due is None:
+            return inf
+        if (seconds := order.due + duty.shift_s - time) <= 0:
+            return inf
+        changes = measured_from(pace.profile + run.changes, run.length)
+        start = pace.s - run.length + TIDY - TIDY, pace.v or pace.rolling
+        leg = pace.traction, min(pace.top, run.speed), run.rate, changes, *start, run.ending
+        return cruising_speed(leg, 0.0, in_hand(seconds))
+
+    def _leg(self, first: Move) -> tuple[Run, int]:
+        move, length, changes = first, 0.0, list[Change]()
+        for _ in range(LONGEST_LEG):
+            run = self.run_of(move)
+            changes += [(at + length, a, b, c, d) for at, a, b, c, d in run.changes]
+            length += run.length
+            if move.stop is not None or not (move.node.detours or move.node.explore()):
+                break
+            move = move.node.move(0)
+        leg = structs.replace(run, length=length, changes=tuple(changes), clears=()), move.stop or 0
+        if not self.limits:
+            first.leg = leg
+        return leg
