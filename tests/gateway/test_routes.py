@@ -132,8 +132,8 @@ def test_a_train_is_sent_back_the_way_it_came(both):
     "keys",
     [
         {"depart": "100"},
-        {"departPos": "500", "arrivalPos": "300"},
-        {"departPos": "500", "arrivalSpeed": "0"},
+        {"departPos": "500", "departSpeed": "10", "arrivalPos": "300"},
+        {"departPos": "500", "departSpeed": "max", "arrivalSpeed": "0"},
     ],
 )
 def test_an_added_train_counts_its_routes_times_from_its_departure(both, keys):
