@@ -7,7 +7,7 @@ _PACKAGES = {
     "geo": ("osmium", "pyproj", "defusedxml"),
     "plot": ("matplotlib", "plotly"),
     "sweep": ("cryptography", "dask", "distributed", "pyarrow"),
-    "gym": ("gymnasium",),
+    "gym": ("gymnasium", "pettingzoo"),
     "web": ("hypercorn", "starlette"),
 }
 

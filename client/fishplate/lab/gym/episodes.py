@@ -28,7 +28,23 @@ KEPT_BYTES = 256 << 20
 """No more snapshots are kept than fit in this."""
 
 
-class RailwayEnv(gymnasium.Env[Observation, Action]):
+class Copyable:
+    """An environment that ``copy`` and ``pickle`` work on. They take its world as a snapshot."""
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = dict(vars(self))
+        del state["sim"], state["scenario"]
+        return state | {"_engine": (self._engine.save(events=[]), self._engine.failures)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        snapshot, failures = state["_engine"]
+        self._engine: Engine = Engine(snapshot)
+        self._engine.failures += failures
+        self.sim, self.scenario = EmbeddedClient(self._engine), self._engine.scenario
+
+
+class RailwayEnv(Copyable, gymnasium.Env[Observation, Action]):
     """Each episode starts from the snapshot for one of ``seeds``, made when first needed."""
 
     metadata = {"render_modes": ["ansi"], "render_fps": 4}  # noqa: RUF012
@@ -102,17 +118,7 @@ class RailwayEnv(gymnasium.Env[Observation, Action]):
         return self._observation(), reward, terminated, truncated, info
 
     def __getstate__(self) -> dict[str, Any]:
-        """For ``copy`` and ``pickle``: the world as a snapshot, and no cached starts."""
-        state = vars(self) | {"_snapshots": {}, "_room": KEPT_BYTES}
-        del state["sim"], state["scenario"]
-        return state | {"_engine": (self._engine.save(events=[]), self._engine.failures)}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
-        snapshot, failures = state["_engine"]
-        self._engine = Engine(snapshot)
-        self._engine.failures += failures
-        self.sim, self.scenario = EmbeddedClient(self._engine), self._engine.scenario
+        return super().__getstate__() | {"_snapshots": {}, "_room": KEPT_BYTES}
 
     def render(self) -> str | None:
         """In ``ansi`` mode, a drawing and what ``explain`` says."""

@@ -1,0 +1,91 @@
+"""How much simulated time ``parallel_env`` covers in a CPU second, beside flatland-rl.
+
+Run: python tests/benchmarks/learning.py PYTHON [TRAINS ...]
+PYTHON is an interpreter that has flatland-rl 4.3, which needs an older numpy than fishplate does.
+The maps in ../shared/traffic were made with Flatland's generators, with a cell as 100 m and a step
+as 10 s. Flatland runs a map of the same extent with as many trains. Resets are timed only for
+fishplate.
+"""
+
+import json
+import random
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+from fishplate.lab.gym import parallel_env
+
+TRAFFIC = Path(__file__).resolve().parents[3] / "shared" / "traffic"
+EPISODES, PATIENCE_S = 5, 60
+FLATLAND = """
+import random, sys, time
+from flatland.core.env_observation_builder import DummyObservationBuilder
+from flatland.envs.line_generators import sparse_line_generator
+from flatland.envs.observations import TreeObsForRailEnv
+from flatland.envs.predictions import ShortestPathPredictorForRailEnv
+from flatland.envs.rail_env import RailEnv
+from flatland.envs.rail_generators import sparse_rail_generator
+
+trains, cells = map(int, sys.argv[1:])
+for builder in TreeObsForRailEnv(2, ShortestPathPredictorForRailEnv()), DummyObservationBuilder():
+    rails = sparse_rail_generator(max_num_cities=trains // 10 + 2)
+    env = RailEnv(cells, cells, rails, sparse_line_generator(), trains, obs_builder_object=builder)
+    env.reset(random_seed=1)
+    chance, steps, began = random.Random(1), 0, time.process_time()
+    while steps < 300 and not env.dones["__all__"]:
+        env.step({train: chance.randint(1, 3) for train in range(trains)})
+        steps += 1
+    print(10 * steps / (time.process_time() - began))
+"""
+
+
+def waiting(chance, mask):
+    return 0
+
+
+def at_random(chance, mask):
+    return chance.choice(mask.nonzero()[0].tolist())
+
+
+def rate(env, policy):
+    """Over some whole episodes, or as much of them as there is patience for."""
+
+    def give_up(*_):
+        raise TimeoutError
+
+    signal.signal(signal.SIGVTALRM, give_up)
+    signal.setitimer(signal.ITIMER_VIRTUAL, PATIENCE_S)
+    covered, began = 0.0, time.process_time()
+    try:
+        for seed in range(EPISODES):
+            chance, (seen, infos) = random.Random(seed), env.reset(seed)
+            while env.agents:
+                now = env.sim.get_time()
+                asked = (train for train in env.agents if infos[train]["asked"])
+                actions = {train: policy(chance, seen[train]["action_mask"]) for train in asked}
+                seen, *_, infos = env.step(actions)
+                covered += env.sim.get_time() - now
+    except TimeoutError:
+        pass
+    signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+    return covered / (time.process_time() - began)
+
+
+def compare(python, trains):
+    env = parallel_env(TRAFFIC / f"flatland-{trains}.toml")
+    points = (point for track in env.scenario.layout.tracks for point in track.points)
+    cells = round(max(max(x, -y) for x, y in points) / 100) + 1
+    output = subprocess.check_output([python, "-c", FLATLAND, str(trains), str(cells)], text=True)
+    tree, blind = map(float, output.split()[-2:])
+    for policy in waiting, at_random:
+        own = rate(env, policy)
+        figures = {"trains": trains, "cells": cells, "policy": policy.__name__, "rate": round(own)}
+        figures |= {"to_tree": round(own / tree, 2), "to_no_observations": round(own / blind, 2)}
+        print(json.dumps(figures), flush=True)
+
+
+if __name__ == "__main__":
+    for count in sys.argv[2:] or (50, 200):
+        compare(sys.argv[1], int(count))

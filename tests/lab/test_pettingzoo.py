@@ -1,0 +1,178 @@
+"""The PettingZoo environment."""
+
+import copy
+import pickle
+import random
+import sys
+
+import numpy as np
+import pytest
+from gymnasium.error import ResetNeeded
+from pettingzoo.test import parallel_api_test, parallel_seed_test
+from pytest import approx
+
+from benchmarks.workloads import drive, on, table
+from fishplate.client import BadArgument
+from fishplate.lab.gym import parallel_env
+from fishplate.scenarios import generate, loads
+from support import needs
+from support.lines import LEAVE
+from support.manual import blocks
+from support.processes import succeed
+
+WAIT, GO, OTHER_TRACK = range(3)
+
+
+def track(name, *points):
+    return table("track", id=name, points=list(points), one_way=True, speed_limit=20)
+
+
+def train(name, start, offset, *program, **keys):
+    keys = {"length": 100, "accel": 0.5, **keys}
+    return table("train", id=name, at=on(start, offset), program=[*program, LEAVE], **keys)
+
+
+TO_THE_END = drive(on("joint", 8000))
+MERGE = loads(
+    "[layout]\nblock_length = 0\n"
+    + track("main", [0, 0], [4000, 0])
+    + track("branch", [0, -900], [4000, 0])
+    + track("joint", [4000, 0], [12000, 0])
+    + train("slow", "branch", 2500, TO_THE_END, max_speed=10)
+    + train("fast", "main", 200, TO_THE_END, depart=1)
+)
+"""The slow train is booked first, on to one long block."""
+
+
+def play(env, policy, seed=0):
+    """The score of each train, what each was asked, and the last infos."""
+    seen, infos = env.reset(seed)
+    scores, asked = dict.fromkeys(env.agents, 0.0), []
+    while env.agents:
+        now = [name for name in env.agents if infos[name]["asked"]]
+        asked += [(name, infos[name], seen[name]) for name in now]
+        seen, rewards, _, _, infos = env.step({name: policy(seen[name]) for name in now})
+        assert all(env.observation_space(name).contains(seen[name]) for name in now)
+        for name, reward in rewards.items():
+            scores[name] += reward
+    return scores, asked, infos
+
+
+def at_random(seed):
+    chance = random.Random(seed)
+    return lambda seen: chance.choice(seen["action_mask"].nonzero()[0].tolist())
+
+
+@pytest.mark.parametrize("scenario", [(), ("passing_loop",), (generate(12, seed=2),)])
+def test_it_passes_pettingzoos_checks(scenario):
+    parallel_api_test(parallel_env(*scenario, episode_seconds=7200), num_cycles=200)
+    parallel_seed_test(lambda: parallel_env(*scenario, episode_seconds=7200))
+
+
+def test_the_manuals_script_learns_to_beat_random_play(tmp_path):
+    output = succeed([sys.executable, "-c", blocks("docs/pettingzoo.md", "python")[0]], tmp_path)
+    scores, shown = (
+        [int(line.split()[-1]) for line in text.splitlines()]
+        for text in (output, blocks("docs/pettingzoo.md", "text")[0])
+    )
+    assert scores == approx(shown, abs=4)
+    assert scores[1] > scores[0] + 8
+
+
+def test_only_the_train_that_would_wait_is_asked_and_sees_its_rival():
+    env = parallel_env(MERGE)
+    _, [(name, info, seen)], _ = play(env, lambda _: WAIT)
+    row = dict(zip(env.observed, seen["observation"].tolist(), strict=True))
+    assert (name, info["rival"], seen["action_mask"].tolist()) == ("fast", "slow", [1, 1, 0])
+    assert (row["asked"], row["rival_max_speed"], row["rival_length"]) == (1, 10, 100)
+    assert (row["speed"], row["rival_speed"], info["time"]) == (20, 10, 60)
+    assert row["time_to_wait"] == approx((3800 - 400 - 400) / 20 + 41 - 60, abs=3)
+    assert (row["waits"], row["rival_waited_for"]) == (1, 1)
+    assert row["wait"] == row["seconds_waiting"] == row["rival_seconds_waited_for"] > 700
+
+
+def test_the_rewards_are_the_minutes_that_each_train_takes():
+    env = parallel_env(MERGE)
+    waiting, going = (play(env, lambda _, action=action: action)[0] for action in (WAIT, GO))
+    assert waiting["slow"] == approx(-((1600 + 8000) / 10 + 20) / 60)
+    assert going["fast"] == approx(-((3800 + 8000) / 20 + 40) / 60)
+    assert going["slow"] < waiting["slow"] and sum(going.values()) > sum(waiting.values())
+    assert env.baseline(0) == approx(sum(going.values()))
+    assert env.baseline(0, "timetable") == approx(sum(waiting.values()))
+
+
+def test_lateness_costs_extra():
+    scenario = loads(
+        track("a", [0, 0], [2200, 0]) + train("t", "a", 200, drive(on("a", 2200), due=80))
+    )
+    scores, asked, _ = play(parallel_env(scenario, delay_cost=3), None)
+    assert (scores, asked) == ({"t": approx(-(140 + 3 * 60) / 60)}, [])
+
+
+def test_a_train_takes_the_other_track_round_one_that_stands():
+    scenario = loads(
+        "[layout]\nblock_length = 0\n"
+        + track("in", [0, 0], [4000, 0])
+        + track("platform", [4000, 0], [5000, 0])
+        + track("loop", [4000, 0], [4400, 90], [4600, 90], [5000, 0]).replace("= 20", "= 0.5")
+        + track("out", [5000, 0], [7000, 0])
+        + train("a", "platform", 600, {"do": "wait", "seconds": 300}, drive(on("out", 2000)))
+        + train("b", "in", 200, drive(on("out", 2000)), depart=1)
+    )
+    env = parallel_env(scenario)
+    waiting, [(name, _, seen), *_], _ = play(env, lambda _: WAIT)
+    assert (name, seen["action_mask"].tolist()) == ("b", [1, 0, 1])
+    assert seen["observation"][env.observed.index("detour")] == approx(20)
+    diverted = play(env, lambda seen: OTHER_TRACK * int(seen["action_mask"][2]))[0]
+    assert waiting["b"] > diverted["b"] and diverted["b"] < -1020 / 0.5 / 60
+
+
+@pytest.mark.parametrize("seed", [1, 6])
+def test_random_play_within_the_mask_gets_every_train_through_a_crowded_network(seed):
+    env = parallel_env(needs.shared("traffic/flatland-50.toml"))
+    scores, asked, infos = play(env, at_random(seed), seed)
+    masks = np.array([seen["action_mask"] for _, _, seen in asked])
+    assert (masks.sum(0) > 10).all() and (masks.sum(1) > 1).all()
+    assert (next(iter(infos.values()))["unmet"], env.sim.get_summary()["left"]) == ([], 50)
+    assert sum(scores.values()) < env.baseline(seed)
+
+
+def test_without_the_mask_what_cannot_be_done_is_refused():
+    env = parallel_env(MERGE, mask=False)
+    env.reset(0)
+    seen, *_ = env.step({})
+    assert (seen["fast"]["action_mask"].tolist(), env.state().shape) == ([1, 1, 1], (2, 32))
+    assert env.step({"fast": OTHER_TRACK})[4]["fast"]["refused"] == "there is no other track"
+
+
+def test_an_episode_that_is_cut_short_is_truncated():
+    env = parallel_env(MERGE, episode_seconds=30)
+    env.reset(0)
+    _, rewards, terminated, truncated, _ = env.step({})
+    assert rewards == approx({"slow": -0.5, "fast": -29 / 60})
+    assert (any(terminated.values()), all(truncated.values()), env.agents) == (False, True, [])
+
+
+@pytest.mark.parametrize("clone", [copy.deepcopy, lambda env: pickle.loads(pickle.dumps(env))])
+def test_a_copy_goes_on_apart_from_the_original(clone):
+    env = parallel_env(MERGE)
+    env.reset(0)
+    env.step({})
+    same, other = clone(env), clone(env)
+    rewards = [each.step({"fast": action})[1] for each, action in ((other, 0), (same, 1), (env, 1))]
+    assert rewards[0] != rewards[1] == rewards[2]
+
+
+def test_mistakes_are_named():
+    env = parallel_env(MERGE)
+    with pytest.raises(ResetNeeded):
+        env.step({})
+    env.reset(0)
+    env.step({})
+    with pytest.raises(BadArgument, match="fast has 3"):
+        env.step({"fast": 3})
+    assert env.sim.get_time() == 60
+    with pytest.raises(BadArgument, match="not 'fastest'"):
+        parallel_env(rule="fastest")
+    with pytest.raises(BadArgument, match="from 1 to 100,000 trains"):
+        parallel_env(loads(track("a", [0, 0], [900, 0])))
