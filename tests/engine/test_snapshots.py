@@ -94,6 +94,22 @@ def test_nonsense_behind_a_good_checksum_is_refused_too():
         assert sim.save_state() == before
 
 
+@pytest.mark.parametrize("every", [0.0, -1.0, float("nan")])
+@pytest.mark.parametrize("name", ["block_signals", "commuters"])
+def test_a_snapshot_whose_flow_would_never_let_time_pass_is_refused(name, every):
+    def edited(data):
+        if isinstance(data, dict):
+            return {k: every if k == "every" and v else edited(v) for k, v in data.items()}
+        return [*map(edited, data)] if isinstance(data, list) else data
+
+    with embed(name) as sim:
+        good = snapshots.unpack(sim.save_state())
+        for part in ("world", "scenario"):
+            bad = msgspec.msgpack.encode(edited(msgspec.msgpack.decode(getattr(good, part))))
+            with pytest.raises(BadState, match="comes every"):
+                sim.load_state(snapshots.pack(msgspec.structs.replace(good, **{part: bad})))
+
+
 @pytest.mark.parametrize("limit", ["SNAPSHOT_BYTES", "MESSAGE_BYTES"])
 def test_what_could_not_be_loaded_is_not_saved(limit, monkeypatch):
     with embed("demo") as sim:

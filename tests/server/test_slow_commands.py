@@ -167,3 +167,14 @@ def test_a_lockstep_member_is_not_dropped_or_run_twice_while_its_command_is_slow
             threading.Event().wait(0.4)
         assert [slow.result() for _ in range(3)] == [None, "new", {"time": 1}]
         assert slow.notifications == []
+
+
+def test_a_flow_that_is_long_overdue_does_not_run_its_backlog_in_one_instant():
+    flow = TRAIN | {"depart": 0, "every": 0.1, "program": [{"do": "leave"}]}
+    with embed(loads(LINE)) as sim:
+        sim.step(200)
+        before = sim.get_summary()["left"]
+        sim.add_train(flow)
+        assert sim.get_summary()["left"] == before + 1
+        sim.step(0.01)
+        assert sim.get_summary()["left"] == before + 2001

@@ -4,11 +4,12 @@ from pathlib import Path
 
 import pytest
 
-from benchmarks.workloads import table
+from benchmarks.workloads import on, table
 from fishplate.lab import embed
 from fishplate.scenarios import load
 from support.events import pick, times
 from support.lines import LEAVE, events, wait, world
+from support.named_line import NAMED_LINE
 
 CASES = Path(__file__).with_name("cases")
 
@@ -75,6 +76,12 @@ def test_a_deadlock_at_a_red_range_is_reported_once_and_then_nothing_is_due():
 def test_a_held_train_gives_up_its_route_over_a_level_crossing():
     log, _ = run("crossing_shut.toml")
     assert times(log, "person_arrive") == [pytest.approx(375, abs=5)]
+
+
+def test_trains_that_were_to_meet_in_a_loop_that_is_closed_run_in_turn():
+    with world(NAMED_LINE) as sim:
+        sim.close_track(on("loop", 30), on("loop", 770))
+        assert len(events(sim, 3000, "leave")) == 2
 
 
 def yard(*trains):

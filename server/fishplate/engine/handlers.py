@@ -19,7 +19,7 @@ from fishplate.sim.queries import plans
 from fishplate.sim.queries import trains as views
 from fishplate.sim.queries.programs import remaining_orders
 from fishplate.sim.queries.timetable import timetable
-from fishplate.track import Path, Span, Spot, find_path
+from fishplate.track import Path, Span, find_path
 
 if TYPE_CHECKING:
     from fishplate.sim.people import People
@@ -222,17 +222,7 @@ class Handlers:
     def get_plan(self, train: str) -> Map:
         found = self._world.train(train, entered=False)
         with entry.engaging(self._rail, [found], keep=False) as (found,):
-            plan, steps = plans.plan(self._rail, found), found.duty.itinerary.program.steps
-            outlook = self._rail.dispatcher.outlook
-            plan["ready"] = None if outlook.is_far(ready := outlook.ready(found)) else ready
-        places: dict[str, list[Spot]] = {}
-        for place in (step.place for step in steps if step.place):
-            places.setdefault(place.name, []).extend(place.spots)
-        for call in plan["calls"]:
-            track, spots = self._network.track_index[call["track"]], places[call["place"]]
-            spot = next((spot for spot in spots if spot.track == track), spots[0])
-            call["at"] = list(self._network.geometry.point(spot))
-        return plan
+            return plans.plan(self._rail, found)
 
     def get_conflicts(self, horizon: float) -> list[Map]:
         return plans.conflicts(self._rail, horizon)

@@ -75,7 +75,12 @@ class Program(Struct, frozen=True, cache_hash=True, dict=True):
 
     def turns_at(self, index: int) -> bool:
         """Whether a train that stops before a step changes ends before it goes on."""
-        return next((s.do for s in self.rest(index) if s.do != "wait"), None) == "turn"
+        steps = self.steps
+        for _ in steps:
+            if index == len(steps) or steps[index].do != "wait":
+                break
+            index = self.after(index)
+        return index < len(steps) and steps[index].do == "turn"
 
     def after(self, index: int) -> int:
         """The step that follows one. Past the end of the program, that is ``len(steps)``."""

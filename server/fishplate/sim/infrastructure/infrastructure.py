@@ -1,6 +1,7 @@
 """All the fixed plant of a scenario, in one object that its worlds share."""
 
 from functools import cache, cached_property, lru_cache, partial
+from typing import Any
 
 from fishplate.scenarios.model import Scenario
 from fishplate.scenarios.presets import PRESETS
@@ -39,6 +40,8 @@ class Infrastructure:
         lineside = self.blocks or (rules.sighting and not self.sections.moving_block)
         self.sight = Sight.unknown(rules.sighting, self.blocks) if lineside else None
         """What a driver knows who sets off, unless the cab shows all."""
+        self.kept: dict[type, Any] = {}
+        """What higher layers have worked out from it alone, by its type."""
         self.zones = Zones(self.network)
         self.elements = Elements(self.network, self.sections, self.zones)
         self.routes = Routes(self.network, self.sections, self.elements)

@@ -112,6 +112,8 @@ def _member(rail: Railway, number: int, n: int) -> Train:
     late = chance.draw(spec.depart_delay, rail.seed, f"{name}:depart") if spec.depart_delay else 0.0
     booked = min(source.first_ns + nanoseconds(shift), NEVER)
     due = min(booked + nanoseconds(late), NEVER)
+    if n:  # a flow that is overdue must not do all its work in one instant
+        due = max(due, rail.clock.now + 1)
 
     key = ("source", number)
     if key not in rail.memo:

@@ -21,8 +21,9 @@ def plan(rail: Railway, train: Train) -> dict[str, Any]:
     if train.on_track:
         s = train.motion.state(rail.clock.now)[0]
         spans = [span for span, _ in train.path.spans(s, train.authority(rail.clock.now))]
+    ready = _known(rail, rail.dispatcher.outlook.ready(train))
     if found is None:
-        return {"calls": [], "waits": [], "points": []}
+        return {"calls": [], "waits": [], "points": [], "ready": ready}
     spans += (e.span for stage in found.stages[found.next :] for e in stage.move.elements)
     waits = [
         {
@@ -34,7 +35,8 @@ def plan(rail: Railway, train: Train) -> dict[str, Any]:
         for index, ahead in schedule.waits(found)
     ]
     points = [list(point) for point in polyline(rail, (s for s in spans if s[2] > s[1]))]
-    return {"calls": list(_calls(rail, train, found)), "waits": waits, "points": points}
+    calls = list(_calls(rail, train, found))
+    return {"calls": calls, "waits": waits, "points": points, "ready": ready}
 
 
 def conflicts(rail: Railway, horizon: float) -> list[dict[str, Any]]:
@@ -67,7 +69,7 @@ def who_goes_first(rail: Railway, train: Train) -> str:
     other = rail.fleet.by_number.get(refusal.train, train)
     if other is train or (isinstance(refusal, refusals.Occupied) and not other.motion.moving):
         return ""  # that train's own cause says it all
-    found = rail.dispatcher.forecast([train]).peek(train.number)
+    found = rail.dispatcher.next_grant(train, other)
     if not (found and found.goes_on):
         return ""
     lock, contested = (
@@ -91,10 +93,13 @@ def _calls(rail: Railway, train: Train, plan: Plan) -> Iterator[dict[str, Any]]:
             stop = last.step
         if stop is not None and (place := steps[stop].place):
             leaving = (s.lock for s in stages[index + 1 :] if s.move.kind in ("route", "leave"))
+            track = track_of(_front(rail, plan, index + 1).way)
+            spot = next((spot for spot in place.spots if spot.track == track), place.spots[0])
             yield {
                 "place": place.name,
                 "station": place.station,
-                "track": rail.network.tracks[track_of(_front(rail, plan, index + 1).way)].id,
+                "track": rail.network.tracks[track].id,
+                "at": list(rail.network.geometry.point(spot)),
                 "arrival": _known(rail, stages[index].arrival),
                 "departure": _known(rail, next(leaving, None)),
             }

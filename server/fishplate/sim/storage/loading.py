@@ -17,6 +17,7 @@ from fishplate.sim.operations.books import DisruptionBook, Meeting, Pending
 from fishplate.sim.operations.sources import Source, Sources
 from fishplate.sim.operations.tally import Tally
 from fishplate.sim.storage import schema, working
+from fishplate.sim.storage.checks import check_rates
 from fishplate.sim.traffic import LEAD_NS
 from fishplate.sim.train import Train, activity
 from fishplate.sim.train.controls import Controls
@@ -47,6 +48,8 @@ def load(scenario: Scenario, data: bytes, version: int) -> tuple[Railway, People
     else:
         snapshot = msgpack.decode(data, type=schema.Snapshot)
     stored = snapshot.railway
+    pending = (each for each, _, _ in stored.disruptions.pending.values())
+    check_rates(scenario, (source.spec for source in stored.sources.values()), pending)
     rail = _empty_railway(scenario, stored)
     people = _people(rail, stored)
     tractions = [
@@ -115,7 +118,9 @@ def _people(rail: Railway, stored: schema.Railway) -> People | None:
     from fishplate.sim.people import People
     from fishplate.sim.people.state import StoredPeople
 
-    return People(rail, msgpack.decode(stored.people, type=StoredPeople))
+    people = msgpack.decode(stored.people, type=StoredPeople)
+    check_rates(rail.scenario, (flow.spec for flow in people.state.flows), ())
+    return People(rail, people)
 
 
 def _train(rail: Railway, stored: schema.Train, traction: Traction, itinerary: Itinerary) -> Train:

@@ -1,5 +1,7 @@
 """One course for all the trains whose programs differ only in their times."""
 
+from itertools import count
+
 from fishplate.scenarios.model import Couple, Decouple, Drive
 from fishplate.scenarios.programs.itinerary import Itinerary
 from fishplate.scenarios.programs.steps import Program
@@ -15,13 +17,22 @@ MOST_NODES = 200_000
 
 
 class Courses:
-    """Forgetting one is harmless: plans keep theirs, and another would be the same."""
+    """All the worlds of a scenario share them, on any thread.
+
+    Forgetting one is harmless: plans keep theirs, and another would be the same.
+    """
 
     def __init__(self, plant: Infrastructure) -> None:
         self._plant = plant
-        self._outlines: Memo[Program, int] = Memo()
-        self._numbers: dict[object, int] = {}
+        self._outlines: Memo[Program, int] = Memo(5 * MOST_COURSES)
+        self._numbers, self._count = Memo[object, int](MOST_COURSES), count(1)
         self._courses: Memo[object, Course] = Memo(MOST_COURSES)
+
+    @staticmethod
+    def on(plant: Infrastructure) -> "Courses":
+        """Those of some track."""
+        courses: Courses = plant.kept.setdefault(Courses, Courses(plant))
+        return courses
 
     def of(
         self, itinerary: Itinerary, top: float, gates: tuple[Gate, ...], steps: int | None = None
@@ -38,11 +49,9 @@ class Courses:
     def _outline(self, program: Program) -> int:
         """A number for a program without its times."""
         if (number := self._outlines.get(program)) is None:
-            if len(self._numbers) > MOST_COURSES:
-                for memo in (self._numbers, self._outlines, self._courses):
-                    memo.clear()
             steps = [(s.do, len(s.where), s.place, _manner(s.order)) for s in program.steps]
-            number = self._numbers.setdefault((program.repeat_from, *steps), len(self._numbers))
+            key = program.repeat_from, *steps
+            number = self._numbers.get(key) or self._numbers.keep(key, next(self._count))
             self._outlines.keep(program, number)
         return number
 

@@ -14,7 +14,7 @@ from fishplate.sim.traffic.granting import Granting
 from fishplate.sim.traffic.news import Change, News
 from fishplate.sim.traffic.outlook import Outlook
 from fishplate.sim.traffic.rules import RULES
-from fishplate.sim.traffic.schedule import Schedule
+from fishplate.sim.traffic.schedule import Plan, Schedule
 from fishplate.sim.traffic.timing import NOTICED_S
 from fishplate.sim.train import Fleet, Train
 from fishplate.sim.train.waiting import Refusal
@@ -156,6 +156,12 @@ class Dispatcher:
         from fishplate.sim.traffic.forecast import forecast
 
         return forecast(self.control, trains)
+
+    def next_grant(self, train: Train, after: Train) -> Plan | None:
+        """A train's plan, good enough to say when it will follow another. That is far quicker."""
+        from fishplate.sim.traffic.forecast import next_grant
+
+        return next_grant(self.control, train, after)
 
     def set_order(self, spots: tuple[Spot, ...], trains: Sequence[Train]) -> None:
         """Have trains pass a place in some order, or raise ``Refused``. No trains lifts it."""

@@ -4,12 +4,23 @@ from collections.abc import Collection
 
 from fishplate.sim.traffic import tracking
 from fishplate.sim.traffic.control import Control
-from fishplate.sim.traffic.schedule import SAME_S, Schedule
+from fishplate.sim.traffic.schedule import SAME_S, Plan, Schedule
 from fishplate.sim.traffic.timing import NOTICED_S, Retiming
 from fishplate.sim.train import Train
 
 MOST_AHEAD = 30
 """How many of the trains before one are looked at. Those further ahead seldom bear on it."""
+
+
+def next_grant(control: Control, train: Train, after: Train) -> Plan | None:
+    """A train's plan, brought up to date only by where it and one other are."""
+    draft, both = control.schedule.draft(), {after.number: after, train.number: train}
+    retiming = Retiming(draft, control.outlook, NOTICED_S, both)
+    for each in both.values():
+        if draft.peek(each.number):
+            tracking.sync(control.outlook, draft, retiming, each)
+    retiming.run()
+    return draft.peek(train.number)
 
 
 def forecast(control: Control, trains: Collection[Train] | None) -> Schedule:

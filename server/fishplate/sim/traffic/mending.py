@@ -11,7 +11,7 @@ from random import Random
 
 from fishplate.sim.traffic.planner import Planner, goal_of
 from fishplate.sim.traffic.rules import Rule
-from fishplate.sim.traffic.schedule import Plan, Schedule
+from fishplate.sim.traffic.schedule import FAR_S, Plan, Schedule
 from fishplate.sim.traffic.timing import NOTICED_S, Retiming
 from fishplate.sim.train import Train
 
@@ -105,8 +105,7 @@ class Mender:
     def _replan(self, train: Train) -> None:
         """Give a train a better plan if it can have one that holds up no other."""
         old, draft = self._schedule.plan(train.number), self._schedule.draft()
-        bars = (self._outlook.clear_from(old.train, stage.move) for stage in old.stages[old.next :])
-        if old.goes_on and (not self._rule.keeps_order or any(map(self._outlook.is_far, bars))):
+        if old.goes_on and (not self._rule.keeps_order or self._is_barred(old)):
             if self._planner.plan(draft, train, goal_of(old), old.origin.course):
                 if self._is_better(draft, [train], -0.1):
                     self._close_up(draft, [train])
@@ -147,6 +146,8 @@ class Mender:
         price, stakes = self.price(plan), dict[int, float]()
         if price < inf or self._outlook.fleet.has_priorities:
             stakes = self._rule.at_stake(self._schedule, train, plan)
+        if not self._rule.keeps_order and self._is_barred(plan):  # any may have the way round
+            stakes |= dict.fromkeys(self._schedule.neighbours(plan), FAR_S)
         others = [self._trains[n] for n in stakes if (p := self._schedule.peek(n)) and p.goes_on]
         lower = [
             o.number for o in others if rank(o) < rank(train) and stakes[o.number] >= NOTICED_S
@@ -154,6 +155,12 @@ class Mender:
         return lower, [
             o.number for o in others if rank(o) <= rank(train) and stakes[o.number] >= price
         ]
+
+    def _is_barred(self, plan: Plan) -> bool:
+        """Whether a plan waits for something outside the schedule, for an unknown time."""
+        outlook, stages = self._outlook, plan.stages[plan.next :]
+        bars = (outlook.clear_from(plan.train, stage.move) for stage in stages)
+        return outlook.has_obstacles(self._trains[plan.train]) and any(map(outlook.is_far, bars))
 
     def _group(self, train: Train, rivals: list[int], chance: Random) -> list[int]:
         """A train and then one of its rivals, among some that are next to those."""

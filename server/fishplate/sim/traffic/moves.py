@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from itertools import chain, repeat
 from math import inf
 from operator import itemgetter
+from threading import Lock
 from typing import TYPE_CHECKING, Literal
 
 from msgspec import Struct, structs
@@ -17,6 +18,9 @@ from fishplate.sim.infrastructure.routes import Route
 
 if TYPE_CHECKING:
     from fishplate.sim.traffic.course import Course
+
+_FIRST = Lock()
+"""Plans know moves by identity, so of two threads that make the same one only the first counts."""
 
 
 class Move(Struct, eq=False):
@@ -64,6 +68,8 @@ Timed = tuple[Move, Pace, float, float, float]
 """A move, the train as it asks for that, and the times of asking, of the lock and of its end."""
 LONGEST_FREE_RUN = 12
 """Moves. In a crowd a free run is seldom of use, and this bounds the work that is wasted."""
+
+_FREE_RUNS_KEPT = 32
 
 
 class FreeRun(Struct, frozen=True):
@@ -116,9 +122,11 @@ class Node:
     def explore(self) -> list[float]:
         """Find the ``detours``."""
         options = sorted(self.course.options(self), key=itemgetter(0))
-        self._options = options
-        self.moves: list[Move | None] = [None] * len(options)
-        self.detours = [detour for detour, _ in options]
+        with _FIRST:
+            if self.detours is None:
+                self._options = options
+                self.moves: list[Move | None] = [None] * len(options)
+                self.detours = [detour for detour, _ in options]
         return self.detours
 
     def move(self, k: int) -> Move:
@@ -127,7 +135,9 @@ class Node:
             self.explore()
         move, how = self.moves[k], self._options[k][1]
         if move is None:
-            move = self.moves[k] = self.course.along(self, how) if isinstance(how, Route) else how()
+            made = self.course.along(self, how) if isinstance(how, Route) else how()
+            with _FIRST:
+                move = self.moves[k] = self.moves[k] or made
         return move
 
     def all_moves(self) -> list[Move]:
@@ -139,9 +149,12 @@ class Node:
         """How a train would go on from here if it were alone, unless that is no route."""
         if self._free_runs is None:
             self._free_runs = {}
-        if (key := (pace, cruise)) not in self._free_runs:
-            self._free_runs[key] = _free_run(self, pace, cruise)
-        return self._free_runs[key]
+        known = self._free_runs
+        if (key := (pace, cruise)) not in known:
+            if len(known) >= _FREE_RUNS_KEPT:
+                known = self._free_runs = {}
+            known[key] = _free_run(self, pace, cruise)
+        return known[key]
 
     @property
     def footprint(self) -> list[int]:

@@ -29,7 +29,7 @@ class Outlook:
     ) -> None:
         self.clock, self._deadlocks, self._interlocking = clock, deadlocks, interlocking
         self.plant, self.fleet, self.trains = interlocking.infrastructure, fleet, fleet.by_number
-        self.courses, self.precedences = Courses(self.plant), Precedences(self.plant)
+        self.courses, self.precedences = Courses.on(self.plant), Precedences(self.plant)
         self.unplanned: dict[int, list[int]] = {}
         """The trains on the track that have no plan, each with the sections in which it stands."""
         self.held: dict[int, float] = {}
