@@ -12,6 +12,7 @@ from anyio.lowlevel import checkpoint, checkpoint_if_cancelled
 from fishplate.client import base
 from fishplate.client.async_transport import AsyncSocketTransport, AsyncTransport
 from fishplate.client.base import Address, BaseClient, Batch
+from fishplate.client.blocking import Client, embedded
 from fishplate.client.notifications import Notification
 from fishplate.protocol.errors import FishplateError
 from fishplate.protocol.status import Role
@@ -38,6 +39,10 @@ class AsyncClient(BaseClient, Awaiting):
         """End the connection."""
         self._note_closed()
         self._transport.close()
+
+    async def fork(self, seed: int | None = None) -> Client:
+        """A blocking client on a copy of the world in this process, as ``Client.fork`` gives."""
+        return embedded(await self.save_state(), seed)
 
     @asynccontextmanager
     async def batch(self, *, check: bool = True) -> AsyncIterator[Batch]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from importlib import import_module
 from time import monotonic
 from typing import TYPE_CHECKING, Any, Self
 
@@ -44,6 +45,10 @@ class Client(BaseClient, Blocking):
         self._note_closed()
         self._transport.close()
         self.on_close.close()
+
+    def fork(self, seed: int | None = None) -> "Client":
+        """A copy of the world in this process. With a ``seed``, it has a future of its own."""
+        return embedded(self.save_state(), seed)
 
     @contextmanager
     def batch(self, *, check: bool = True) -> Iterator[Batch]:
@@ -159,4 +164,10 @@ def connect(
         client.hello(name=name, role=role, token=base.token_or_default(token))
         unless_greeted.pop_all()
     client.timeout = timeout
+    return client
+
+
+def embedded(state: bytes, seed: int | None) -> Client:
+    """A client on a snapshot's world. Only this loads the simulator into a client's process."""
+    client: Client = import_module("fishplate.lab").embed(state, seed=seed)
     return client

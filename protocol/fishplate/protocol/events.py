@@ -4,6 +4,7 @@ EVENT_KINDS = {
     "enter": "A `train` comes onto the network, at a `station` if it is at one.",
     "depart": "A `train` starts a drive, from a `station` if at one, with `delay` if `due`.",
     "arrive": "A `train` ends a drive at `place` (`x`, `y`, `station`), with `delay` if `due`.",
+    "intervention": "Supervision overrules a client's driving of a `train`, for a `reason`.",
     "pass": "A `train` passes a `place` that its program names, with the fields of `arrive`.",
     "connection_kept": "A `train` has had its people from an `other` at a `station`.",
     "connection_missed": "A `train` will leave a `station` without the people from an `other`.",

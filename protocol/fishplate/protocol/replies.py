@@ -202,6 +202,10 @@ class TrackInfo(TypedDict):
     one_way: bool
     reverse_id: str | None
     speed_limit: float
+    blocks: list[list[float]]
+    """Under fixed block, pairs of a section's number and the offset at which it ends, in order.
+
+    A section that goes on over a joint or round a junction has one number on all its tracks."""
 
 
 class SwitchInfo(TypedDict):
@@ -224,6 +228,10 @@ class SignalInfo(TypedDict):
     heading: float
     """The direction of the trains that it governs, in degrees clockwise from north."""
     generated: bool
+    track: str
+    offset: float
+    against: bool
+    """Whether it governs trains that run against the order of the track's points."""
 
 
 class SignInfo(TypedDict):
@@ -238,6 +246,13 @@ class SignInfo(TypedDict):
     auto_only: bool
 
 
+class TrackPlace(TypedDict):
+    """Metres along a track from its first point."""
+
+    track: str
+    offset: float
+
+
 class StationInfo(TypedDict):
     """A station and its platforms."""
 
@@ -245,6 +260,8 @@ class StationInfo(TypedDict):
     name: str
     """What to show on a map: the id, unless the scenario gives a name."""
     platforms: list[XY]
+    stops: list[TrackPlace]
+    """The same places, by track and offset."""
 
 
 class FootpathInfo(TypedDict):

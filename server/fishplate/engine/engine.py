@@ -37,7 +37,8 @@ _FAILURES = ("order_failed", "command_failed")
 class Engine:
     """Runs commands on a world. Between calls, everything due at the present instant is done.
 
-    ``start`` is a scenario, with a ``seed`` in place of its own, or a snapshot.
+    ``start`` is a scenario, a snapshot, or another engine to copy. With a ``seed``, the chance
+    that is still to come is drawn again.
     """
 
     world: World
@@ -49,7 +50,7 @@ class Engine:
     _counted: int
     """How many of the events that have yet to be published are in ``_arrivals`` already."""
 
-    def __init__(self, start: Scenario | bytes, seed: int | None = None) -> None:
+    def __init__(self, start: "Scenario | bytes | Engine", seed: int | None = None) -> None:
         self.listeners: list[Listener] = []
         """Each is called with every batch of new events, which it must not change."""
         self.load_listeners: list[Callable[[], None]] = []
@@ -71,7 +72,9 @@ class Engine:
         self._deadline = math.inf
         self._stop: Callable[[], bool] | None = None
         if isinstance(start, bytes):
-            self._install(restored(start, {}))
+            self._install(restored(start, {}, seed))
+        elif isinstance(start, Engine):
+            self._install(start._copy(seed))
         else:
             self._install(started(start, seed))
 
@@ -192,10 +195,13 @@ class Engine:
         )
         return Job(partial(snapshots.pack, snapshot))
 
-    def loading(self, data: bytes) -> Job:
+    def loading(self, data: bytes, seed: int | None = None) -> Job:
         """``load`` as a job."""
         known = {self._scenario_bytes: (self.scenario, self._timed)}
-        return Job(partial(restored, data, known), partial(self._replace, "loadState", data))
+        params = (data,) if seed is None else (data, {"seed": seed})
+        return Job(
+            partial(restored, data, known, seed), partial(self._replace, "loadState", params)
+        )
 
     def resetting(self, seed: int | None) -> Job:
         """``reset`` as a job."""
@@ -208,7 +214,7 @@ class Engine:
         own_seed = self.world.seed if seed is None else seed
         return Job(
             lambda: Prepared(World(scenario, own_seed), timed, encoded),
-            partial(self._replace, "reset", seed),
+            partial(self._replace, "reset", (seed,)),
             lambda: self.loads != loads,
         )
 
@@ -249,12 +255,17 @@ class Engine:
         if self._recorder is not None:
             self._recorder.flush()
 
+    def _copy(self, seed: int | None) -> Prepared:
+        world = self.world.copy(seed)
+        arrivals = msgspec.structs.replace(self._arrivals)
+        return Prepared(world, self._timed, self._scenario_bytes, self._timed_done, (), arrivals)
+
     def _announce(self, command: str | None, params: Sequence[Any]) -> None:
         if self._recorder is not None:
             self._recorder.announce(self.world.now, command, params)
 
-    def _replace(self, command: str, param: Any, prepared: Prepared) -> None:
-        self._announce(command, (param,))
+    def _replace(self, command: str, params: Sequence[Any], prepared: Prepared) -> None:
+        self._announce(command, params)
         self._install(prepared)
 
     def _install(self, prepared: Prepared) -> None:

@@ -41,7 +41,7 @@ def started(scenario: Scenario, seed: int | None) -> Prepared:
 
 
 def restored(
-    data: bytes, known: Mapping[bytes | None, tuple[Scenario, list[DueCommand]]]
+    data: bytes, known: Mapping[bytes | None, tuple[Scenario, list[DueCommand]]], seed: int | None
 ) -> Prepared:
     """The world in a snapshot. Raises BadState if that is damaged.
 
@@ -54,7 +54,7 @@ def restored(
         else:
             scenario = msgspec.msgpack.decode(snapshot.scenario, type=Scenario)
             timed = check_commands(scenario)
-        world = World.restore(scenario, snapshot.world, snapshot.version)
+        world = World.restore(scenario, snapshot.world, snapshot.version, seed)
         if not 0 <= snapshot.cues_done <= len(timed):
             raise ValueError("it counts timed commands that are not there")
     except Exception as error:  # with a good checksum, so it was made that way

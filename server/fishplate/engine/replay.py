@@ -101,7 +101,7 @@ class Replay(Engine):
         """Refuse."""
         raise Forbidden(_READ_ONLY)
 
-    def loading(self, data: bytes) -> Job:
+    def loading(self, data: bytes, seed: int | None = None) -> Job:
         """Refuse."""
         raise Forbidden(_READ_ONLY)
 
@@ -126,7 +126,7 @@ class Replay(Engine):
             command = find_command(entry.command)
             args, options = signature(command).bind(entry.params)
             if command.name == "loadState":
-                super().loading(*args).run()
+                super().loading(*args, **options).run()
             elif command.name == "reset":
                 super().resetting(*args).run()
             elif command.effect == "changes":

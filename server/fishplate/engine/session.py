@@ -226,8 +226,8 @@ class Session:
     def save_state(self) -> Any:
         return self._do(lambda: Job(self.engine.saving(self._unreported()).work, _if_loadable))
 
-    def load_state(self, state: bytes) -> Any:
-        return self._do(lambda: self.engine.loading(state))
+    def load_state(self, state: bytes, *, seed: int | None) -> Any:
+        return self._do(lambda: self.engine.loading(state, seed))
 
     def reset(self, seed: int | None) -> Any:
         return self._do(lambda: self.engine.resetting(seed))

@@ -47,12 +47,29 @@ class World:
             self.settle()
 
     @classmethod
-    def restore(cls, scenario: Scenario, data: bytes, version: int) -> World:
-        """The world that ``save`` saved, in some version of the snapshot format."""
+    def restore(
+        cls, scenario: Scenario, data: bytes, version: int, seed: int | None = None
+    ) -> World:
+        """The world that ``save`` saved, in some version of the snapshot format.
+
+        With a ``seed``, the chance that is still to come is drawn again.
+        """
         from fishplate.sim import storage
 
         world = cls.__new__(cls)
-        world._open(*storage.load(scenario, data, version))
+        world._open(*storage.load(scenario, data, version, seed))
+        if seed is not None:
+            entry.draw_again(world.rail)
+            world.disruptions.draw_again()
+        return world
+
+    def copy(self, seed: int | None = None) -> World:
+        """The same as ``save`` and ``restore``, but quicker."""
+        from fishplate.sim import storage
+
+        data = storage.save(self.rail, self.people, plans=False)
+        world = World.restore(self.scenario, data, storage.FORMAT, seed)
+        world.rail.dispatcher.schedule.copy_from(self.rail.dispatcher.schedule)
         return world
 
     def save(self) -> bytes:

@@ -7,7 +7,8 @@ EVENT_FIELDS = {
     for kind, fields in {
         "enter": "train station",
         "depart": "train station due delay",
-        "arrive": "train station place x y due delay",
+        "arrive": "train station place x y due delay stop_error",
+        "intervention": "train reason",
         "pass": "train station place x y due delay",
         "connection_kept": "train other station",
         "connection_missed": "train other station",
@@ -89,7 +90,7 @@ WORDS = {
         "crossing dead_end couple deadlock dwell boarding sign starting held stall not_due "
         "no_locomotive no_orders order_failed braking speed_limit max_speed throttle "
         "accelerating traction running dwell_delay connection breakdown signal_failure "
-        "route_setting",
+        "route_setting stop authority limit_ahead",
         "state": "waiting moving shunting",
         "position": "straight diverging diverging2",
         "aspect": "red yellow double_yellow green",

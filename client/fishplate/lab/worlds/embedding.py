@@ -8,6 +8,7 @@ from contextlib import ExitStack
 from fishplate.client import Client
 from fishplate.engine import Engine, Session
 from fishplate.lab.worlds.opening import Start, open_engine
+from fishplate.lab.worlds.settings import checked_seed
 from fishplate.protocol.errors import BadState
 from fishplate.protocol.messages import CHUNK_BYTES, Request, RequestReader, refusal
 
@@ -19,6 +20,13 @@ class EmbeddedClient(Client):
         super().__init__(DirectTransport(engine), "this process", None)
         self.engine = engine
         """For what the protocol does not offer, such as ``fishplate.engine.run``."""
+
+    def fork(self, seed: int | None = None) -> "EmbeddedClient":
+        usual = _collect_seldom()
+        try:
+            return EmbeddedClient(Engine(self.engine, None if seed is None else checked_seed(seed)))
+        finally:
+            gc.set_threshold(*usual)
 
 
 def embed(

@@ -7,7 +7,7 @@ from pathlib import Path
 from fishplate.engine import SNAPSHOT_MARK, Engine
 from fishplate.engine.faults import REFUSALS
 from fishplate.lab.worlds.settings import checked_seed
-from fishplate.protocol.errors import BadArgument, error_for
+from fishplate.protocol.errors import error_for
 from fishplate.scenarios import Findings, Scenario, ScenarioError, read
 
 Start = Scenario | bytes | str | os.PathLike[str]
@@ -31,8 +31,6 @@ def open_engine(
                 start, findings = read(start)
                 if on_read:
                     on_read(findings)
-        if seed is not None and isinstance(start, bytes):
-            raise BadArgument("a snapshot has its random state, so it cannot be given a seed")
         return Engine(start, None if seed is None else checked_seed(seed))
     except REFUSALS as error:
         located = isinstance(error, ScenarioError) and error.file

@@ -90,9 +90,10 @@ class Snapshots:
         """The whole world and its scenario, with a format version and a checksum."""
 
     @controls
-    def load_state(self, state: bytes) -> None:
+    def load_state(self, state: bytes, *, seed: Seed | None = None) -> None:
         """Replace the world with a snapshot from any server. A damaged one changes nothing.
 
+        With a `seed`, the chance that is still to come is drawn again.
         Other clients get a `loaded` notification, and steps under way end with `bad_state`.
         """
 

@@ -168,3 +168,5 @@ class TrainSpec(Struct, frozen=True):
     """What people call it, if not by its id."""
     category: str | None = None
     """Its class or line, for statistics and colours."""
+    stop_tolerance: float = 5.0
+    """How far short of a stop a client may bring it to rest, and still have it arrive."""

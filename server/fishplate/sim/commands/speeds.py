@@ -19,7 +19,8 @@ def set_speeds(rail: Railway, trains: Iterable[Train], speeds: Iterable[float | 
             continue
         # The usual case in a control loop: a new ramp, and mostly the same timer.
         calm = motion.steer(now, speed, train.duty.rate or train.formation.traction.accel, mark)
-        if calm is None:
+        too_fast = speed > motion.envelope.limit
+        if calm is None or (calm < inf and too_fast != bool(motion.overruled)):
             demand(rail, train, speed)
             continue
         controls.retarget(speed)

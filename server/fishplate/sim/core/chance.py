@@ -6,7 +6,7 @@ from hashlib import blake2b
 
 from fishplate.scenarios.model import Spread
 
-_REDRAWS = 100
+REDRAWS = 100
 
 
 def draw(spread: Spread, seed: int, stream: str) -> float:
@@ -19,7 +19,7 @@ def draw(spread: Spread, seed: int, stream: str) -> float:
             return 0.0
     rng = random.Random(f"{seed}:{stream}")
     most = math.inf if spread.max is None else spread.max
-    for _ in range(_REDRAWS):
+    for _ in range(REDRAWS):
         if spread.min <= (value := _sample(rng, spread)) <= most:
             break
     return min(max(value, spread.min), most)

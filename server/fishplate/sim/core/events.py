@@ -33,6 +33,12 @@ class Arrived(Event, frozen=True, tag="arrive"):
     station: str | None = None
     due: float | None = None
     delay: float | None = None
+    stop_error: float | None = None
+
+
+class Intervened(Event, frozen=True, tag="intervention"):
+    train: str
+    reason: str
 
 
 class Passed(Event, frozen=True, tag="pass"):

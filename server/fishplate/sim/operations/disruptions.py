@@ -63,6 +63,14 @@ class Disruptions:
         if disruption.end is not None and disruption.end <= rail.clock.now / NS:
             raise Refused("bad_argument", "its end is past")
 
+    def draw_again(self) -> None:
+        """Under a new seed, draw when each random one next happens."""
+        now = self._rail.clock.now
+        for number, pending in list(self._book.pending.items()):
+            if pending.disruption.rate and number not in self._book.paused:
+                pending.due, pending.count = max(nanoseconds(pending.disruption.start or 0), now), 0
+                self._draw_next(number)
+
     def _draw_next(self, number: int) -> None:
         """Go on to the next time that a random disruption happens, from now on."""
         rail, pending = self._rail, self._book.pending[number]
@@ -83,6 +91,8 @@ class Disruptions:
 
     def _begin(self, number: int) -> None:
         rail, book = self._rail, self._book
+        if number not in book.pending or book.pending[number].due > rail.clock.now:
+            return  # it has been drawn again
         disruption, count = book.pending[number].disruption, book.pending[number].count
         if disruption.rate and all(t.parked and t.on_track for t in rail.fleet.by_number.values()):
             book.paused.append(number)

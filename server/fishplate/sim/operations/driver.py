@@ -10,7 +10,7 @@ from fishplate.sim.dynamics.envelope import TIDY, Advice, Slowing, advised, meas
 from fishplate.sim.dynamics.ride import BEYOND_BRAKING_M, SNAP_M, Ending, ride
 from fishplate.sim.infrastructure import NO_SIGNAL
 from fishplate.sim.interlocking.refusals import RedRange, SignalHeld
-from fishplate.sim.operations import coupling, orders, signs, timekeeping
+from fishplate.sim.operations import coupling, orders, placing, signs, supervision, timekeeping
 from fishplate.sim.operations.notices import CallEnds
 from fishplate.sim.operations.railway import Railway
 from fishplate.sim.train import Train
@@ -71,6 +71,8 @@ def attend(rail: Railway, train: Train) -> None:
         due = NEVER
     if due is None:
         due = _begin_segment(rail, train, s, v)
+    if controls.target is not None or motion.overruled:
+        due = min(due, supervision.review(rail, train))
     if duty.itinerary.program.passes:
         timekeeping.mark_passing_point(rail, train, s)
         due = min(due, motion.due_at(timer.next_mark))
@@ -206,6 +208,10 @@ def _come_to_rest(rail: Railway, train: Train, s: float) -> bool:
             motion.put_at(end)
         stopped = False
         orders.arrive(rail, train)
+    elif stopped and (short := supervision.stopped_short(train, s)):
+        stopped = False
+        orders.arrive(rail, train, short)
+        placing.give_back(rail, train)
     if s > train.signs.stop_at - SNAP_M and path.elements:
         signs.stopped(rail, train)
     if not duty.driving:

@@ -4,6 +4,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 
+from msgspec import structs
+
 from fishplate.scenarios.model import Spread, TrainSpec
 from fishplate.scenarios.programs.itinerary import Placement, starting_placements
 from fishplate.scenarios.programs.steps import Program
@@ -143,10 +145,26 @@ def _member(rail: Railway, number: int, n: int) -> Train:
             practice=practice,
             rolling=spec.depart_speed,
         ),
-        Controls(spec.priority, spec.auto_drive, spec.auto_switch),
+        Controls(
+            spec.priority, spec.auto_drive, spec.auto_switch, stop_tolerance=spec.stop_tolerance
+        ),
         Timer(first),
         member,
     )
+
+
+def draw_again(rail: Railway) -> None:
+    """Under a new seed, draw how late the trains are that have yet to be ready to enter."""
+    now = rail.clock.now
+    for train in rail.fleet.entering.values():
+        activity, booked = train.duty.activity, train.duty.booked_ns
+        spread = rail.sources.by_number[source_of(train)].spec.depart_delay
+        if spread and isinstance(activity, Entering) and activity.due_ns > now:
+            streams = (f"{train.id}:depart{n or ''}" for n in range(chance.REDRAWS))
+            dues = (booked + nanoseconds(chance.draw(spread, rail.seed, each)) for each in streams)
+            due = next((due for due in dues if due > now), activity.due_ns)
+            train.duty.become(structs.replace(activity, due_ns=due))
+            train.timer.set(rail.clock, min(train.timer.due_ns, due))
 
 
 def source_of(train: Train) -> int:

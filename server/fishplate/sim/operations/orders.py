@@ -76,10 +76,11 @@ def set_off(rail: Railway, train: Train, step: Step) -> None:
             _set_rate(train, rate)
 
 
-def arrive(rail: Railway, train: Train) -> None:
-    """End a drive: the train stands at its stop."""
+def arrive(rail: Railway, train: Train, short: float = 0.0) -> None:
+    """End a drive: the train stands at its stop, or some metres ``short`` of it."""
     duty, last = train.duty, train.path.last_granted
     step, station = duty.itinerary.program.steps[last.step], None
+    error = None if train.controls.target is None else short
     if step.do != "drive":
         duty.become(IDLE)
         duty.go_to(last.step)
@@ -92,8 +93,10 @@ def arrive(rail: Railway, train: Train) -> None:
         if isinstance(step.order, Drive) and step.order.due is not None:
             due = step.order.due + duty.shift_s
             duty.note_delay(delay := rail.clock.now / NS - due)
-        x, y = rail.infrastructure.stop_point(last.way, last.end) or rail.point(train)
-        rail.bus.emit(Arrived(train.id, step.place.name, x, y, station, due, delay))
+        x, y = (not short and rail.infrastructure.stop_point(last.way, last.end)) or rail.point(
+            train
+        )
+        rail.bus.emit(Arrived(train.id, step.place.name, x, y, station, due, delay, error))
     if duty.practice:
         duty.begin_stand(rail.clock.now)
     if step.do != "drive":

@@ -10,7 +10,7 @@ from fishplate.sim.interlocking.aspects import aspect
 from fishplate.sim.interlocking.crossings import Crossing
 from fishplate.sim.operations import Railway
 from fishplate.sim.queries.trains import compass
-from fishplate.track import Point, Pose, Spot, reverse
+from fishplate.track import Point, Pose, Spot, is_backward, reverse
 
 SIGNAL_REACH_M = 60.0
 """Off drawings, how near a place must be to name a signal."""
@@ -98,8 +98,9 @@ class Lineside:
                     "one_way": track.one_way,
                     "reverse_id": track.reverse_id,
                     "speed_limit": max(zone.speed_limit for zone in track.zones),
+                    "blocks": self._blocks(number),
                 }
-                for track in network.tracks
+                for number, track in enumerate(network.tracks)
             ],
             "joins": [list(ways) for ways in network.joined],
             "switches": [self._switch_info(toe) for toe in rail.infrastructure.switch_ids],
@@ -109,6 +110,7 @@ class Lineside:
                     "at": list(at),
                     "heading": self._heading(signal.poses[0]),
                     "generated": signal.generated,
+                    **self._on_track(network.at(signal.poses[0])),
                 }
                 for signal, at in zip(rail.infrastructure.signals, self.signal_points, strict=True)
             ],
@@ -128,6 +130,10 @@ class Lineside:
                     "id": s.id,
                     "name": s.name or s.id,
                     "platforms": [list(geometry.point(spot)) for spot in s.platforms],
+                    "stops": [
+                        {"track": network.tracks[spot.track].id, "offset": spot.offset}
+                        for spot in s.platforms
+                    ],
                 }
                 for s in scenario.stations
             ],
@@ -156,6 +162,18 @@ class Lineside:
                 position_name(i): list(rail.infrastructure.point(leg)) for i, leg in enumerate(legs)
             },
         }
+
+    def _on_track(self, pose: Pose) -> dict[str, Any]:
+        network = self._rail.network
+        spot = network.geometry.spot(pose)
+        track = network.tracks[spot.track].id
+        return {"track": track, "offset": spot.offset, "against": is_backward(pose.way)}
+
+    def _blocks(self, track: int) -> list[tuple[int, float]]:
+        sections = self._rail.infrastructure.sections
+        if sections.moving_block:
+            return []
+        return list(zip(sections.along[2 * track], sections.ends[2 * track], strict=True))
 
     def _point(self, front: Pose) -> Point:
         return self._rail.infrastructure.point(self._rail.network.at(front))

@@ -8,4 +8,6 @@ bit. When either is of another version, both are rebuilt from the schema.
 from fishplate.sim.storage.loading import load
 from fishplate.sim.storage.saving import save
 
-__all__ = ["load", "save"]
+FORMAT = 2
+
+__all__ = ["FORMAT", "load", "save"]

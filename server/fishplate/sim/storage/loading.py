@@ -36,7 +36,9 @@ if TYPE_CHECKING:
 _NIL = msgpack.encode(None)
 
 
-def load(scenario: Scenario, data: bytes, version: int) -> tuple[Railway, People | None]:
+def load(
+    scenario: Scenario, data: bytes, version: int, seed: int | None
+) -> tuple[Railway, People | None]:
     """The railway and the people of a snapshot in some version of the format.
 
     If its working state cannot be used, every train's timer falls due at once.
@@ -48,6 +50,7 @@ def load(scenario: Scenario, data: bytes, version: int) -> tuple[Railway, People
     else:
         snapshot = msgpack.decode(data, type=schema.Snapshot)
     stored = snapshot.railway
+    stored.seed = stored.seed if seed is None else seed
     pending = (each for each, _, _ in stored.disruptions.pending.values())
     check_rates(scenario, (source.spec for source in stored.sources.values()), pending)
     rail = _empty_railway(scenario, stored)
@@ -147,6 +150,7 @@ def _train(rail: Railway, stored: schema.Train, traction: Traction, itinerary: I
             asked.throttle,
             asked.easing,
             asked.max_speed,
+            asked.stop_tolerance,
         ),
         Timer(stored.number),
         stored.member,

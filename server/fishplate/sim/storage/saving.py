@@ -20,13 +20,13 @@ if TYPE_CHECKING:
     from fishplate.sim.people import People
 
 
-def save(rail: Railway, people: People | None) -> bytes:
+def save(rail: Railway, people: People | None, *, plans: bool = True) -> bytes:
     """Equal worlds give equal bytes."""
     return msgpack.encode(
         schema.Snapshot(
             _railway(rail, people),
             schema.Versioned(working.VERSION, working.save(rail)),
-            schema.Versioned(rail.dispatcher.VERSION, rail.dispatcher.save()),
+            schema.Versioned(rail.dispatcher.VERSION, rail.dispatcher.save(plans=plans)),
         )
     )
 
@@ -127,6 +127,7 @@ def _train(rail: Railway, train: Train, stock: int, program: int) -> schema.Trai
             signs.speed_limit,
             signs.reached,
             signs.ignored,
+            controls.stop_tolerance,
         ),
         _position(rail, train) if train.on_track else None,
         train.member,

@@ -110,6 +110,7 @@ class Overrides(_Stored):
     sign_speed: float = inf
     signs_reached: list[int] = []
     signs_ignored: dict[int, int] = {}
+    stop_tolerance: float = 5.0
 
 
 class Train(_Stored):

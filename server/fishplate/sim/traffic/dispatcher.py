@@ -174,11 +174,11 @@ class Dispatcher:
 
     # Snapshots
 
-    def save(self) -> bytes:
-        """Its state."""
+    def save(self, *, plans: bool = True) -> bytes:
+        """Its state. Without the ``plans``, that is for a world that will copy its schedule."""
         from fishplate.sim.traffic import stored
 
-        return stored.save(self.control, self.news)
+        return stored.save(self.control, self.news, self.schedule if plans else Schedule())
 
     def restore(self, data: bytes) -> None:
         """Take up a saved state."""

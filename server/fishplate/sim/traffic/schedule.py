@@ -146,6 +146,11 @@ class Schedule:
         self._base.plans.update(self.plans)
         self._base.changed.update(self.changed)
 
+    def copy_from(self, other: "Schedule") -> None:
+        """Be as another world's is. Stages and reservations never change, so they are shared."""
+        self.sections.update({section: order[:] for section, order in other.sections.items()})
+        self.plans.update({number: _copy(plan) for number, plan in other.plans.items()})
+
     def plan(self, train: int) -> Plan:
         """The plan of a train that has one."""
         plan = self.plans[train]

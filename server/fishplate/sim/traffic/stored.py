@@ -13,7 +13,7 @@ from fishplate.sim.traffic.moves import Move
 from fishplate.sim.traffic.news import Change as Level
 from fishplate.sim.traffic.news import News
 from fishplate.sim.traffic.precedence import Gate, Precedence
-from fishplate.sim.traffic.schedule import FREE, Plan, Reservation, Stage
+from fishplate.sim.traffic.schedule import FREE, Plan, Reservation, Schedule, Stage
 from fishplate.track import Body
 
 _Placement = tuple[Body, int, Body | None, int]
@@ -62,8 +62,8 @@ class _Saved(Struct):
     held: dict[int, float]
 
 
-def save(control: Control, news: News) -> bytes:
-    """All that a dispatcher knows."""
+def save(control: Control, news: News, schedule: Schedule) -> bytes:
+    """All that a dispatcher knows, with some schedule as its own."""
     vehicles, paces = dict[tuple[Vehicle, ...], int](), dict[Pace, int]()
 
     def number(train: tuple[Vehicle, ...]) -> int:
@@ -79,7 +79,7 @@ def save(control: Control, news: News) -> bytes:
         )
 
     plans = []
-    for _, plan in sorted(control.schedule.plans.items()):
+    for _, plan in sorted(schedule.plans.items()):
         assert plan is not None and plan.pace is not None
         node, course, holding = plan.origin, plan.origin.course, None
         stages: list[tuple[int, int, float, float, float]] = []
@@ -114,7 +114,7 @@ def save(control: Control, news: News) -> bytes:
         )
     orders = {
         section: [(reservation.train, reservation.index) for reservation in order]
-        for section, order in sorted(control.schedule.sections.items())
+        for section, order in sorted(schedule.sections.items())
         if order != [FREE]
     }
     known = [

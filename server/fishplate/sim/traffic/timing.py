@@ -189,6 +189,7 @@ class Retiming:
 
 def _differ(a: Pace, b: Pace) -> bool:
     """Whether a train would go on noticeably differently from two paces."""
-    same = len(a.clears) == len(b.clears) and a.top == b.top and a.traction is b.traction
-    same = same and a.cruise == b.cruise
+    same = len(a.clears) == len(b.clears) and a.top == b.top and a.cruise == b.cruise
+    x, y = a.traction, b.traction
+    same = same and (x is y or (x.rates == y.rates and x.vehicles == y.vehicles))
     return not (same and abs(a.v - b.v) < 1e-3)

@@ -19,6 +19,7 @@ class Controls(Struct, gc=False):
     easing: float = inf
     """The fastest that speed may change on the way to ``target``, as ``slowDown`` sets it."""
     speed_cap: float = inf
+    stop_tolerance: float = 5.0
 
     def demand(
         self, speed: float | None, throttle: float | None = None, easing: float = inf

@@ -43,6 +43,8 @@ class Trajectory(Struct, array_like=True):
     """If it is on a ride that nothing has disturbed, when that ends."""
     asks: bool = False
     """Whether it will then ask for more authority."""
+    overruled: str = ""
+    """Why it does not run as a client asks, if it does not."""
     watcher: Callable[[], None] | None = None
     """Called before the segment is replaced. It is no part of the train's state."""
 
@@ -101,6 +103,10 @@ class Trajectory(Struct, array_like=True):
     def note_stop(self, *, stalled: bool = False) -> None:
         """Record that the train stands, and if that is for want of power."""
         self.moving, self.stalled = False, self.stalled or stalled
+
+    def note_overruled(self, reason: str) -> None:
+        """Record why it does not run as a client asks, or that it does."""
+        self.overruled = reason
 
     def expire_envelope(self) -> None:
         """Have the envelope worked out afresh when the train is next brought up to date."""

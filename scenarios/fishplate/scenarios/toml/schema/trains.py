@@ -16,6 +16,7 @@ from fishplate.scenarios.toml.schema.common import (
 )
 from fishplate.scenarios.units import (
     Acceleration,
+    Distance,
     Factor,
     Force,
     FractionOrNil,
@@ -141,6 +142,7 @@ class TrainTable(WorkingTable):
     repeat: bool = False
     depart: Time | None = None
     depart_speed: SpeedOrRest | None = None
+    stop_tolerance: Distance | None = None
     every: Headway | None = None
     count: Count | None = None
     auto_drive: bool = False

@@ -1,0 +1,102 @@
+"""What a client that drives or looks ahead is given: scores, forks, and the network as a graph."""
+
+from pathlib import Path
+
+import pytest
+from pytest import approx
+
+from benchmarks.workloads import on, table
+from fishplate.client import launch
+from fishplate.lab import embed
+from fishplate.scenarios import load
+from support.events import pick, times
+from support.lines import LEAVE, events, plain, train, wait, world
+from support.manual import blocks
+
+CASES = Path(__file__).with_name("cases")
+PAGE = "docs/controllers.md"
+
+
+@pytest.mark.parametrize("index", range(3))
+def test_the_manuals_controllers_print_what_it_says(index, capsys):
+    exec(blocks(PAGE, "python")[index], {})
+    assert capsys.readouterr().out == blocks(PAGE, "text")[index]
+
+
+def test_a_train_that_is_braked_to_centimetres_short_arrives_and_goes_on():
+    with embed(load(CASES / "ato.toml")) as sim:
+        log = []
+        while not pick(log, "arrive"):
+            left, v = 3899.95 - sim.get_position("t")[0], sim.get_speed("t")
+            need, full = (
+                v * v / 2 / max(left, 1e-3),
+                v * v / 2 / (sim.get_braking_distance("t") or 1),
+            )
+            sim.set_throttle("t", -min(1, need / full) if need > 0.4 or left < 50 else 1)
+            log += events(sim, 0.2)
+        assert pick(log, "arrive")[0]["stop_error"] == approx(0.05, abs=0.04)
+        sim.set_throttle("t", None)
+        assert [event.get("station") for event in events(sim, 2000, "arrive")] == ["B", None]
+
+
+@pytest.mark.parametrize(("tolerance", "arrives"), [({}, False), ({"stop_tolerance": 25}, True)])
+def test_how_far_short_it_may_stop_is_the_trains_own(tolerance, arrives):
+    with world(plain(), train("t", 200, 1020, **tolerance)) as sim:
+        sim.set_speed("t", 10)
+        sim.step(80)
+        sim.set_speed("t", 0)
+        assert [e["stop_error"] for e in events(sim, 100, "arrive")] == [approx(20)] * arrives
+        assert sim.get_position("t")[0] == approx(1000)
+
+
+def test_each_time_that_supervision_takes_over_is_an_event():
+    slow = table("stretch", **{"from": on("main", 4000), "to": on("main", 5000), "speed_limit": 20})
+    with world(plain(signals=[8000]), slow, train("t", 200, 9900)) as sim:
+        sim.set_signal("s8000", "red")
+        sim.set_throttle("t", 1)
+        log = events(sim, 500, "intervention")
+    assert [event["reason"] for event in log] == [
+        "speed_limit",
+        "limit_ahead",
+        "speed_limit",
+        "authority",
+    ]
+    assert log[0]["time"] == approx(80)
+
+
+def test_a_speed_above_the_limit_is_overruled_once_and_a_lawful_one_never():
+    with world(plain(), train("t", 200, 9900)) as sim:
+        log = []
+        for speed in (10, 20, 50, 51, 52, 30, 60):
+            sim.set_speed("t", speed)
+            log += events(sim, 5)
+    assert times(log, "intervention", reason="speed_limit") == [10, 30]
+
+
+def test_a_fork_has_the_same_future_unless_it_is_given_a_seed(tmp_path):
+    spread = {"distribution": "exponential", "mean": 100}
+    (path := tmp_path / "line.toml").write_text(
+        plain()
+        + train("t", 200, 3000, wait(spread), 9000, LEAVE, every=500, count=3, depart_delay=spread)
+        + table("disruption", kind="signal_failure", rate=20, seconds=1)
+    )
+    with launch(path) as served:
+        served.step(499)
+        near = served.fork()
+        forks = [served, near, near.fork(), served.fork(1), near.fork(1), near.fork(2)]
+        assert len({repr(sim.get_frame(["x", "speed"], packed=False)) for sim in forks}) == 1
+        logs = [[e for e in events(sim, 3000) if e["time"] > 499] for sim in forks]
+    assert logs[0] == logs[1] == logs[2]
+    assert logs[3] == logs[4]
+    for kind in ("enter", "disruption"):
+        assert len({times(log, kind)[0] for log in logs}) == 3
+
+
+def test_signals_platforms_and_blocks_are_given_by_track_and_offset():
+    station = table("station", id="A", platforms=[on("main", 700)])
+    with world(plain(3000, signals=[1000], generate_signals=False), station) as sim:
+        network = sim.get_network()
+    (signal,), (track,) = network["signals"], network["tracks"]
+    assert (signal["track"], signal["offset"], signal["against"]) == ("main", 1000, False)
+    assert network["stations"][0]["stops"] == [{"track": "main", "offset": 700}]
+    assert track["blocks"] == [[0, 1000], [1, 3000]]
