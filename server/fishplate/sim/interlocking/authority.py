@@ -48,7 +48,7 @@ class Authority:
         self._reporting, sections = False, infrastructure.sections
         if sections.lags([0]):
             self.reports = LockReports(clock, bus, self.locks)
-            self.route_setting = RouteSetting(infrastructure, clock, bus, self.locks, self.reports)
+            self.route_setting = RouteSetting(infrastructure, clock, bus, self.reports)
         self.has_margins = bool(self.route_setting or infrastructure.sight or sections.overlap)
         """If so, nothing is granted in advance."""
 

@@ -42,8 +42,7 @@ class LockReports:
         for i, section, clear_at in path.locks(first, until, train.length):
             if clear_at <= passed:
                 continue
-            for other, _ in self._locks.grantees(section):
-                self.catch_up(other)
+            self.catch_up_on(section)
             if i < asked:
                 self._lock(train, section, clear_at, self._clock.now)
             else:
@@ -88,6 +87,12 @@ class LockReports:
                     else 0.0
                 )
                 self._release(train, section, min(motion.segment[0] + nanoseconds(seconds), now))
+
+    def catch_up_on(self, section: int) -> None:
+        """Report the release of a section, if that is due."""
+        for train, _ in self._locks.grantees(section):
+            if section in self._held.get(train, ()) or self._ahead.get(train):
+                self.catch_up(train)
 
     def repeat_locks(self) -> None:
         """Report again all that is held, for a new subscriber."""

@@ -11,7 +11,6 @@ from fishplate.sim.core.clock import Clock, nanoseconds
 from fishplate.sim.core.events import SwitchThrown
 from fishplate.sim.infrastructure import Infrastructure
 from fishplate.sim.interlocking.lock_reports import LockReports
-from fishplate.sim.interlocking.locks import Locks
 from fishplate.sim.interlocking.notices import SectionReleased
 from fishplate.sim.interlocking.refusals import SettingRoute
 from fishplate.sim.train import Train
@@ -23,10 +22,8 @@ Recent = dict[int, tuple[int, int]]
 class RouteSetting:
     """It exists only under rules that have such times."""
 
-    def __init__(
-        self, plant: Infrastructure, clock: Clock, bus: Bus, locks: Locks, reports: LockReports
-    ) -> None:
-        self._plant, self._clock, self._locks, self._reports = plant, clock, locks, reports
+    def __init__(self, plant: Infrastructure, clock: Clock, bus: Bus, reports: LockReports) -> None:
+        self._plant, self._clock, self._reports = plant, clock, reports
         rules = plant.scenario.rules
         self.release_ns, self.switch_ns = nanoseconds(rules.release), nanoseconds(rules.switch_time)
         self._setting_ns = nanoseconds(rules.route_setting)
@@ -59,8 +56,7 @@ class RouteSetting:
 
     def _times(self, train: Train, sections: Iterable[int]) -> Iterator[tuple[int, int]]:
         for section in sections:
-            for other, _ in self._locks.grantees(section):
-                self._reports.catch_up(other)
+            self._reports.catch_up_on(section)
             if (free := self._free.get(section)) and free[1] != train.number:
                 yield free
 

@@ -6,7 +6,7 @@ from fishplate.sim.traffic import tracking
 from fishplate.sim.traffic.mending import MOST_WORK, Mender
 from fishplate.sim.traffic.outlook import Outlook
 from fishplate.sim.traffic.planner import PURSE, Planner, goal_of
-from fishplate.sim.traffic.rules import Rule
+from fishplate.sim.traffic.rules import Rule, late_calls
 from fishplate.sim.traffic.schedule import Schedule
 from fishplate.sim.traffic.timing import Retiming
 from fishplate.sim.traffic.untangling import Untangler
@@ -66,7 +66,8 @@ class Control:
                 self.renew(train)
         self._mend(standing, replan=False)
         for left, train in enumerate(filter(self._finite, entering), -len(entering)):
-            planner.plan(schedule, train, None, None)
+            if planner.plan(schedule, train, None, None):
+                planner.earn(late_calls(train, schedule.plan(train.number)))
             if planner.share_left * PURSE >= -left * MOST_WORK or self.rule.rank(train):
                 self._mend([train], replan=False)
         if self.outlook.precedences.by_gate:

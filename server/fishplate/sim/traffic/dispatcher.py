@@ -53,7 +53,6 @@ class Dispatcher:
     def expect(self, train: Train) -> None:
         """A train is due to enter within ``LEAD_NS``."""
         if self._plans[train.number] is None:
-            self.control.planner.earn(train)
             self.news.of_train(train, Change.ALL)
 
     def replan(self, train: Train) -> None:

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from math import inf
 
-from fishplate.scenarios.model import Drive
 from fishplate.sim.traffic import tracking
 from fishplate.sim.traffic.course import Course
 from fishplate.sim.traffic.moves import Node
@@ -21,8 +20,8 @@ PURSE = 100_000
 """The work that may be done in a burst, in moves tried or retimed. That is about a second."""
 EARNED_PER_S = 1.0
 """What a simulated second adds to the purse. Only mending has to wait for it."""
-EARNED_PER_CALL = 50
-"""What a timed stop adds. A busy timetable needs that much for 99 % of them to be within 2 min."""
+EARNED_PER_LATE_CALL = 1500
+"""What a stop adds that is first planned late. A busy timetable needs that to run within 2 min."""
 
 
 def goal_of(plan: Plan) -> Goal:
@@ -51,11 +50,9 @@ class Planner:
         now, self.spent = self.outlook.now, self.spent + work
         self.full_at = min(max(self.full_at, now) + work / EARNED_PER_S, now + PURSE / EARNED_PER_S)
 
-    def earn(self, train: Train) -> None:
-        """Add to the purse for the timed stops of a train that is to enter."""
-        orders = (step.order for step in train.duty.itinerary.program.steps)
-        calls = sum(isinstance(order, Drive) and order.due is not None for order in orders)
-        self.full_at -= calls * EARNED_PER_CALL / EARNED_PER_S
+    def earn(self, late_calls: int) -> None:
+        """Add to the purse for a new plan that is late."""
+        self.full_at -= late_calls * EARNED_PER_LATE_CALL / EARNED_PER_S
 
     def plan(self, schedule: Schedule, train: Train, goal: Goal, course: Course | None) -> bool:
         """Plan a train from where it is, by default on the course that its program now gives."""

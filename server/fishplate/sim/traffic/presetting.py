@@ -33,20 +33,19 @@ class Presetting:
     def _preset(self, section: int) -> None:
         order, plant = self._schedule.sections[section], self._plant
         for due in order[1:3]:  # the first may be for an overlap, which can lie either way
-            train, move = (
-                self._trains[due.train],
-                self._schedule.plan(due.train).stages[due.stage].move,
-            )
-            if due.train != order[1].train or self._times.not_free(train, [section]):
-                return
-            settings = [
+            move = self._schedule.plan(due.train).stages[due.stage].move
+            needed = [
                 (toe, leg)
-                for element in move.elements
+                for element in (move.elements if due.train == order[1].train else ())
                 if element.switch_from is not None
                 for toe, leg in plant.switches_between(element.switch_from, element.way)
                 if plant.switch_section(toe) == section
             ]
-            for toe, leg in settings:
-                self._interlocking.preset(train, toe, leg)
-            if settings:
+            if needed:
+                train, lies = self._trains[due.train], self._interlocking.settings.leg
+                wrong = [(toe, leg) for toe, leg in needed if lies(toe) != leg]
+                for toe, leg in (
+                    wrong if wrong and not self._times.not_free(train, [section]) else ()
+                ):
+                    self._interlocking.preset(train, toe, leg)
                 return

@@ -15,6 +15,7 @@ from fishplate.sim.train import Train
 
 EARLY_WEIGHT = 0.01
 """What a second is worth to a train that is on time anyway. It only breaks ties."""
+ROUNDING_S = 60.0
 PATIENCE_S = 1800.0
 """A train's time counts double once it has waited this long, so that none waits for ever."""
 
@@ -82,6 +83,15 @@ class FirstCome(Rule):
 
 
 RULES = {"least_delay": LeastDelay(), "timetable": Rule(), "first_come": FirstCome()}
+
+
+def late_calls(train: Train, plan: Plan) -> int:
+    """At how many stops a train is planned to be late by more than a timetable's rounding."""
+    steps, allowed, count = train.duty.itinerary.program.steps, train.duty.shift_s + ROUNDING_S, 0
+    for stage in plan.stages:
+        if (stop := stage.move.stop) is not None and isinstance(order := steps[stop].order, Drive):
+            count += order.due is not None and stage.arrival > order.due + allowed
+    return count
 
 
 def _lateness(train: Train, plan: Plan) -> tuple[float, float, float]:

@@ -13,9 +13,9 @@ from fishplate.scenarios.readers.gtfs.railway import build
 from fishplate.scenarios.readers.gtfs.successions import successions_of
 from fishplate.scenarios.readers.gtfs.tables import Tables
 from fishplate.scenarios.readers.gtfs.trains import add_trains
-from fishplate.scenarios.readers.gtfs.workings import workings_of
+from fishplate.scenarios.readers.gtfs.workings import preset_for, workings_of
 from fishplate.scenarios.readers.imported import Imported, Request
-from fishplate.scenarios.readers.modes import MODES, preset_of
+from fishplate.scenarios.readers.modes import MODES
 
 
 def read(
@@ -37,7 +37,7 @@ def read(
         railway, runs = lay_on(base, workings, findings)
     if base is None or base.track_modes:
         block_length = min(MODES[mode].block_length for mode in used)
-        railway = replace(railway, block_length=block_length, preset=preset_of(used))
+        railway = replace(railway, block_length=block_length, preset=preset_for(workings))
     for name in tables.unread():
         if name == "pathways.txt":
             findings.leave_out("ways inside stations, so a change of platform takes no time", name)

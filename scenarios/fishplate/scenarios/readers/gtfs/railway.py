@@ -27,9 +27,8 @@ from fishplate.scenarios.readers.gtfs.stations import (
     TrackList,
     clear_of,
 )
-from fishplate.scenarios.readers.gtfs.workings import Working
+from fishplate.scenarios.readers.gtfs.workings import Working, preset_for
 from fishplate.scenarios.readers.imported import Imported
-from fishplate.scenarios.readers.modes import preset_of
 from fishplate.scenarios.units import KM_H
 from fishplate.track import Body, Layout, Network, Router, Spot, reverse
 
@@ -43,7 +42,7 @@ def build(
     lengths: dict[str, float] = defaultdict(float)
     for working in workings:
         lengths[working.mode] = max(lengths[working.mode], working.length)
-    signalling = PRESETS[preset_of(lengths)]
+    signalling = PRESETS[preset_for(workings)]
     demand = Demand(zip(workings, visits, strict=True), signalling, lengths)
 
     tracks = TrackList()

@@ -1,12 +1,14 @@
 """Workings: the trips that one train runs, one after another."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from fishplate.scenarios.errors import Findings, ScenarioError
-from fishplate.scenarios.model import Vehicle
+from fishplate.scenarios.model import Preset, Vehicle
 from fishplate.scenarios.readers.gtfs.successions import Succession
 from fishplate.scenarios.readers.gtfs.trips import Call, Frequency, Trip
+from fishplate.scenarios.readers.modes import preset_of
 
 LONGEST_LAYOVER_S = 3600
 """After a longer wait between the trips of a block, a train is taken to have gone to a depot."""
@@ -26,6 +28,18 @@ class Working(NamedTuple):
         """Of its train, in metres."""
         vehicles: tuple[Vehicle, ...] = self.trips[0].stated["vehicles"]
         return sum(vehicle.length for vehicle in vehicles)
+
+
+def preset_for(workings: list[Working]) -> Preset:
+    """That of the heaviest mode, or a metro's if its trains make most of the calls.
+
+    A main line can run under a metro's rules, but a busy metro cannot under a main line's.
+    """
+    calls = Counter[str]()
+    for working in workings:
+        trains = sum(times for _, _, times in working.frequencies) or 1
+        calls[working.mode] += trains * len(working.calls)
+    return preset_of(["subway"] if 2 * calls["subway"] > calls.total() else calls)
 
 
 def workings_of(
