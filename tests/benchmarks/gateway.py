@@ -42,6 +42,18 @@ def getters(sim, n):
         sim.vehicle.getDistance(train)
 
 
+def leaders(sim, n):
+    sim.simulationStep()
+    for train in sim.vehicle.getIDList():
+        sim.vehicle.getLeader(train, 5000)
+
+
+def one_signal(sim, n):
+    sim.simulationStep()
+    sim.trafficlight.getRedYellowGreenState("l0n9")
+    sim.trafficlight.getBlockingVehicles("l0n9", 0)
+
+
 def subscriptions(sim, n):
     if n == 0:
         for train in sim.vehicle.getIDList():
@@ -77,8 +89,17 @@ def compare(folder, lines):
     with connected(sumo) as theirs, connected([*GATEWAY, *arguments]) as ours:
         for sim in (theirs, ours):
             sim.simulationStep(float(sumo_peer.WARM_S))
-        for loop in (step, usual_loop, getters, subscriptions, context, control):
-            steps = max(4, 30 // lines) if loop in (getters, control) else 300 // ROUNDS
+        for loop in (
+            step,
+            usual_loop,
+            getters,
+            leaders,
+            one_signal,
+            subscriptions,
+            context,
+            control,
+        ):
+            steps = max(4, 30 // lines) if loop in (getters, leaders, control) else 300 // ROUNDS
             rates = [
                 [rate(sim, loop, n * steps, steps) for sim in (theirs, ours)] for n in range(ROUNDS)
             ]

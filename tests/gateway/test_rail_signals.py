@@ -2,9 +2,11 @@
 
 import pytest
 
+from support import needs
 from support.sumo_railways import (
     EAST,
     NORTH,
+    QUIET,
     SOUTH,
     WEST,
     answer,
@@ -17,6 +19,11 @@ from support.sumo_railways import (
 )
 
 MERGING = [train("a", NORTH), train("b", SOUTH, depart=5)]
+DEMO = {
+    "net.net.xml": "net-file",
+    "input_routes.rou.xml": "route-files",
+    "stops.add.xml": "additional-files",
+}
 
 
 def links_of(sim, links):
@@ -43,6 +50,24 @@ def test_signals_have_sumos_ids_and_links(both, railway):
     theirs, ours = both(script, [], railway=railway)
     assert ours == theirs
     assert any(len(lanes) == 2 for _, (lanes, _, _) in ours[0])
+
+
+def test_on_sumos_own_demonstration_each_train_keeps_to_its_route(servers):
+    files = (needs.shared(f"data/sumo/{name}") for name in DEMO)
+    options = [f"--{kind}={file}" for kind, file in zip(DEMO.values(), files, strict=True)]
+    seen = []
+    for sim in servers:
+        sim.load([*options, *QUIET])
+        sim.simulationStep(5.0)
+        signals, get = sim.trafficlight, sim.vehicle
+        links = {name: signals.getControlledLinks(name) for name in signals.getIDList()}
+        seen.append((links, {name: get.getRoute(name)[:12] for name in get.getIDList()}))
+    assert seen[1] == seen[0] and len(links) == 16
+    for time in range(10, 900, 10):
+        sim.simulationStep(float(time))
+        for name in get.getIDList():
+            assert get.getRoute(name)[get.getRouteIndex(name)] == get.getRoadID(name)
+    assert min(map(get.getDistance, get.getIDList())) > 1000
 
 
 def test_two_trains_contend_at_a_junction_and_then_follow_each_other(both):

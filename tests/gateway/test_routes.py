@@ -178,6 +178,40 @@ def test_a_train_added_at_0_has_its_rear_on_the_edge_before_or_else_moves_up(bot
     assert ours[1] == (*theirs[1][:2], 100)
 
 
+def test_a_train_that_cannot_enter_is_pending_and_then_late(both):
+    def script(sim):
+        clock, get = sim.simulation, sim.vehicle
+
+        def look():
+            never = clock.getStartingTeleportNumber(), clock.getCollidingVehiclesIDList()
+            return {"pending": clock.getPendingVehicles(), "never": never}
+
+        return history(sim, look, until=100), get.getDepartDelay("b"), get.getSpeedFactor("b")
+
+    trains = [train("a", NORTH), train("b", NORTH, depart=10, speedFactor=0.8)]
+    (theirs, *their_figures), (ours, *figures) = both(script, trains)
+    assert [value for value, _ in ours["pending"]] == [(), ("b",), ()]
+    assert figures == pytest.approx(their_figures, abs=1.5) and figures[1] == 0.8
+    assert_alike(theirs, ours)
+
+
+def test_a_platform_and_the_distance_to_it(both):
+    def script(sim):
+        stops = sim.busstop
+        sim.simulationStep()
+        calls = stops.getLaneID, stops.getStartPos, stops.getEndPos
+        places = (("north", 1000), ("a0", 300), ("a0", 100), ("south", 5))
+        seen = [call("North") for call in calls]
+        seen += (round(sim.vehicle.getDrivingDistance("a", *place), 3) for place in places)
+        calls = stops.getVehicleIDs, stops.getVehicleCount
+        return seen, history(sim, lambda: {call.__name__: call("North") for call in calls})
+
+    (their_seen, theirs), (seen, ours) = both(script, [CALLING])
+    assert seen == their_seen
+    assert len(ours["getVehicleIDs"]) == 3
+    assert_alike(theirs, ours)
+
+
 def test_a_removed_train_has_arrived_at_once(both):
     def script(sim):
         seen = []

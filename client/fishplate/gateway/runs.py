@@ -11,6 +11,7 @@ from fishplate.gateway.domains.catalogue import Catalogue
 from fishplate.gateway.domains.domain import Domain
 from fishplate.gateway.domains.journeys import Journeys
 from fishplate.gateway.domains.persons import Persons
+from fishplate.gateway.domains.platforms import Platforms
 from fishplate.gateway.domains.signals import Signals
 from fishplate.gateway.domains.tracks import Tracks
 from fishplate.gateway.domains.vehicles import Vehicles
@@ -102,5 +103,5 @@ def _domains(rail: Railway) -> dict[int, Domain]:
         0xA6: catalogue.routes(),
         0xAA: tracks.edges(),
         0xAE: persons.domain(),
-        0xAF: persons.stopping_places(),
+        0xAF: Platforms(rail).domain(),
     }

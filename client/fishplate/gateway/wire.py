@@ -17,6 +17,7 @@ RESPONSE = 0x10
 """The offset from a command's number to the number of its response."""
 
 _POSITION, _POLYGON, _UBYTE, _BYTE, _INT, _DOUBLE = 0x01, 0x06, 0x07, 0x08, 0x09, 0x0B
+_ON_EDGE = 0x04
 _STRING, _STRINGS, _COMPOUND, _COLOR = 0x0C, 0x0E, 0x0F, 0x11
 
 UBYTE, INT, DOUBLE = Struct("!B"), Struct("!i"), Struct("!d")
@@ -57,11 +58,15 @@ class Reader:
         """A typed value, or those of a compound, which must have one of ``shapes``.
 
         They are separated by ``|``, and have a letter for each value: s for a string, d a double,
-        i any integer, l a list of strings and c a color.
+        i any integer, l a list of strings and c a color. The letter e is an edge and a position on
+        it, with the kind of distance to there that is wanted.
         """
         kind = self.raw(UBYTE)
         if kind == _COMPOUND:
-            typed = [self._value(self.raw(UBYTE)) for _ in range(self.raw(INT))]
+            count, typed = self.raw(INT), list[tuple[str, Any]]()
+            while len(typed) < count:
+                typed.append(self._value(self.raw(UBYTE)))
+                count -= typed[-1][0] == "e"  # the kind of distance counts, but has no type
         else:
             typed = [self._value(kind)]
         if "".join(letter for letter, _ in typed) not in shapes.split("|"):
@@ -76,6 +81,9 @@ class Reader:
             return "s", self.text()
         if kind == _STRINGS:
             return "l", [self.text() for _ in range(self.raw(INT))]
+        if kind == _ON_EDGE:
+            edge, position, _lane = self.text(), self.raw(DOUBLE), self.raw(UBYTE)
+            return "e", (edge, position, self.raw(UBYTE))
         if kind == _COLOR:
             return "c", tuple(self.raw(UBYTE) for _ in range(4))
         raise Unsupported(f"values of type 0x{kind:02x} are not implemented")

@@ -33,6 +33,8 @@ class Journeys:
             0x54: self._route,  # getRoute
             0x69: self._route_index,  # getRouteIndex
             0x3A: self._departure,  # getDeparture
+            0x3B: self._depart_delay,  # getDepartDelay
+            0x5E: of(lambda service: wire.double(service.speed_factor)),  # getSpeedFactor
             0x7A: self._waiting_time,  # getWaitingTime
             0x70: self._signals_ahead,  # getNextTLS
             0xB5: lambda train: wire.integer(stops.state(train)),  # getStopState
@@ -42,6 +44,7 @@ class Journeys:
         return {
             0x74: ("i", self._stops),  # getStops
             0x7E: ("s", self._parameter),  # getParameter
+            0x83: ("e", self._driving_distance),  # getDrivingDistance
         }
 
     def setters(self) -> dict[int, Action]:
@@ -73,6 +76,19 @@ class Journeys:
         self._sim.row(train)
         log = self._services.logs.get(train)
         return wire.double(log.entered if log else NO_VALUE)
+
+    def _depart_delay(self, train: str) -> bytes:
+        service, log = self._services.of(train), self._services.logs.get(train)
+        return wire.double((log.entered if log else self._sim.time) - service.depart)
+
+    def _driving_distance(self, train: str, place: tuple[str, float, int]) -> bytes:
+        """Along the route, to where that next passes a place."""
+        services, edge = self._services, self._sim.edges[place[0]]
+        index, metres = services.front(train)
+        starts, edges = services.starts(train), services.of(train).edges
+        steps = range(index, len(edges) if train in services.logs else index)
+        ahead = (starts[step] + place[1] - metres for step in steps if edges[step] == edge.id)
+        return wire.double(next((distance for distance in ahead if distance >= 0), NO_VALUE))
 
     def _waiting_time(self, train: str) -> bytes:
         self._sim.row(train)

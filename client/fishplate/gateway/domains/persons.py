@@ -1,4 +1,4 @@
-"""TraCI's persons, and the stopping places where they wait."""
+"""TraCI's persons."""
 
 from functools import partial
 from typing import Any
@@ -17,7 +17,7 @@ PLATFORM_M = 500.0
 
 
 class Persons:
-    """The person and stopping place domains.
+    """The person domain.
 
     A person whom a script adds is held back while their stages are appended, and is sent to the
     world at the next step.
@@ -43,14 +43,6 @@ class Persons:
             0xC4: ("idss|ilddds|isss", self._append_stage),  # appendWaitingStage and the like
         }
         return Domain("person", lambda: self._under_way, getters, setters)
-
-    def stopping_places(self) -> Domain:
-        def waiting(station: str) -> bytes:
-            if station not in self._stations():
-                raise unknown("BusStop", station)
-            return wire.integer(self._sim.field("platforms").get(station, 0))
-
-        return Domain("stopping place", self._stations, {0x67: waiting})  # getPersonCount
 
     def aboard(self, train: str) -> list[str]:
         """Who rides in a train."""

@@ -15,6 +15,10 @@ _LISTS = {
     "stop ending": (0x6A, 0x6B),
     "departed persons": (0x24, 0x25),
     "arrived persons": (0x26, 0x27),
+    # Scripts look out for these three, which are always empty here.
+    "teleport starting": (0x75, 0x76),
+    "teleport ending": (0x77, 0x78),
+    "colliding": (0x80, 0x81),
 }
 """For each list, the variable numbers that give its length and its ids."""
 _ENTRIES = {
@@ -47,6 +51,7 @@ class SimulationDomain:
             0x7B: lambda _: wire.double(sim.step_length),  # getDeltaT
             0x1D: lambda _: wire.double(-1.0 if sim.end is None else sim.end),  # getEndTime
             0x7D: lambda _: wire.integer(sim.expected()),  # getMinExpectedNumber
+            0x94: lambda _: wire.strings(self._pending()),  # getPendingVehicles
             0x7C: lambda _: self._boundary(),  # getNetBoundary
         }
         for name, (number, ids) in _LISTS.items():
@@ -71,6 +76,11 @@ class SimulationDomain:
     def _getters(self, name: str) -> tuple[Getter, Getter]:
         lists = self._lists
         return lambda _: wire.integer(len(lists[name])), lambda _: wire.strings(lists[name])
+
+    def _pending(self) -> list[str]:
+        """The trains that were due in some step that has been taken, and could not enter."""
+        booked = self._sim.client.get_timetable(until=self._sim.now) if self._sim.steps else []
+        return [train["id"] for train in booked if train["state"] == "due"]
 
     def _boundary(self) -> bytes:
         points = (point for track in self._sim.network["tracks"] for point in track["points"])

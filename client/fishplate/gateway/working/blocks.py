@@ -6,8 +6,8 @@ end of its block.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from functools import cached_property
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import cached_property, partial
 from typing import NamedTuple
 
 from fishplate.gateway.source import Link, Source
@@ -31,18 +31,27 @@ class Comer(NamedTuple):
     """Whether it is near enough for SUMO to count it as approaching, with no stop in between."""
 
 
-class _Survey(NamedTuple):
-    holders: dict[Part, list[str]]
-    bodies: dict[str, list[Part]]
-    """By train, what it stands on."""
-    nearest: dict[Link, Comer]
+class _View(NamedTuple):
+    """One train, in one step."""
+
+    held: list[Part]
+    body: list[Part]
+    due: dict[Link, Comer]
 
 
 class Blocks:
-    """Answers for one link at a time, from one look at all the trains in each step."""
+    """Answers for one link at a time. It looks only at the trains whose routes come that way."""
 
     def __init__(self, sim: SteppedWorld, source: Source, services: Services) -> None:
         self._sim, self._source, self._services = sim, source, services
+        self._users: dict[Part | None, dict[str, None]] = defaultdict(dict)
+        """The trains on the network whose routes have a part. Under None, those that may stray."""
+        self._uses: dict[str, set[Part | None]] = {}
+        self._roster: Collection[str] | None = None
+        """The trains that these two are up to date for."""
+        services.on_change.append(self._forget)
+        services.on_leave.append(lambda train, _: self._forget(train))
+        sim.listeners.append(lambda e: self._forget(e["train"]) if e["kind"] == "moved" else None)
 
     @cached_property
     def at(self) -> dict[tuple[str, str], tuple[str, Link]]:
@@ -52,7 +61,12 @@ class Blocks:
 
     def nearest(self, link: Link) -> Comer | None:
         """The next train that is due at a link, if one is in sight."""
-        return self._survey().nearest.get(link)
+
+        def find() -> Comer | None:
+            views = (view for _, view in self._views([self._sim.edges[link.edge].track]))
+            return min((view.due[link] for view in views if link in view.due), default=None)
+
+        return self._sim.remembered(("nearest", link), find)
 
     def approaching(self, link: Link) -> Comer | None:
         comer = self.nearest(link)
@@ -60,9 +74,8 @@ class Blocks:
 
     def holding(self, link: Link) -> list[str]:
         """The trains that hold the block beyond a link, but for one that approaches it."""
-        holders, comer = self._survey().holders, self.approaching(link)
-        found = {train: None for part in self.block(link) for train in holders.get(part, ())}
-        return [train for train in found if not (comer and train == comer.train)]
+        comer = self.approaching(link)
+        return [t for t in self._holders(self.block(link)) if not (comer and t == comer.train)]
 
     def blocking(self, link: Link) -> list[str]:
         """The trains that hold the block beyond a link, or that would be met head on further on.
@@ -71,20 +84,20 @@ class Blocks:
         """
         found, comer = self.holding(link), self.nearest(link)
         if not (comer and comer.asks):
-            block, bodies = set(self.block(link)), self._survey().bodies
-            found = [train for train in found if not block.isdisjoint(bodies[train])]
-        oncoming = (
-            (train for train in self._head_on(comer) if train != comer.train) if comer else ()
-        )
-        return list(dict.fromkeys([*found, *oncoming]))
+            block = set(self.block(link))
+            found = [train for train in found if not block.isdisjoint(self._view(train).body)]
+        if comer:
+            found += (train for train in self._head_on(comer) if train != comer.train)
+        return list(dict.fromkeys(found))
 
     def contenders(self, link: Link) -> Iterator[tuple[str, Link, Comer]]:
         """The other links, with their signals, where a train asks for part of this one's block."""
-        own, comer = set(self.block(link)), self.approaching(link)
-        for other, rival in self._survey().nearest.items():
-            if rival.asks and other != link and not (comer and comer.train == rival.train):
-                if other.edge != link.edge and not own.isdisjoint(self.block(other)):
-                    yield self.at[other.edge, other.onward][0], other, rival
+        own, comer = self.block(link), self.approaching(link)
+        for train, view in self._views(own):
+            for other, rival in () if comer and comer.train == train else view.due.items():
+                if rival.asks and other.edge != link.edge and self.nearest(other) == rival:
+                    if not set(own).isdisjoint(self.block(other)):
+                        yield self.at[other.edge, other.onward][0], other, rival
 
     def goes_first(self, link: Link, comer: Comer, other: Link, rival: Comer) -> bool:
         """Whether the dispatcher has a rival go first. If neither waits, the nearer does."""
@@ -93,7 +106,7 @@ class Blocks:
             if self.cleared_for(where) == who.train:
                 return answer
         for who, ahead, answer in ((comer, rival, True), (rival, comer, False)):
-            plan = sim.remembered(("plan", who.train), lambda: sim.client.get_plan(who.train))  # noqa: B023
+            plan = sim.remembered(("plan", who.train), partial(sim.client.get_plan, who.train))
             if any(wait["for"] == ahead.train for wait in plan["waits"]):
                 return answer
         return rival < comer
@@ -139,7 +152,7 @@ class Blocks:
 
     def _head_on(self, comer: Comer) -> Iterator[str]:
         """The trains that come the other way with no place to pass them after a link."""
-        edges, services, holders = self._sim.edges, self._services, self._survey().holders
+        edges, services = self._sim.edges, self._services
         route, against = services.of(comer.train).edges, list[str]()
         in_block = self._block_end(route, comer.step + 1) - comer.step
         for step in range(comer.step + 1, len(route)):
@@ -148,35 +161,57 @@ class Blocks:
             if twin == edge or twin.id == route[step - 1]:  # one-way track, or it turns
                 return
             against.append(twin.id)
-            for train in holders.get(edge.track, ()):
+            for train in self._holders([edge.track]):
                 own, (index, _) = services.of(train).edges, services.front(train)
                 onward = own[index : self._block_end(own, index) + len(against)]
                 if set(against[min(in_block, len(against)) - 1 :]) <= set(onward):
                     yield train
 
-    def _survey(self) -> _Survey:
-        return self._sim.remembered("blocks", self._look)
+    def _holders(self, parts: list[Part]) -> list[str]:
+        return [train for train, view in self._views(parts) if not {*parts}.isdisjoint(view.held)]
 
-    def _look(self) -> _Survey:
+    def _views(self, parts: Iterable[Part]) -> Iterator[tuple[str, _View]]:
+        """The trains on the network that may come to any of some parts, in the order of entry."""
         sim, services = self._sim, self._services
-        holders: dict[Part, list[str]] = defaultdict(list)
-        bodies: dict[str, list[Part]] = {}
-        nearest: dict[Link, Comer] = {}
-        columns = map(sim.field, ("speed", "length", "authority"))
-        for train, speed, length, authority in zip(sim.trains(), *columns, strict=False):
-            index, metres = services.front(train)
-            edges, starts = services.of(train).edges, services.starts(train)
-            tail = min(services.index(train, metres - length + 2 * TOUCH_M), index)
-            for part in self._parts(edges, tail, self._block_end(edges, index)):
-                holders[part].append(train)
-            bodies[train] = self._parts(edges, tail, index)
-            stop = next((step for step, _ in services.stops_ahead(train)), len(edges))
-            for step in range(index, len(edges) - 1):
-                distance = starts[step + 1] - metres
-                asks = step <= index + (speed > 0) or distance <= authority + TOUCH_M
-                if not asks and distance > authority + SIGHT_M:
-                    break
-                if found := self.at.get((edges[step], edges[step + 1])):
-                    comer = Comer(distance, train, step, asks and step < stop)
-                    nearest[found[1]] = min(nearest.get(found[1], comer), comer)
-        return _Survey(holders, bodies, nearest)
+        if (roster := sim.trains()) is not self._roster:
+            for train in (each for each in roster if each not in self._uses):
+                services.front(train)
+                edges, strays = services.of(train).edges, not services.of(train).fixed
+                uses: set[Part | None] = {None}
+                if not (strays or train in sim.jumped):
+                    uses = {*self._parts(edges, 0, len(edges) - 1)}
+                self._uses[train] = uses
+                for part in uses:
+                    self._users[part][train] = None
+            self._roster = roster
+        trains = {train for part in (*parts, None) for train in self._users.get(part, ())}
+        return (
+            (train, self._view(train)) for train in sorted(trains, key=lambda t: sim.row(t) or 0)
+        )
+
+    def _forget(self, train: str) -> None:
+        for part in self._uses.pop(train, ()):
+            del self._users[part][train]
+        self._roster = None
+
+    def _view(self, train: str) -> _View:
+        return self._sim.remembered(("view", train), partial(self._look_at, train))
+
+    def _look_at(self, train: str) -> _View:
+        sim, services, row = self._sim, self._services, self._sim.row(train)
+        speed, length, authority = (
+            sim.field(name)[row] for name in ("speed", "length", "authority")
+        )
+        index, metres = services.front(train)
+        edges, starts, due = services.of(train).edges, services.starts(train), dict[Link, Comer]()
+        stop = next((step for step, _ in services.stops_ahead(train)), len(edges))
+        for step in range(index, len(edges) - 1):
+            distance = starts[step + 1] - metres
+            asks = step <= index + (speed > 0) or distance <= authority + TOUCH_M
+            if not asks and distance > authority + SIGHT_M:
+                break
+            if found := self.at.get((edges[step], edges[step + 1])):
+                due.setdefault(found[1], Comer(distance, train, step, asks and step < stop))
+        tail = min(services.index(train, metres - length + 2 * TOUCH_M), index)
+        held = self._parts(edges, tail, self._block_end(edges, index))
+        return _View(held, self._parts(edges, tail, index), due)

@@ -86,11 +86,12 @@ class Lights:
         blocks, comer = self._blocks, self._blocks.approaching(link)
         if comer is None or blocks.blocking(link):
             return []
+        bound = self._constraints.binding(blocks.at[link.edge, link.onward][0], comer.train)
         return [
             rival.train
             for name, other, rival in blocks.contenders(link)
             if not self._hindered(name, other, rival)
-            and (not first or blocks.goes_first(link, comer, other, rival))
+            and (not first or bound or blocks.goes_first(link, comer, other, rival))
         ]
 
     def _hindered(self, signal: str, link: Link, comer: Comer) -> bool:
