@@ -63,6 +63,16 @@ def test_the_timetable_rule_keeps_the_booked_order_behind_a_late_train(rule, ord
         ]
 
 
+def test_under_first_come_trains_that_enter_at_speed_keep_their_order():
+    first = eastbound("first", at=on("b0.0", 160), depart_speed=10)
+    second = eastbound("second", at=on("b0.1", 160), depart_speed=10, depart=4)
+    with ruled("first_come", first, second) as sim:
+        foretold = sim.get_plan("first")["calls"][0]["arrival"]
+        ends = meets.ends(sim)
+    assert [*ends] == ["first", "second"]
+    assert ends["first"] == pytest.approx(foretold)
+
+
 @pytest.mark.parametrize("seed", range(8))
 def test_a_higher_priority_runs_as_if_it_were_alone(seed):
     line, tables = meets.random_meets(seed, 5, 3)

@@ -4,11 +4,11 @@ from pathlib import Path
 
 import pytest
 
-from benchmarks.workloads import on, table
+from benchmarks.workloads import drive, on, table
 from fishplate.lab import embed
 from fishplate.scenarios import load
 from support.events import pick, times
-from support.lines import LEAVE, events, wait, world
+from support.lines import LEAVE, TURN, events, wait, world
 from support.named_line import NAMED_LINE
 
 CASES = Path(__file__).with_name("cases")
@@ -82,6 +82,13 @@ def test_trains_that_were_to_meet_in_a_loop_that_is_closed_run_in_turn():
     with world(NAMED_LINE) as sim:
         sim.close_track(on("loop", 30), on("loop", 770))
         assert len(events(sim, 3000, "leave")) == 2
+
+
+def test_trains_with_no_way_through_do_not_wake_each_other_for_ever():
+    back = drive(on("main", 0), via=[on("q1", 100)], stop=False)
+    with embed((CASES / "no_way_through.snapshot").read_bytes()) as sim:
+        sim.set_program("t2", [drive(on("e0", 625)), TURN, back, LEAVE])
+        assert events(sim, 3600, "deadlock")
 
 
 def yard(*trains):

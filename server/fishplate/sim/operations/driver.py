@@ -164,16 +164,17 @@ def _begin_segment(rail: Railway, train: Train, s: float, v: float) -> int:
 
 def _roll_in(rail: Railway, train: Train, s: float) -> float:
     """Give a train that has just entered as much as is safe of the speed that it would like."""
-    motion, wish = train.motion, train.duty.take_rolling()
-    while train.duty.wants_to_move:
+    motion, duty, v = train.motion, train.duty, 0.0
+    while duty.wants_to_move:
         _look(rail, train, s, reached(s))
         envelope = motion.envelope
-        v = min(wish, train.wanted_speed(envelope.limit))
-        if v * v / 2 + envelope.brake * reached(s) < motion.ask_curve:
-            motion.put_at(s, v := min(v, envelope.fastest(reached(s))))
-            return v
+        wish = min(duty.rolling, train.wanted_speed(envelope.limit))
+        if wish * wish / 2 + envelope.brake * reached(s) < motion.ask_curve:
+            motion.put_at(s, v := min(wish, envelope.fastest(reached(s))))
+            break
         _ask(rail, train)
-    return 0.0
+    duty.note_rolled_in()
+    return v
 
 
 def _pass_marks(rail: Railway, train: Train, front: float, v: float) -> None:

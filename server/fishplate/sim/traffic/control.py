@@ -40,8 +40,11 @@ class Control:
         trial.schedule.commit()
         self._take_over(trial)
 
-    def plan(self, trains: Iterable[Train], *, in_turn: bool = False) -> None:
-        """Plan some trains anew: those on the track first, by rank and time or ``in_turn``."""
+    def plan(self, trains: Iterable[Train], *, in_turn: bool = False, alone: bool = False) -> None:
+        """Plan some trains anew: those on the track first, by rank and time or ``in_turn``.
+
+        With ``alone``, a trial is left useless as soon as other trains would lose their plans.
+        """
         schedule, planner, trains = self.schedule, self.planner, list(trains)
         if not in_turn and len(trains) > 1:
             trains.sort(key=lambda t: (-self.rule.rank(t), self.outlook.ready(t), t.number))
@@ -56,6 +59,8 @@ class Control:
         planned = self._one_by_one(standing)
         for train in standing:
             if train not in planned and not self._ahead_of_followers(train):
+                if alone:
+                    return
                 stopped = self.untangler.clear_the_way(schedule, train)
                 standing += [other for other in stopped if other not in standing]
                 for other in stopped:

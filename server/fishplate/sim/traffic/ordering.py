@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from fishplate.sim.core.errors import Refused
 from fishplate.sim.traffic.control import Control
 from fishplate.sim.traffic.precedence import Precedence
+from fishplate.sim.traffic.untangling import SMALL_GROUP
 from fishplate.sim.train import Train
 from fishplate.track import Spot
 
@@ -59,10 +60,13 @@ def _is_due(control: Control, order: Precedence, train: Train) -> bool:
 def _keeping_order(control: Control, order: Precedence | None, trains: Sequence[Train]) -> Control:
     """A trial in which the trains keep every order, and all are as sure to get through."""
     assert order is not None
+    plans = (control.schedule.peek(train.number) for train in trains)
+    finite = all(plan is None or plan.complete for plan in plans)
+    crowded = finite and len(control.outlook.fleet.on_track) > SMALL_GROUP
     ways: list[Callable[[Control], object]] = [
         lambda trial: trial.plan_in_turn(trains),
-        lambda trial: trial.plan(trains, in_turn=True),
-        lambda trial: trial.plan(trains[::-1], in_turn=True),
+        lambda trial: trial.plan(trains, in_turn=True, alone=crowded),
+        lambda trial: trial.plan(trains[::-1], in_turn=True, alone=crowded),
     ]
     stuck: list[Train] = []
     for way in ways:

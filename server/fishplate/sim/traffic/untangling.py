@@ -94,8 +94,10 @@ class Untangler:
                 self.blockers[member.number] = tuple(t.number for t in group if t not in stopped)
             if member in (group[hop.train] for hop in hops):
                 _end_at_a_stop(draft, draft.plan(member.number))
-        draft.commit()
-        return list({group[hop.train]: None for hop in hops})
+        moved = [t for t in group if _stages(draft, t) > _stages(schedule, t)]
+        if moved:  # otherwise it would wake trains that can do nothing but ask for this again
+            draft.commit()
+        return moved
 
     def drop_the_far_future(self, schedule: Schedule) -> None:
         """End every plan where it would wait for an unknown time."""
@@ -181,6 +183,11 @@ class Untangler:
             for later in schedule.after(reservation)[:1]:
                 retiming.touch(schedule.plan(later.train), later.stage)
         retiming.run()
+
+
+def _stages(schedule: Schedule, train: Train) -> int:
+    plan = schedule.peek(train.number)
+    return len(plan.stages) if plan else 0
 
 
 def _end_at_a_stop(schedule: Schedule, plan: Plan) -> None:

@@ -191,10 +191,9 @@ class Duty(Struct, gc=False):
         """Remember a caution, by positions on the train's path, or forget it."""
         self.caution = caution
 
-    def take_rolling(self) -> float:
-        """The speed at which it would like to enter. It is asked for once."""
-        speed, self.rolling = self.rolling, 0.0
-        return speed
+    def note_rolled_in(self) -> None:
+        """Note that it has entered at whatever speed it could."""
+        self.rolling = 0.0
 
     def note_grant(self) -> None:
         """Note that the train has been granted more track."""
