@@ -1,12 +1,15 @@
 """Whatever clients send: no overlap, no switch moved under a train, no signal passed at red."""
 
 import random
+from itertools import pairwise
 
 import pytest
 
+from benchmarks.workloads import table
 from fishplate.lab import embed
 from fishplate.scenarios import loads
 from support.chaos import GREATEST_RATE, Meddler, random_layout
+from support.lines import LEAVE, plain, train, wait, world
 from support.orders import assert_orders_have_no_cycle
 from support.safety import Inspector
 
@@ -20,7 +23,7 @@ def meddle(seed, rounds):
     with embed(loads(random_layout(rng))) as sim:
         meddler = Meddler(sim, seed)
         meddler.populate(4)
-        inspector, events = Inspector(sim, GREATEST_RATE), []
+        inspector, events = Inspector(sim, GREATEST_RATE, sim.engine.scenario.rules.switch_time), []
         sim.engine.listeners.append(events.extend)
 
         def look():
@@ -39,12 +42,12 @@ def meddle(seed, rounds):
             yield sim
 
 
-@pytest.mark.parametrize("seed", range(30))
+@pytest.mark.parametrize("seed", [*range(30), 75, 85, 94, 214])
 def test_random_commands_on_random_layouts_are_safe(seed):
     for sim in meddle(seed, 120):
-        for train in sim.get_trains():
-            assert sim.explain(train)["message"]
-            assert sim.get_braking_distance(train) <= sim.get_train(train)["authority"] + 1e-4
+        for name in sim.get_trains():
+            assert sim.explain(name)["message"]
+            assert sim.get_braking_distance(name) <= sim.get_train(name)["authority"] + 1e-4
 
 
 @pytest.mark.parametrize("seed", range(100, 112))
@@ -53,12 +56,46 @@ def test_a_snapshot_after_random_commands_goes_on_alike_and_nothing_stands_unexp
     with embed(state) as sim:
         sim.step(300)
         with embed(sim.save_state()) as copy:
-            for world in (sim, copy):
-                world.step(600)
+            for each in (sim, copy):
+                each.step(600)
             assert copy.engine.world.save() == sim.engine.world.save()
-        for train in sim.get_trains():
-            stands = sim.get_speed(train) == 0 and sim.get_train(train)["accel"] == 0
-            assert not stands or sim.explain(train)["reason"] not in ON_ITS_WAY
+        for name in sim.get_trains():
+            stands = sim.get_speed(name) == 0 and sim.get_train(name)["accel"] == 0
+            assert not stands or sim.explain(name)["reason"] not in ON_ITS_WAY
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_no_train_is_cleared_to_a_signal_whose_overlap_another_is_in(seed):
+    rng, overlap = random.Random(seed), 180
+    rules = f'[signalling]\npreset = "{rng.choice(["three_aspect", "four_aspect"])}"\n'
+    signals = sorted(rng.sample(range(500, 9500, 100), 14))
+    stops = ([rng.uniform(2000, 9000), wait(rng.uniform(0, 200)), 9990, LEAVE] for _ in range(6))
+    trains = (train(f"t{n}", 250, *program, depart=n) for n, program in enumerate(stops))
+    with world(rules, plain(signals=signals, generate_signals=False), *trains) as sim:
+        tight = 0
+        while sim.get_summary()["left"] < 6:
+            sim.step(rng.uniform(0, 8))
+            for name in sim.get_trains():
+                sim.set_speed(name, rng.choice([None] * 8 + [0, 15]))
+            for ahead, behind in pairwise(map(sim.get_train, sim.get_trains())):
+                end = behind["x"] + behind["authority"]
+                signal = next((at for at in signals if at >= end - 1e-3), None)
+                if signal is not None and end > signals[0] + 1e-3:
+                    assert ahead["x"] - ahead["length"] >= signal + overlap - 1e-3
+                    tight += ahead["x"] - ahead["length"] < signal + overlap + 200
+    assert tight
+
+
+def test_the_inspector_finds_a_train_on_a_switch_that_is_still_moving():
+    text = 'layout.drawing = "     ---\\n    /\\n----------"\n'
+    with world(text, table("train", id="a", at=[1, 3], facing="east", accel=1)) as sim:
+        inspector = Inspector(sim, GREATEST_RATE, switch_time=60)
+        sim.step(1, events=True)
+        sim.set_speed("a", 10)
+        inspector.look([{"kind": "switch", "switch": "P1", "time": 0}])
+        with pytest.raises(AssertionError, match="as it moves"):
+            for _ in range(30):
+                inspector.look(sim.step(1, events=True).events)
 
 
 def test_the_inspector_finds_an_overlap_and_a_switch_moved_under_a_train():

@@ -10,8 +10,10 @@ TOUCH = 1e-4
 class Inspector:
     """Call ``look`` after every command and step, with the events since the last look."""
 
-    def __init__(self, sim, greatest_rate):
-        self.sim, self.rate = sim, greatest_rate
+    def __init__(self, sim, greatest_rate, switch_time=0.0):
+        self.sim, self.rate, self.switch_time = sim, greatest_rate, switch_time
+        self.moving = {}
+        """By switch that a route or a client has thrown, when it will have moved."""
         self.network = sim.get_network()
         self.drawn = self.network["kind"] == "drawing"
         self.unit = self.network["cell"] if self.drawn else 1.0
@@ -48,12 +50,25 @@ class Inspector:
                 point = self.switches[event["switch"]]
                 for name in bodies.keys() - placed - coupled:
                     assert not _covers(bodies[name], point), f"{event} moved under {name}"
+        self._check_moving_switches(events, frame.time, bodies, placed | changed)
         seconds = frame.time - self.time
         for name in trains.keys() & self.before.keys() - changed:
             self._check_motion(name, self.before[name], trains[name], seconds)
         self.before, self.time = trains, frame.time
         pairs = zip(self.network["signals"], frame["signals"], strict=True)
         self.red = [(info, state["held"]) for info, state in pairs if state["aspect"] == "red"]
+
+    def _check_moving_switches(self, events, time, bodies, placed):
+        """A train that is put down sets the switches under it and ahead of it at once."""
+        for event in events:
+            if event["kind"] == "switch":
+                self.moving[event["switch"]] = event["time"] + self.switch_time
+        self.moving = {name: end for name, end in self.moving.items() if end > time and not placed}
+        for switch in self.moving:
+            for name, body in bodies.items():
+                assert not _covers(body, self.switches[switch]), (
+                    f"{name} is on {switch} as it moves"
+                )
 
     def _check_motion(self, name, old, new, seconds):
         run = new["odometer"] - old["odometer"]

@@ -309,6 +309,8 @@ class Authority:
         """Move the switches of a route that is clear, and say if it cannot be granted yet."""
         first = train.path.granted
         sections = [section for _, section, _ in train.path.locks(first, until, 0.0)]
+        if train.path.elements[first].switch_from is not None:  # it may lie in the section before
+            sections.append(train.path.elements[first - 1].section)
         if (refusal := times.not_free(train, sections)) is None:
             self._throw_for(train, first, until)
             refusal = times.not_set(train, sections)

@@ -10,7 +10,7 @@ from math import inf
 from msgspec import structs
 
 from fishplate.scenarios.model import Drive
-from fishplate.scenarios.programs.itinerary import Itinerary, Placement
+from fishplate.scenarios.programs.itinerary import Itinerary, Placement, Unworkable
 from fishplate.scenarios.programs.steps import MOVES
 from fishplate.sim.dynamics.ride import Ending
 from fishplate.sim.dynamics.running import Run, shared
@@ -125,8 +125,12 @@ class Course:
         elif action in MOVES:
             yield from self._routes(node)
         else:
-            after = self.itinerary.standing(index, self._rejoined(index, placement))
-            yield 0.0, partial(self.placing, self.program.after(index), after, 1)
+            try:
+                after = self.itinerary.standing(index, self._rejoined(index, placement))
+            except Unworkable:  # the order will fail when the train comes to it
+                yield 0.0, partial(Move, "pause", node, (), Run())
+            else:
+                yield 0.0, partial(self.placing, self.program.after(index), after, 1)
 
     def along(self, node: Node, route: Route) -> Move:
         """The move over a route that has no goal on it."""

@@ -75,6 +75,8 @@ class Untangler:
         stopped = [t for k, t in enumerate(group) if k not in solution.solved]
         if 0 in solution.solved:  # if it is not moved on after all, that is for their sake
             self.blockers[train.number] = tuple(t.number for t in stopped or group[1:])
+        elif not train.on_track:
+            return []  # it stays out, so nobody need move for it
         if (at_once and stopped) or any(t.number in self.live for t in stopped if t is not train):
             if not at_once and train.on_track:
                 self.live.pop(train.number, None)
