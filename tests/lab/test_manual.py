@@ -1,4 +1,4 @@
-"""A fresh project outside the checkout follows the pages on testing, experiments and reports."""
+"""A fresh project outside the checkout follows the pages on testing, experiments and results."""
 
 import shlex
 import sys
@@ -43,6 +43,14 @@ def test_reports(tmp_path, cli):
     succeed([sys.executable, "-c", *blocks(page, "python")], tmp_path)
     pages = [path.read_text(encoding="utf-8") for path in tmp_path.glob("*.html")]
     assert [text.count('class="plot"') > 1 for text in pages] == [True] * 4
+
+
+def test_delays(tmp_path, cli):
+    page = "docs/delays.md"
+    (script,) = write_named_blocks(page, tmp_path)
+    assert cli(*shlex.split(*blocks(page, "sh"))[1:])[0] == 0
+    assert succeed([sys.executable, "-c", script], tmp_path) == blocks(page, "text")[0]
+    assert [row["kind"] for row in rows(tmp_path / "delays.csv")] == ["primary", *["knock_on"] * 2]
 
 
 def test_the_study_gives_the_pages_figures_and_answer(tmp_path):

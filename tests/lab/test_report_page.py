@@ -106,15 +106,26 @@ def test_it_leads_with_the_facts_and_says_who_delayed_whom(show):
     facts = report.facts()
     assert facts["On time"] == ("25%", "of 4 timed arrivals")
     assert facts["Worst delay"] == ("8 min 40 s", "101 at [4200, 0]")
-    assert facts["Held up"] == ("9 min 54 s", "in all, over 2 trains")
+    assert facts["Time lost"] == ("11 min 4 s", "by 2 trains, 12.7% as knock-on")
     assert "Counted as on time: up to 15 s late" in report.text("header")
     assert report.table("[aria-label='Who delayed whom']") == [
         {
             "Train in the way": "101",
-            "Others stood": "1 min 4 s",
-            "Who stood for it": "202 (1 min 4 s)",
-            "The longest wait": "202 from 00:10:50 near Old Mill: track occupied",
+            "Others lost": "1 min 24 s",
+            "Who lost it": "202 (1 min 24 s)",
+            "The greatest loss": "202 from 00:10:30 before Old Mill: track occupied",
+            "Its root": "101: signal held at red",
         }
+    ]
+    signal, *booked = report.table("[aria-label='Where delay began']")
+    assert list(signal.values())[:4] == [
+        "101: signal held at red",
+        "00:02:30",
+        "9 min 10 s",
+        "1 min 24 s",
+    ]
+    assert [(row["Root"], row["Primary"]) for row in booked] == [
+        *[("202: booked time too short", "20 s"), ("101: booked time too short", "10 s")]
     ]
     (mill,) = report.table("[aria-label='Punctuality by station']")
     assert [mill[key] for key in ("Station", "Arrivals", "On time")] == ["Old Mill", "2", "50%"]
@@ -131,17 +142,30 @@ def test_a_train_is_found_by_name_and_has_its_calls(show):
     report.page.get_by_label("Train", exact=True).fill("101")
     _, mill, end = report.table("#shown")
     assert list(mill.values()) == [
-        *("Old Mill", "00:01:00", "00:01:10", "+0:10", "00:01:30", "00:01:40", "+0:10", "")
+        *("Old Mill", "00:01:00", "00:01:10", "+0:10", "00:01:30", "00:01:40", "+0:10"),
+        "10 s (booked time too short)",
     ]
     assert (end["Due"], end["Arrived"]) == ("00:05:00", "not made")
-    assert end["Held up"] == "8 min 50 s (signal held at red)"
+    assert end["Time lost"] == "9 min 10 s (signal held at red)"
     report.page.locator("#trains").get_by_role("button", name="202").click()
     assert (report.text("#shown h3"), report.texts("#shown .late")) == ("Train 202", ["+1:44"])
-    assert report.table("#shown")[1]["Held up"] == "1 min 4 s for 101"
+    assert report.table("#shown")[1]["Time lost"].startswith("1 min 24 s for 101, 20 s (booked")
     report.page.get_by_role("button", name="Show in the diagram").click()
     report.until(lambda: "00:09" in report.diagram.evaluate("plot => plot.layout.xaxis.range[0]"))
     report.page.get_by_label("Train", exact=True).fill("999")
     assert report.text("#shown") == "No train is called “999”."
+
+
+def test_passing_times_and_what_was_made_up_are_among_the_calls(show):
+    passes = '{ do = "drive", to = [3200, 0], due = 200, stop = false },\n  '
+    text = NAMED.replace(
+        '{ do = "drive", to = [4200, 0], due = 300',
+        passes + '{ do = "drive", to = [4200, 0], due = 300',
+    )
+    report = show(report_page(loads(text), along=["101"]))
+    *_, passed, end = report.table("#shown")
+    assert list(passed.values())[:4] == ["passes [3200, 0]", "00:03:20", "00:03:30", "+0:10"]
+    assert end["Made up"] == "0:10"
 
 
 def test_the_diagram_zooms_hovers_and_picks_a_train(show):
@@ -197,19 +221,21 @@ def test_the_mountain_has_its_profile_its_braking_energy_and_a_stalled_train(sho
 
 
 def test_it_says_only_what_is_so(show):
-    slow = LINE.replace("seconds = 30, until", "seconds = 100, until")
+    slow = LINE.replace("seconds = 30, until", "seconds = 100, until").replace(
+        "due = 60", "due = 70"
+    )
     report = show(report_page(loads(slow)))
-    assert "1 of 2 trains was held up." in report.text("#hold-ups")
-    assert "longest" not in report.text("#hold-ups")
+    assert "1 of 2 trains lost time: 1 min 20 s as primary" in report.text("#hold-ups")
+    assert "the most" not in report.text("#hold-ups")
     (bars,) = report.traces("#hold-ups .plot")
-    assert (bars["name"], bars["x"]) == ("overlong dwell", [70])
+    assert (bars["name"], bars["x"]) == ("overlong dwell", [80])
     assert "a ring marks each" in report.text("main")
 
     nobody = '[[person]]\nid = "p"\nat = "Mill"\ndepart = 5000\nplan = [{do = "stop", seconds = 1}]'
     untimed = LINE.replace(", due = 60", "").replace(", due = 300", "").replace(", until = 90", "")
     said = show(report_page(loads(untimed + nobody), until=900)).text("main")
     assert [w for w in ("a ring", "cross", "eople", "On time", "Worst delay") if w in said] == []
-    assert "No train had to stand" in said
+    assert "No train lost any time" in said
 
 
 def test_two_scenarios_are_compared(show, tmp_path):

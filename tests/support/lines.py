@@ -25,7 +25,7 @@ def plain(length=10_000, *, signals=(), **layout):
     return "".join([settings, table("track", id="main", points=[[0, 0], [length, 0]]), *placed])
 
 
-def train(name, at, *program, facing="east", **more):
+def train(name, /, at, *program, facing="east", **more):
     """A train of 200 m at 0.5 m/s². A number for a place is an offset on ``main``."""
     orders = [drive(on("main", o)) if isinstance(o, int | float) else o for o in program]
     at = on("main", at) if isinstance(at, int | float) else at

@@ -41,6 +41,9 @@ def command(
     waits: Annotated[
         Path | None, typer.Option(metavar="FILE", help="The same for each time that a train stood.")
     ] = None,
+    delays: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="The same for each loss of time, and why.")
+    ] = None,
     punctuality: Annotated[
         Path | None, typer.Option(metavar="FILE", help="The same by class and by station.")
     ] = None,
@@ -64,7 +67,7 @@ def command(
     Exit status 1 means that a deadlock stands at the end.
     """
     named = {"trains": trains, "stops": stops, "waits": waits, "punctuality": punctuality}
-    named |= {"blocks": blocks, "trajectories": trajectories}
+    named |= {"delays": delays, "blocks": blocks, "trajectories": trajectories}
     tables = {name: path for name, path in named.items() if path is not None}
     files = [*filter(None, [out]), *tables.values()]
     _check_outputs(files, overwrite)

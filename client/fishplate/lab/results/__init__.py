@@ -1,4 +1,4 @@
-"""What happened in a run, as tables: by train, by stop, by wait, and as sampled trajectories."""
+"""What happened in a run, as tables: by train, stop, wait and delay, and as samples."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -26,6 +26,8 @@ class Results:
     missed: Table
     """The calls that were due by the end, and had not been made."""
     waits: Table
+    delays: Table
+    """Each loss of time, with its cause, the train in the way and its root."""
     journeys: Table
     """Of the people who arrived."""
     punctuality: Table

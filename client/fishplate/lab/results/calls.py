@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from fishplate.lab.output.tables import Row, Table
 from fishplate.lab.results.bookings import BookedCall, Booking, Bookings
@@ -10,7 +10,10 @@ from fishplate.protocol.replies import Event
 from fishplate.scenarios import Scenario
 
 WHOSE_AND_WHERE = ("train", "name", "category", "stop", "place", "station", "station_name")
-TIMES = ("arrival_due", "arrival", "arrival_delay", "departure_due", "departure", "departure_delay")
+TIMES = (
+    *("arrival_due", "arrival", "arrival_delay", "departure_due", "departure", "departure_delay"),
+    *("passing_due", "passing", "passing_delay"),
+)
 
 
 @dataclass(eq=False)
@@ -21,8 +24,11 @@ class Working:
     entered: float
     booking: Booking
     calls: list[Row]
-    booked: BookedCall
-    """What was booked for its latest call."""
+    booked: list[BookedCall]
+    """What was booked for each call."""
+    split_from: str | None = None
+    passes: dict[int, list[Row]] = field(default_factory=dict)
+    """The places that it has passed at speed, by the number of the call after them."""
     left: float | None = None
     outcome: str = "running"
 
@@ -33,9 +39,24 @@ class Working:
 
     def name_at(self, time: float) -> str:
         """What it was called at a time. It takes the name of a new trip as it sets out on that."""
-        calls = self.calls
-        left = bisect_right(calls, time, hi=len(calls) - 1, key=lambda call: call["departure"])
-        return str(calls[left]["name"])
+        return str(self.calls[min(self.stop_at(time), len(self.calls) - 1)]["name"])
+
+    def stop_at(self, time: float) -> int:
+        """What ``stop`` was at a time."""
+        return bisect_right(self.calls, time, hi=self.stop, key=lambda call: call["departure"])
+
+    def planned_until(self, stop: int) -> float | None:
+        """When it had stood for as long as planned at a call, if that has a booked departure."""
+        if stop >= len(self.calls) or (due_out := self.booked[stop].departure) is None:
+            return None
+        arrived = self.calls[stop].get("arrival", self.entered)
+        return self.booked[stop].planned_until(arrived, due_out + self.booking.shift_s)
+
+    def with_passes(self, calls: Iterable[Row]) -> Iterator[Row]:
+        """A row for each of its calls, with those of the places that it passed among them."""
+        for stop, call in enumerate(calls, 1):
+            yield call
+            yield from self.passes.get(stop, ())
 
 
 class CallLog:
@@ -60,6 +81,8 @@ class CallLog:
             return
         elif kind == "arrive":
             self._arrive(working, event)
+        elif kind == "pass":
+            self._pass(working, event)
         elif kind == "depart" and "departure" not in (call := working.calls[-1]):
             call["departure"] = time
             call["departure_due"], call["departure_delay"] = event.get("due"), event.get("delay")
@@ -68,13 +91,22 @@ class CallLog:
         elif kind == "decouple":
             booking = self.bookings.of_part(event["other"], train, working.booking)
             self._begin(event["other"], time, booking, working.calls[-1]["station"])
+            self.running[event["other"]].split_from = train
         elif kind == "couple" and event["other"] in self.running:
             self._end(event["other"], time, "coupled")
 
     def table(self) -> Table:
-        """A row for each call so far."""
-        rows = [call for working in self.workings for call in working.calls]
+        """A row for each call and passing point so far."""
+        rows = [call for each in self.workings for call in each.with_passes(each.calls)]
         return Table.of(rows, [*WHOSE_AND_WHERE, *TIMES])
+
+    def call(self, train: str, working: Working | None, stop: int) -> Row:
+        """Whose and where a call is. One that has not been made is as it was booked, if it was."""
+        if working and stop < len(working.calls):
+            return working.calls[stop]
+        booking = working.booking if working else self.bookings.of(train)
+        call = next(booking.to_come(), BookedCall(None, None)) if working else booking.calls[0]
+        return self.bookings.naming(train, call, call.station) | {"place": call.place}
 
     def missed(self, overdue: Iterable[str], now: float) -> Table:
         """The calls that were due by ``now`` and have not been made.
@@ -102,17 +134,24 @@ class CallLog:
     def _begin(self, train: str, time: float, booking: Booking, station: str | None) -> None:
         origin = self.bookings.naming(train, booking.calls[0], station)
         origin |= {"stop": 0, "place": station}
-        self.running[train] = Working(train, time, booking, [origin], booking.calls[0])
+        self.running[train] = Working(train, time, booking, [origin], [booking.calls[0]])
         self.workings.append(self.running[train])
 
     def _arrive(self, working: Working, event: Event) -> None:
         working.calls[-1].setdefault("departure", event["time"])  # if it was there already
-        working.booked = working.booking.arrive(event["place"], event.get("due"))
-        call = self.bookings.naming(working.train, working.booked, event.get("station"))
+        working.booked.append(working.booking.arrive(event["place"], event.get("due")))
+        call = self.bookings.naming(working.train, working.booked[-1], event.get("station"))
         call["stop"], call["place"] = len(working.calls), event["place"]
         call["arrival"] = event["time"]
         call["arrival_due"], call["arrival_delay"] = event.get("due"), event.get("delay")
         working.calls.append(call)
+
+    def _pass(self, working: Working, event: Event) -> None:
+        trip = next(working.booking.to_come(), working.booked[-1])
+        row = self.bookings.naming(working.train, trip, event.get("station"))
+        row["place"], row["passing"] = event["place"], event["time"]
+        row["passing_due"], row["passing_delay"] = event.get("due"), event.get("delay")
+        working.passes.setdefault(len(working.calls), []).append(row)
 
     def _end(self, train: str, time: float, outcome: str) -> None:
         working = self.running.pop(train)

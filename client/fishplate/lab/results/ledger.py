@@ -1,16 +1,17 @@
 """The tables of a run, written up from its events as they happen."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import takewhile
 from typing import Any, NamedTuple
 
 from fishplate.engine import Engine
 from fishplate.engine.blocking import Block
+from fishplate.engine.losses import Hindrance, Loss, LossLog
 from fishplate.engine.timetable import departures
 from fishplate.lab.output.tables import Row, Table
 from fishplate.lab.output.units import JOULES_PER_KWH
-from fishplate.lab.results import waits
+from fishplate.lab.results import delays, waits
 from fishplate.lab.results.calls import TIMES, WHOSE_AND_WHERE, CallLog, Working
 from fishplate.protocol.errors import UnknownTrain
 from fishplate.protocol.replies import Event, Explanation
@@ -18,9 +19,9 @@ from fishplate.protocol.replies import Event, Explanation
 _COSTS = ("traction_kwh", "braking_kwh", waits.OVERLONG, "standing")
 TRAIN_COLUMNS = (
     *("train", "name", "category", "flow", "outcome", "entry_due", "entered", "entry_delay"),
-    *("left", "stops", "delay", "max_delay", "distance", *_COSTS, "stuck"),
+    *("left", "stops", "delay", "max_delay", "distance", *_COSTS, *delays.TOTALS, "stuck"),
 )
-STOP_COLUMNS = (*WHOSE_AND_WHERE, "x", "y", "distance", *TIMES, *_COSTS)
+STOP_COLUMNS = (*WHOSE_AND_WHERE, "x", "y", "distance", *TIMES, *_COSTS, *delays.TOTALS)
 BLOCK_COLUMNS = ("section", "locked", "entered", "cleared", "released", "start", "end")
 JOURNEY_COLUMNS = ("person", "station", "arrival", "journey", "waited")
 _ENERGIES = {"traction_kwh": "traction_energy", "braking_kwh": "braking_energy"}
@@ -34,6 +35,7 @@ class Tables(NamedTuple):
     stops: Table
     missed: Table
     waits: Table
+    delays: Table
     journeys: Table
 
 
@@ -47,6 +49,7 @@ class Ledger:
         self._engine = engine
         self._log = CallLog(engine.scenario)
         self._waits = waits.WaitLog(engine, self._log)
+        self._losses = LossLog(engine.world)
         self.running, self.standing = self._log.running, self._waits.standing
         self._finals: dict[Working, Row] = {}
         """The figures of each train that has gone."""
@@ -84,7 +87,7 @@ class Ledger:
         waited = list(self._waits.rows())
         stood = _standing(waited)
         causes = sorted({name for row in stood.values() for name in row} - set(_COSTS))
-        nothing: Row = dict.fromkeys([waits.OVERLONG, "standing", *causes], 0.0)
+        nothing: Row = dict.fromkeys([waits.OVERLONG, "standing", *causes, *delays.TOTALS], 0.0)
 
         def lasts(end: float | None) -> bool:
             return end is None or end >= since
@@ -92,20 +95,29 @@ class Ledger:
         workings = self._log.workings
         trains = [self._train_row(w) | nothing | stood.get((w, None), {}) for w in workings]
         overdue = self._add_timetable(trains)
-        for row in trains:
+        losses = self._losses.losses()
+        losses += self._queueing(trains, {loss.train for loss in losses})
+        lost = delays.Delays(self._log, losses)
+        keys: list[Working | str] = [*workings, *overdue]
+        for row, key in zip(trains, keys, strict=True):
+            row |= lost.totals[key, None]
             if row["outcome"] in ("running", "not_entered") and row["train"] in stuck:
                 row["stuck"] = stuck[row["train"]]["reason"]
         stops = [
-            call | nothing | stood.get((working, call["stop"]), {})
+            row
             for working in workings
-            for call in _with_energy_used(working.calls)
-            if lasts(call.get("departure", working.left))
+            for row in working.with_passes(
+                call | nothing | stood.get((working, n), {}) | lost.totals[working, n]
+                for n, call in enumerate(_with_energy_used(working.calls))
+            )
+            if lasts(row.get("passing", row.get("departure", working.left)))
         ]
         return Tables(
             Table.of([row for row in trains if lasts(row.get("left"))], [*TRAIN_COLUMNS, *causes]),
             Table.of(stops, [*STOP_COLUMNS, *causes]),
             self._log.missed(overdue, self._engine.world.time),
             Table.of([w for _, w in waited if lasts(w["time"] + w["seconds"])], waits.COLUMNS),
+            Table.of([row for row in lost.rows() if lasts(row["until"])], delays.COLUMNS),
             Table.of([row for row in self._journeys if lasts(row["arrival"])], JOURNEY_COLUMNS),
         )
 
@@ -128,6 +140,10 @@ class Ledger:
         if kind == "arrive":
             working.calls[-1] |= _figures(self._state(train)) | {"x": event["x"], "y": event["y"]}
             self._waits.stand(train, event["x"], event["y"])
+        elif kind == "pass":
+            passed = working.passes[len(working.calls)][-1]
+            passed |= {"x": event["x"], "y": event["y"]}
+            passed["distance"] = self._state(train).get("odometer")
         elif kind in ("halt", "stall") and train not in self.standing:
             self._waits.stand(train, event["x"], event["y"])
         elif kind in ("depart", "resume"):
@@ -153,19 +169,19 @@ class Ledger:
 
     def _train_row(self, working: Working) -> Row:
         calls = working.calls
-        delays = [delay for call in calls if (delay := call.get("arrival_delay")) is not None]
+        late = [delay for call in calls if (delay := call.get("arrival_delay")) is not None]
         if (figures := self._finals.get(working)) is None:
             figures = _figures(state := self._state(working.train))
             if state["delay"]:  # it may be overdue at its next stop
-                delays.append(state["delay"])
+                late.append(state["delay"])
         return figures | {
             **{key: calls[0][key] for key in ("train", "name", "category")},
             "outcome": working.outcome,
             "entered": working.entered,
             "left": working.left,
             "stops": len(calls) - 1,
-            "delay": delays[-1] if delays else None,
-            "max_delay": max(delays, default=None),
+            "delay": late[-1] if late else None,
+            "max_delay": max(late, default=None),
         }
 
     def _add_timetable(self, rows: list[Row]) -> list[str]:
@@ -182,6 +198,15 @@ class Ledger:
                 overdue.append(train)
             row.update(flow=flow, entry_due=due, entry_delay=row.get("entered", end) - due)
         return overdue
+
+    def _queueing(self, trains: list[Row], known: set[str]) -> Iterator[Loss]:
+        """The losses of a flow's overdue trains that the world has yet to make."""
+        now, ahead = self._engine.world.time, dict[str, str]()
+        for row in (row for row in trains if row["outcome"] == "not_entered"):
+            train, due = row["train"], row["entry_due"]
+            if row["flow"] in ahead and train not in known:
+                yield Loss(train, due, now, now - due, Hindrance("occupied", ahead[row["flow"]]))
+            ahead[row["flow"]] = train
 
 
 def _standing(waited: Sequence[tuple[Working, Row]]) -> dict[tuple[Working, int | None], Row]:

@@ -73,11 +73,9 @@ class WaitLog:
                     yield wait.working, _naming(wait) | wait.at | times
 
     def _begin(self, working: Working, at: Row, cause: str, other: Working | None) -> None:
-        now, call, booked = self._engine.world.time, working.calls[-1], working.booked
-        wait = Wait(working, working.stop, at, now, 0.0, cause, other)
-        if cause == "dwell" and booked.departure is not None and "departure" not in call:
-            due_out = booked.departure + working.booking.shift_s
-            wait.planned_until = booked.planned_until(call.get("arrival", working.entered), due_out)
+        wait = Wait(working, working.stop, at, self._engine.world.time, 0.0, cause, other)
+        if cause == "dwell":
+            wait.planned_until = working.planned_until(working.stop)
         self.standing[working.train] = wait
 
 

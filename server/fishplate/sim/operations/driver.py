@@ -11,7 +11,7 @@ from fishplate.sim.dynamics.ride import BEYOND_BRAKING_M, SNAP_M, Ending, ride
 from fishplate.sim.infrastructure import NO_SIGNAL
 from fishplate.sim.interlocking.refusals import RedRange, SignalHeld
 from fishplate.sim.operations import coupling, orders, placing, signs, supervision, timekeeping
-from fishplate.sim.operations.notices import CallEnds
+from fishplate.sim.operations.notices import Attended, CallEnds
 from fishplate.sim.operations.railway import Railway
 from fishplate.sim.train import Train
 from fishplate.sim.train.activity import IDLE, RUNNING, DrawingUp, Dwelling
@@ -87,6 +87,8 @@ def attend(rail: Railway, train: Train) -> None:
     timer.set(clock, due)
     if rail.crossings.on_track:
         rail.crossings.review(train)
+    if Attended in rail.bus.heard:
+        rail.bus.notify(Attended(train))
 
 
 def _begin_ride(rail: Railway, train: Train, s: float, v: float, must_ask: bool) -> int | None:

@@ -17,7 +17,7 @@ from fishplate.sim.dynamics.traction import Rates, traction_of
 from fishplate.sim.interlocking.refusals import NoRoom, Occupied
 from fishplate.sim.operations import placing
 from fishplate.sim.operations.driver import wait_until
-from fishplate.sim.operations.notices import CallBegins
+from fishplate.sim.operations.notices import AboutToEnter, CallBegins
 from fishplate.sim.operations.railway import Railway
 from fishplate.sim.traffic import LEAD_NS
 from fishplate.sim.train import Train
@@ -232,6 +232,7 @@ def _obstruction(rail: Railway, train: Train, placement: Placement) -> Refusal |
 def _entered(rail: Railway, train: Train) -> None:
     source = source_of(train)
     station = rail.sources.by_number[source].spec.station
+    rail.bus.notify(AboutToEnter(train, source))
     rail.fleet.admit(train)
     train.duty.become(IDLE)
     train.duty.call_at(station)

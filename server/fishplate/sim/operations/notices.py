@@ -24,6 +24,19 @@ class CallEnds(Struct, frozen=True, gc=False):
     train: Train
 
 
+class Attended(Struct, frozen=True, gc=False):
+    """A train has done all that was due, and has settled how it runs or stands from now on."""
+
+    train: Train
+
+
+class AboutToEnter(Struct, frozen=True, gc=False):
+    """A train of a source has found its place on the network, and is about to be admitted."""
+
+    train: Train
+    source: int
+
+
 class AboutToLeave(Struct, frozen=True, gc=False):
     """A train is about to be taken off the network."""
 

@@ -1,4 +1,4 @@
-"""Why trains stood when their programs did not ask them to, and who delayed whom."""
+"""What trains lost time to, who delayed whom, and where that began."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -23,20 +23,21 @@ from fishplate.protocol.text import clock_text
 
 MOST_BARS = 24
 MOST_ROWS, MOST_VICTIMS = 15, 3
-NEAR_M = 2000.0
-ENTERING = "entering late"
 
 
 def seconds_by_cause(story: Story) -> dict[Train, dict[str, float]]:
-    """For each train that was held up, how long it stood or was late to enter, by cause."""
+    """For each train that lost time, how much to each cause in words."""
     found: dict[Train, dict[str, float]] = defaultdict(lambda: defaultdict(float))
     for train in story.trains:
-        entered = story.end if train.row["entered"] is None else train.row["entered"]
-        if (train.row["entry_delay"] or 0.0) >= NOTICED_S and entered >= story.start:
-            found[train][ENTERING] = train.row["entry_delay"]
-        for wait in train.hold_ups:
-            found[train][cause_text(wait["cause"])] += wait["seconds"]
+        for loss in train.losses:
+            found[train][cause_text(loss["cause"])] += loss["seconds"]
     return dict(found)
+
+
+def knock_on_share(story: Story) -> float:
+    """How much of the time that was lost was lost to other trains."""
+    losses = _losses(story)
+    return _total(losses, "knock_on") / _total(losses) if losses else 0.0
 
 
 def stands_for_others(story: Story, train: Train) -> Iterator[tuple[float, float, str]]:
@@ -57,17 +58,22 @@ def stands_for_others(story: Story, train: Train) -> Iterator[tuple[float, float
 
 
 def section(story: Story) -> Section:
-    """A bar for each of the trains that were held up longest, and who held them."""
+    """A bar for each of the trains that lost the most, and whom and what they lost it to."""
     held, title = seconds_by_cause(story), "Hold-ups"
-    scope = "Planned stops are left out, and so is time lost by slowing down without stopping."
     if not held:
-        return Section(title, [paragraph("No train had to stand, or was late to enter.", scope)])
-    shown = sorted(held, key=lambda train: -sum(held[train].values()))[:MOST_BARS]
-    were = "was" if len(held) == 1 else "were"
-    lead = f"{len(held):,} of {counted(len(story.trains), 'train')} {were} held up."
-    caption = f"(the {len(shown)} held up longest)" if len(shown) < len(held) else ""
-    bars = Figure("Time held up, by cause", _bars(held, shown), caption)
-    return Section(title, [paragraph(lead, scope), bars, *_who_delayed_whom(story)])
+        return Section(title, [paragraph("No train lost any time.")])
+    shown, losses = sorted(held, key=lambda t: -sum(held[t].values()))[:MOST_BARS], _losses(story)
+    made_up = sum(stop["recovered"] for train in story.trains for stop in train.stops)
+    lead = paragraph(
+        f"{len(held):,} of {counted(len(story.trains), 'train')} lost time:",
+        f"{duration_text(_total(losses, 'primary'))} as primary delay,",
+        f"and {duration_text(_total(losses, 'knock_on'))} as knock-on from other trains.",
+        f"Margins in the timetable made up {duration_text(made_up)}." * (made_up >= NOTICED_S),
+        "Braking and starting again count with the wait that led to them.",
+    )
+    caption = f"(the {len(shown)} that lost the most)" if len(shown) < len(held) else ""
+    bars = Figure("Time lost, by cause", _bars(held, shown), caption)
+    return Section(title, [lead, bars, *_roots(story, losses), *_who_delayed_whom(story, losses)])
 
 
 def _bars(held: dict[Train, dict[str, float]], shown: list[Train]) -> figures.Plot:
@@ -98,64 +104,96 @@ def _bars(held: dict[Train, dict[str, float]], shown: list[Train]) -> figures.Pl
     return figures.plot(data, height, figures.axis(unit), rows, barmode="stack")
 
 
-def _who_delayed_whom(story: Story) -> Iterator[Html]:
-    """A row for each train that others stood for, by the time that it cost them."""
-    caused: dict[str, list[tuple[str, Row]]] = defaultdict(list)
-    for train in story.trains:
-        for wait in train.hold_ups:
-            if wait["caused_by"] is not None:
-                by = story.name(wait["caused_by"], wait["caused_by_name"], wait["time"])
-                caused[by].append((wait["name"] + train.suffix, wait))
-    if not caused:
-        return
-    totals = {by: sum(wait["seconds"] for _, wait in waits) for by, waits in caused.items()}
-    culprits = sorted(caused, key=lambda by: -totals[by])
+def _roots(story: Story, losses: list[Row]) -> Iterator[Html]:
+    """A row for each train or disruption where delay began, by all that came of it."""
+    began: dict[str, list[Row]] = defaultdict(list)
+    for loss in losses:
+        began[_root_text(story, loss)].append(loss)
 
-    def whom(by: str) -> str:
-        lost: dict[str, float] = defaultdict(float)
-        for name, wait in caused[by]:
-            lost[name] += wait["seconds"]
-        ranked = Counter(lost).most_common()
-        lines = [f"{name} ({duration_text(seconds)})" for name, seconds in ranked[:MOST_VICTIMS]]
-        lines += [f"and {more:,} more"] if (more := len(ranked[MOST_VICTIMS:])) else []
-        return element("div", *(element("div", line) for line in lines), class_="lines")
+    def seconds(heading: str, kind: str) -> Column:
+        def cell(root: str) -> str:
+            return duration_text(total) if (total := _total(began[root], kind)) else ""
 
-    def longest(by: str) -> str:
-        name, wait = max(caused[by], key=lambda each: each[1]["seconds"])
-        when, why = clock_text(round(wait["time"])), cause_text(wait["cause"])
-        return f"{name} from {when}{_where(story, wait)}: {why}"
+        return Column(heading, cell)
+
+    columns = [
+        Column("Root", str, words=True),
+        Column("From", lambda root: clock_text(round(min(x["time"] for x in began[root])))),
+        seconds("Primary", "primary"),
+        seconds("Knock-on", "knock_on"),
+        Column("Who lost it", lambda root: _victims(story, began[root]), words=True),
+    ]
+    about = "Each knock-on delay is followed from train to train, back to its root."
+    return _ranked("Where delay began", about, columns, began)
+
+
+def _who_delayed_whom(story: Story, losses: list[Row]) -> Iterator[Html]:
+    """A row for each train that others lost time to, by how much."""
+    caused: dict[str, list[Row]] = defaultdict(list)
+    for loss in losses:
+        if loss["caused_by"] is not None:
+            caused[story.name(loss["caused_by"], loss["caused_by_name"], loss["time"])].append(loss)
+
+    def greatest(by: str) -> Row:
+        return max(caused[by], key=lambda loss: loss["seconds"])
+
+    def told(loss: Row) -> str:
+        when, why = clock_text(round(loss["time"])), cause_text(loss["cause"])
+        return f"{_whose(story, loss)} from {when}{_where(story, loss)}: {why}"
 
     columns = [
         Column("Train in the way", str, words=True),
-        Column("Others stood", lambda by: duration_text(totals[by])),
-        Column("Who stood for it", whom, words=True),
-        Column("The longest wait", longest, words=True),
+        Column("Others lost", lambda by: duration_text(_total(caused[by]))),
+        Column("Who lost it", lambda by: _victims(story, caused[by]), words=True),
+        Column("The greatest loss", lambda by: told(greatest(by)), words=True),
+        Column("Its root", lambda by: _root_text(story, greatest(by)), words=True),
     ]
-    yield element("h3", "Who delayed whom")
-    yield paragraph(
-        "Each wait is put down to the nearest train in the way, which may itself have been held.",
-        f"These are the first {MOST_ROWS} of {len(culprits):,}. --waits writes every wait."
-        if len(culprits) > MOST_ROWS
-        else "",
-    )
-    yield table(columns, culprits[:MOST_ROWS], "Who delayed whom")
+    about = "Each is put down to the nearest train in the way, which may itself have been held."
+    return _ranked("Who delayed whom", about, columns, caused)
 
 
-def _where(story: Story, wait: Row) -> str:
-    """The station at, near or before which a train waited, to follow other words."""
-    train, geometry = story.train(wait["train"], wait["time"]), story.scenario.network.geometry
-    stop = next((s for s in (train.stops if train else ()) if s["stop"] == wait["stop"]), None)
-    if stop and stop["station"] and (stop["arrival"] or 0.0) <= wait["time"]:
-        return f" at {stop['station_name']}"
-    around = (
-        (
-            geometry.distance((wait["x"], wait["y"]), geometry.point(spot)),
-            station.name or station.id,
-        )
-        for station in story.scenario.stations
-        for spot in station.platforms
-    )
-    metres, name = min(around, default=(NEAR_M, ""))
-    if metres < NEAR_M:
-        return f" near {name}"
-    return f" before {stop['station_name']}" if stop and stop["station"] else ""
+def _ranked(
+    title: str, about: str, columns: list[Column], groups: dict[str, list[Row]]
+) -> Iterator[Html]:
+    """A table of the groups of losses that add up to the most."""
+    if groups:
+        keys = sorted(groups, key=lambda key: -_total(groups[key]))
+        more = f"These are the first {MOST_ROWS} of {len(keys):,}. --delays writes every loss."
+        yield element("h3", title)
+        yield paragraph(about, more * (len(keys) > MOST_ROWS))
+        yield table(columns, keys[:MOST_ROWS], title)
+
+
+def _losses(story: Story) -> list[Row]:
+    return [loss for train in story.trains for loss in train.losses]
+
+
+def _total(losses: list[Row], kind: str | None = None) -> float:
+    return float(sum(loss["seconds"] for loss in losses if kind in (None, loss["kind"])))
+
+
+def _victims(story: Story, losses: list[Row]) -> Html:
+    lost: dict[str, float] = defaultdict(float)
+    for loss in losses:
+        lost[_whose(story, loss)] += loss["seconds"]
+    ranked = Counter(lost).most_common()
+    lines = [f"{name} ({duration_text(seconds)})" for name, seconds in ranked[:MOST_VICTIMS]]
+    lines += [f"and {more:,} more"] if (more := len(ranked[MOST_VICTIMS:])) else []
+    return element("div", *(element("div", line) for line in lines), class_="lines")
+
+
+def _whose(story: Story, loss: Row) -> str:
+    return story.name(loss["train"], loss["name"], loss["time"])
+
+
+def _root_text(story: Story, loss: Row) -> str:
+    name = story.name(loss["root"], loss["root_name"], loss["time"])
+    return f"{name}: {cause_text(loss['root_cause'])}"
+
+
+def _where(story: Story, loss: Row) -> str:
+    """The stop at or before which a train lost time, to follow other words."""
+    train = story.train(loss["train"], loss["time"])
+    stop = next((s for s in (train.stops if train else ()) if s["stop"] == loss["stop"]), None)
+    there = not loss["stop"] or (stop and stop["arrival"] <= loss["time"])
+    return f" {'at' if there else 'before'} {loss['place_name']}" if loss["place_name"] else ""

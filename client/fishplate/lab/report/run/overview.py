@@ -9,7 +9,7 @@ from fishplate.engine import ENDINGS, Shortfall
 from fishplate.lab.output.units import duration_text, percent_text
 from fishplate.lab.report.document.markup import Html, counted, element, paragraph, tiles
 from fishplate.lab.report.document.rules import day_text, rules, rules_list
-from fishplate.lab.report.run.hold_ups import seconds_by_cause
+from fishplate.lab.report.run.hold_ups import knock_on_share, seconds_by_cause
 from fishplate.lab.report.run.story import NOTICED_S, Story, Train
 from fishplate.protocol.text import clock_text
 
@@ -56,9 +56,8 @@ def facts(story: Story) -> dict[str, Fact]:
     found["Trains"] = Fact(len(entered), "{:,.0f}".format, "; ".join(notes))
     held = seconds_by_cause(story)
     lost = sum(seconds for causes in held.values() for seconds in causes.values())
-    found["Held up"] = Fact(
-        lost, duration_text, f"in all, over {counted(len(held), 'train')}" * bool(held)
-    )
+    note = f"by {counted(len(held), 'train')}, {percent_text(knock_on_share(story))} as knock-on"
+    found["Time lost"] = Fact(lost, duration_text, note * bool(held))
     traction, braking = (sum(r[k] or 0.0 for r in entered) for k in ("traction_kwh", "braking_kwh"))
     if traction or braking:
         note = f"brakes took {braking:,.0f} kWh"

@@ -38,14 +38,21 @@ HOLD_UPS = {
     "order_failed": "order failed",
     "boarding": "people boarding",
     OVERLONG: "overlong dwell",
+    "depart_delay": "late start",
+    "slowed": "slowed by a client",
+    "speed_limit": "temporary speed limit",
+    "performance": "gentle driving",
+    "timetable": "booked time too short",
+    "split": "split from a late train",
+    "conflict": "on time, but in the way",
 }
-"""Causes of standing, in words."""
+"""Causes of standing and of delay, in words."""
 PARKED = ("no_orders", "no_locomotive")
 _AS_PLANNED = ("dwell", "sign", "starting", *PARKED)
 
 
 def cause_text(cause: str) -> str:
-    """Why a train stood, in words."""
+    """Why a train stood or lost time, in words."""
     return HOLD_UPS.get(cause, cause.replace("_", " "))
 
 
@@ -58,6 +65,9 @@ class Train:
     stops: list[Row]
     missed: list[Row] = field(default_factory=list)
     waits: list[Row] = field(default_factory=list)
+    losses: list[Row] = field(default_factory=list)
+    """Its rows of the table of delays, but for those too small to show."""
+    passes: list[Row] = field(default_factory=list)
     suffix: str = ""
     """What tells it from other trains of its name."""
     standing: Row | None = None
@@ -137,6 +147,12 @@ class Story:
                 owner.waits.append(row)
                 if owner.row["left"] is None and row["time"] + row["seconds"] > self.end - 1e-6:
                     owner.standing = row
+        for row in results.delays:
+            if row["seconds"] >= NOTICED_S and (owner := self.train(row["train"], row["time"])):
+                owner.losses.append(row)
+        for row in results.stops:
+            if row["passing"] is not None and (owner := self.train(row["train"], row["passing"])):
+                owner.passes.append(row)
         _tell_apart(self.trains)
         self._by_class = any(results.stops["category"])
         self._by_flow = len(self._by_id) > len(COLOURS)
@@ -179,7 +195,7 @@ class Story:
 
 def _trains(results: Results) -> Iterator[Train]:
     stops: dict[str, deque[list[Row]]] = defaultdict(deque)
-    for stop in results.stops:
+    for stop in (row for row in results.stops if row["passing"] is None):
         runs = stops[stop["train"]]
         if not runs or stop["stop"] == 0:
             runs.append([])

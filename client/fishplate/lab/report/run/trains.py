@@ -1,6 +1,8 @@
 """The table of trains, and each train's calls: due, actual and delay."""
 
 from collections.abc import Callable
+from heapq import merge
+from math import inf
 from typing import Any
 
 from fishplate.engine.punctuality import ROUNDING_S
@@ -15,7 +17,7 @@ from fishplate.lab.report.document.markup import (
     paragraph,
     table,
 )
-from fishplate.lab.report.run.story import PARKED, Story, Train, cause_text
+from fishplate.lab.report.run.story import NOTICED_S, PARKED, Story, Train, cause_text
 from fishplate.protocol.text import clock_text, printable
 
 MOST_ROWS = 500
@@ -26,8 +28,8 @@ _CALL_HEADINGS = [
     {"text": "As", "words": True},
     *({"text": text} for text in ("Due", "Arrived")),
     {"text": "Delay", "delay": True},
-    *({"text": text} for text in ("Due out", "Departed", "Delay out")),
-    {"text": "Held up", "words": True},
+    *({"text": text} for text in ("Due out", "Departed", "Delay out", "Made up")),
+    {"text": "Time lost", "words": True},
 ]
 _FINDER = Html(
     '<form id="finder"><label>Train <input name="train" type="search" list="names" '
@@ -95,7 +97,7 @@ def section(story: Story) -> Section:
         column("Left", "left", _time_text),
         column("Stops", "stops", str),
         column("Run (km)", "distance", lambda metres: f"{metres / 1000:,.1f}"),
-        Column("Held up", lambda train: _held_text(train.hold_ups)),
+        Column("Time lost", lambda train: _span_text(sum(x["seconds"] for x in train.losses))),
         column("Last delay", "delay", delay_text),
         column("Worst delay", "max_delay", delay_text),
     ]
@@ -113,25 +115,28 @@ def delay_text(seconds: float) -> str:
 
 def _calls(story: Story, train: Train) -> dict[str, Any]:
     several, held = len(train.names) > 1, dict[int, list[Row]]()
-    for wait in train.hold_ups:
-        held.setdefault(wait["stop"], []).append(wait)
+    for loss in train.losses:
+        held.setdefault(loss["stop"], []).append(loss)
     calls, late = list[list[str]](), list[int]()
-    for stop in (*train.stops, *train.missed):
+    for stop in (*merge(train.stops, train.passes, key=_when), *train.missed):
+        if stop.get("passing") is not None:
+            calls.append(list(map(printable, _passing_cells(stop, several))))
+            continue
         if (stop.get("arrival_delay") or 0.0) > story.scenario.on_time + ROUNDING_S:
             late.append(len(calls))
         cells = [stop["station_name"] or stop["place"] or "(entry)", stop["name"] * several]
         for key in ("arrival", "departure"):
             cells += [_shown(stop.get(f"{key}_due"), _time_text), _shown(stop.get(key), _time_text)]
             cells.append(_shown(stop.get(f"{key}_delay"), delay_text))
-        waits = held.pop(stop["stop"], []) if "stop" in stop else []
-        if "stop" not in stop:  # what is left of its waits was on the way to the first such call
-            cells[3], waits = "not made", [wait for its in held.values() for wait in its]
+        losses = held.pop(stop["stop"], []) if "stop" in stop else []
+        if "stop" not in stop:  # the rest was lost on the way to the first such call
+            cells[3], losses = "not made", [loss for its in held.values() for loss in its]
             held = {}
-        cells.append(_waits_text(story, waits))
+        cells += [_span_text(stop.get("recovered") or 0.0), _losses_text(story, losses)]
         calls.append(list(map(printable, cells)))
     about = [train.classes, f"At the end: {state(train)}"]
-    if waits := [wait for its in held.values() for wait in its]:
-        about.append(f"Held up since its last stop: {_waits_text(story, waits)}")
+    if losses := [loss for its in held.values() for loss in its]:
+        about.append(f"Lost since its last stop: {_losses_text(story, losses)}")
     about += [f"Its id is {train.id}"] if train.id not in train.names else []
     return {
         "id": printable(train.id),
@@ -143,19 +148,32 @@ def _calls(story: Story, train: Train) -> dict[str, Any]:
     }
 
 
-def _waits_text(story: Story, waits: list[Row]) -> str:
-    return listed([_wait_text(story, wait) for wait in waits], 3)
+def _when(call: Row) -> float:
+    return next((call[key] for key in ("passing", "arrival") if call[key] is not None), -inf)
 
 
-def _wait_text(story: Story, wait: Row) -> str:
-    how_long = duration_text(wait["seconds"])
-    if wait["caused_by"] is None:
-        return f"{how_long} ({cause_text(wait['cause'])})"
-    return f"{how_long} for {story.name(wait['caused_by'], wait['caused_by_name'], wait['time'])}"
+def _passing_cells(row: Row, several: bool) -> list[str]:
+    """A passing time stands in the columns of arrivals."""
+    cells = [f"passes {row['station_name'] or row['place']}", row["name"] * several]
+    cells += [_shown(row[key], _time_text) for key in ("passing_due", "passing")]
+    cells.append(_shown(row["passing_delay"], delay_text))
+    return cells + [""] * (len(_CALL_HEADINGS) - len(cells))
 
 
-def _held_text(waits: list[Row]) -> str:
-    return delay_text(sum(wait["seconds"] for wait in waits)).lstrip("+") if waits else ""
+def _losses_text(story: Story, losses: list[Row]) -> str:
+    greatest = sorted(losses, key=lambda loss: -loss["seconds"])
+    return listed([_loss_text(story, loss) for loss in greatest], 3)
+
+
+def _loss_text(story: Story, loss: Row) -> str:
+    how_long = duration_text(loss["seconds"])
+    if loss["caused_by"] is None:
+        return f"{how_long} ({cause_text(loss['cause'])})"
+    return f"{how_long} for {story.name(loss['caused_by'], loss['caused_by_name'], loss['time'])}"
+
+
+def _span_text(seconds: float) -> str:
+    return delay_text(seconds).lstrip("+") if seconds >= NOTICED_S else ""
 
 
 def _time_text(seconds: float) -> str:

@@ -1,0 +1,166 @@
+"""Who delayed whom: each loss of time with its cause and its root, and what was made up again."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from functools import partial
+from math import inf
+from operator import itemgetter
+
+from fishplate.engine.losses import DWELL, Hindrance, Loss
+from fishplate.lab.output.tables import Row
+from fishplate.lab.results.calls import CallLog, Working
+from fishplate.lab.results.roots import LATE_S, Account, Delay, root_of
+from fishplate.lab.results.waits import OVERLONG
+
+COLUMNS = (
+    *("train", "name", "stop", "place", "place_name", "time", "until", "seconds", "cause", "kind"),
+    *("caused_by", "caused_by_name", "root", "root_name", "root_cause"),
+)
+TOTALS = ("lost", "recovered")
+LEAST_S = 0.01
+"""Anything less is left out."""
+
+_Step = tuple[float, int, Callable[[], None]]
+"""A time, a rank among the steps of that time, and what to do."""
+
+
+class Delays:
+    """Sets a run's losses against its timetable, in the order of time.
+
+    At each timed arrival, what a train has lost less what it has recovered is how late it is.
+    """
+
+    def __init__(self, calls: CallLog, losses: Iterable[Loss]) -> None:
+        self._calls = calls
+        self._accounts: dict[str, list[Account]] = defaultdict(list)
+        self.totals: dict[tuple[Working | str, int | None], Row] = defaultdict(
+            partial(dict.fromkeys, TOTALS, 0.0)
+        )
+        """By working, or the id of a train that has none, and by stop or else None for all."""
+        steps: list[_Step] = []
+        for working in calls.workings:
+            self._accounts[working.train].append(account := Account(working.train, working))
+            steps += self._timing_points(account, working)
+        for loss in losses:
+            account = self._account(loss.train, loss.start)
+            if unplanned := _unplanned(loss, account.working):
+                delay = self._add(account, unplanned)
+                steps.append((unplanned.start, 1, partial(self._charge, delay, unplanned.seconds)))
+        self._found: list[Delay] = []
+        """Those that are no loss on the way, and so hold nobody up."""
+        for _, _, step in sorted(steps, key=itemgetter(0, 1)):
+            step()
+
+    def rows(self) -> list[Row]:
+        """In the order in which they began.
+
+        One that follows another is checked again and again. Up to its next stop, that is one row.
+        """
+        joined: dict[object, Delay] = {}
+        own = (d for its in self._accounts.values() for account in its for d in account.delays)
+        for delay in own:
+            to = delay.other or (delay.hindrance if delay.hindrance.disruption else delay)
+            key = delay.account, delay.stop, to, delay.root
+            joined.setdefault(key, replace(delay, losses=[])).losses += delay.losses
+        delays = (d for d in (*self._found, *joined.values()) if d.seconds >= LEAST_S)
+        return sorted(map(self._row, delays), key=itemgetter("time"))
+
+    def _account(self, train: str, time: float) -> Account:
+        """That of the train which had an id at a time. Wagons may have one again and again."""
+        its = self._accounts[train]
+        if not its:
+            its.append(Account(train, None, self._calls.call(train, None, 0)["name"]))
+        entered = (a for a in reversed(its) if a.working and a.working.entered <= time)
+        return next(entered, its[0])
+
+    def _add(self, account: Account, loss: Loss) -> Delay:
+        """Put a loss in a delay of its own, unless it goes on from the one before."""
+        other = loss.hindrance.train
+        if account.delays and (last := account.delays[-1]).end >= loss.start - LEAST_S:
+            before = last.losses[-1].hindrance
+            if before == loss.hindrance or (other and other == before.train):
+                last.losses.append(loss)
+                return last
+        stop = account.working.stop_at(loss.start) if account.working else 0
+        delay = Delay(account, stop, [loss], self._account(other, loss.end) if other else None)
+        account.delays.append(delay)
+        return delay
+
+    def _timing_points(self, account: Account, working: Working) -> Iterator[_Step]:
+        if working.split_from and len(working.booking.calls) > 1:
+            yield working.entered, 2, partial(self._inherit, account, working)
+        for call in working.calls:
+            for key in ("arrival", "departure"):
+                if (late := call.get(f"{key}_delay")) is not None:
+                    reckon = partial(self._reckon, account, call, max(late, 0.0), key == "arrival")
+                    yield call[key], 0, reckon
+
+    def _charge(self, delay: Delay, seconds: float) -> None:
+        delay.root = delay.root or root_of(delay)
+        delay.account.owe(delay.root, seconds)
+        self._count(delay.account, delay.stop, "lost", seconds)
+
+    def _reckon(self, account: Account, call: Row, late: float, arrival: bool) -> None:
+        """Square a train's account with how late it is.
+
+        A departure that only the least dwell makes late is no loss: the next leg may allow for it.
+        """
+        if (made_up := account.behind - late) > LEAST_S:
+            account.make_up(made_up)
+            self._count(account, call["stop"], "recovered", made_up)
+        elif arrival and -made_up >= LATE_S:
+            self._find(account, call["stop"], call["arrival"], -made_up, Hindrance("timetable"))
+
+    def _inherit(self, account: Account, part: Working) -> None:
+        """Have a part that is split from a train start as far behind as that is."""
+        whole = self._account(part.split_from or "", part.entered)
+        if whole.behind >= LATE_S:
+            self._find(account, 0, part.entered, whole.behind, Hindrance("split", whole.train))
+
+    def _find(self, account: Account, stop: int, time: float, lost: float, why: Hindrance) -> None:
+        other = self._account(why.train, time) if why.train else None
+        delay = Delay(account, stop, [Loss(account.train, time, time, lost, why)], other)
+        self._found.append(delay)
+        self._charge(delay, lost)
+
+    def _count(self, account: Account, stop: int, column: str, seconds: float) -> None:
+        for part in (stop, None):
+            self.totals[account.working or account.train, part][column] += seconds
+
+    def _row(self, delay: Delay) -> Row:
+        account, other, root = delay.account, delay.other, delay.root
+        assert root is not None
+        call = self._calls.call(account.train, account.working, delay.stop)
+        return {
+            "train": account.train,
+            "name": account.name_at(delay.start),
+            "stop": delay.stop,
+            "place": call["place"],
+            "place_name": call["station_name"] or call["place"],
+            "time": delay.start,
+            "until": delay.end,
+            "seconds": delay.seconds,
+            "cause": delay.hindrance.cause,
+            "kind": "knock_on" if other else "primary",
+            "caused_by": other and other.train,
+            "caused_by_name": other and other.name_at(delay.start),
+            "root": root.id,
+            "root_name": root.name,
+            "root_cause": root.cause,
+        }
+
+
+def _unplanned(loss: Loss, working: Working | None) -> Loss | None:
+    """A loss without any part of it that the train was to stand for anyway."""
+    if not loss.at_stop:
+        return loss
+    planned = working.planned_until(working.stop_at(loss.start)) if working else None
+    if planned is None:
+        planned = inf if loss.hindrance == DWELL else -inf
+    if (start := max(loss.start, planned)) >= loss.end - LEAST_S / 10:
+        return None
+    why = (
+        Hindrance(OVERLONG) if loss.hindrance.cause in ("dwell", "dwell_delay") else loss.hindrance
+    )
+    return loss._replace(start=start, seconds=loss.end - start, hindrance=why)

@@ -1,0 +1,123 @@
+"""The way that a train would have taken on an empty railway, and what kept it from that."""
+
+from collections.abc import Collection, Iterator, Sequence
+from typing import NamedTuple
+
+from fishplate.engine.losses.hindrances import Hindrance, first_on
+from fishplate.engine.losses.legs import Leg
+from fishplate.scenarios.model import Disruption
+from fishplate.scenarios.programs.itinerary import Itinerary, Placement, Unworkable
+from fishplate.sim.core.clock import NS
+from fishplate.sim.infrastructure import Element
+from fishplate.sim.operations import Railway
+from fishplate.sim.train import Train
+from fishplate.track import Path
+
+
+class _Way(NamedTuple):
+    """How a train would get to a stop."""
+
+    start: Placement
+    paths: list[tuple[int, Path]]
+    """Each with its step."""
+    end: Placement
+    after: int
+    """The step that follows."""
+
+
+class _Usual(NamedTuple):
+    """What is kept for one train between its legs."""
+
+    of: Itinerary
+    itinerary: Itinerary
+    """A copy of that, since what the world's own remembers must not depend on who looks."""
+    way: _Way | None = None
+    diversion: Hindrance | None = None
+    """If it has stopped at another place than it would have, its way there, and why it did not."""
+
+
+class Diversions:
+    """Compares each leg with the shortest way, from where the train would have stood."""
+
+    def __init__(self, rail: Railway) -> None:
+        self._rail = rail
+        self._usual: dict[Train, _Usual] = {}
+        self._used: dict[int, tuple[float, str]] = {}
+        """By section, the end of the latest leg over it, and whose that was."""
+
+    def forget(self, train: Train) -> None:
+        """A train is gone."""
+        self._usual.pop(train, None)
+
+    def of(
+        self, train: Train, leg: Leg, closures: Collection[Disruption]
+    ) -> tuple[Sequence[Element], Hindrance] | None:
+        """If a leg that ends now is off its usual way: that, from the train's tail on, and why."""
+        rail, itinerary, before = self._rail, train.duty.itinerary, self._usual.pop(train, None)
+        if before is None or before.of is not itinerary:
+            before = _Usual(itinerary, Itinerary(rail.scenario, itinerary.program))
+        self._usual[train], found = _Usual(*before[:2]), None
+        taken = {element.section for element in leg.elements}
+        if leg.placement and leg.itinerary is itinerary:
+            start = (before.way.after, before.way.end) if before.way else (leg.index, leg.placement)
+            way, ways = self._way(before.itinerary, *start), {e.way for e in leg.elements}
+            if way and not all(ways.issuperset(path.ways) for _, path in way.paths):
+                usual = self._lay(way)
+                missed = [element for element in usual if element.section not in taken]
+                why = before.diversion or self._why(train, leg, missed, closures)
+                if usual[-1].section not in taken:
+                    self._usual[train] = before._replace(way=way, diversion=why)
+                found = usual, why
+        self._used |= dict.fromkeys(taken, (rail.clock.now / NS, train.id))
+        return found
+
+    def _way(self, itinerary: Itinerary, index: int, start: Placement) -> _Way | None:
+        """From a step to the next stop. None if there is yard work to do first, or no path."""
+        program, paths = itinerary.program, []
+        while program.steps[index].do in ("wait", "turn"):
+            start, index = itinerary.standing(index, start), program.after(index)
+        end = start
+        while (action := program.steps[index].do) in ("via", "drive"):
+            try:
+                paths.append((index, itinerary.path(index, end)))
+            except Unworkable:
+                break
+            end, index = end.moved(self._rail.network, paths[-1][1]), program.after(index)
+            if action == "drive":
+                return _Way(start, paths, end, index)
+        return None
+
+    def _lay(self, way: _Way) -> list[Element]:
+        lay, body = self._rail.infrastructure.elements, way.start.body
+        elements = lay.under(body, way.paths[0][0], ends_step=False)
+        for step, path in way.paths:
+            elements += lay.along(path.spans(self._rail.network), elements[-1], body.length, step)
+        return elements
+
+    def _why(
+        self, train: Train, leg: Leg, missed: Sequence[Element], closures: Collection[Disruption]
+    ) -> Hindrance:
+        if closure := first_on(self._rail.network, closures, missed):
+            return Hindrance("diversion", disruption=closure.id)
+        users = self._users([element.section for element in missed], leg.marks[0].time)
+        if other := next((name for name in users if name != train.id), None):
+            return Hindrance("diversion", other)
+        return Hindrance("diversion", disruption=next((each.id for each in closures), None))
+
+    def _users(self, sections: Sequence[int], since: float) -> Iterator[str]:
+        """The trains that are in some sections, have been since a time, or will be as soon."""
+        rail, locks = self._rail, self._rail.interlocking.locks
+        yield from (other.id for other in locks.others_in(sections, None))
+        for section in sections:
+            time, name = self._used.get(section, (since, ""))
+            if time > since:
+                yield name
+            elif (holder := locks.holder[section]) and holder.on_track and holder.id != name:
+                yield holder.id  # it is still on that leg
+        soon = 2 * rail.clock.now / NS - since
+        for section in sections:
+            for reservation in rail.dispatcher.schedule.sections.get(section, ())[1:2]:
+                if reservation.start < soon and (
+                    other := rail.fleet.by_number.get(reservation.train)
+                ):
+                    yield other.id

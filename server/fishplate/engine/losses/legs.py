@@ -1,0 +1,204 @@
+"""What a train loses between two stops.
+
+At any moment there is an earliest time at which it could be at its stop: now, plus a run flat out
+from where it is. That time stands still while nothing hinders the train, and whatever it gains is
+lost to the hindrance in force. So braking and starting again count with the wait that led to them,
+and the losses add up. They are worked out afterwards, over the track that the train really took.
+"""
+
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from functools import cache
+from itertools import pairwise
+from math import inf, isfinite
+from typing import NamedTuple
+
+from msgspec import structs
+
+from fishplate.engine.losses.flat_out import FlatOut
+from fishplate.engine.losses.hindrances import Hindrance, Loss, first_on
+from fishplate.scenarios.model import Disruption, Drive
+from fishplate.sim.core.clock import NS
+from fishplate.sim.dynamics.ride import Ending
+from fishplate.sim.dynamics.traction import traction_of
+from fishplate.sim.infrastructure import Element
+from fishplate.sim.operations import Railway
+from fishplate.sim.train import Train
+from fishplate.track import TOUCH_M
+
+
+class Situation(NamedTuple):
+    """All that decides what a train is losing time to."""
+
+    hindrance: Hindrance | None
+    limits: tuple[Disruption, ...]
+    """The temporary speed limits in force."""
+    top: float
+    """The speed that its order and the signs allow."""
+    moving: bool
+    aim: tuple[int, float] | None
+    """If it runs to time, the step of its next timed point, and when it is due there."""
+
+
+class Mark(NamedTuple):
+    """Where a train was as a situation began."""
+
+    time: float
+    s: float
+    v: float
+    situation: Situation
+
+
+class Leg:
+    """One train's run from a stop to the next, or with no program a part of its run."""
+
+    def __init__(self, rail: Railway, train: Train) -> None:
+        self._rail, self._train, duty = rail, train, train.duty
+        self._traction, self._rate = train.traction, duty.rate
+        self._skipped, self._booked_out = train.motion.skipped, duty.due_out_s is not None
+        self.itinerary, self.index, self.programmed = duty.itinerary, duty.index, duty.driving
+        self.placement = None if duty.yard_work or not duty.driving else rail.placement(train)
+        """How it stood as it set out, if it may have had a choice of ways."""
+        self.marks: list[Mark] = []
+        self.elements: list[Element] = []
+        self._ends: list[float] = []
+        self._settled = train.motion.start - train.length
+        """The position up to which its elements cannot change."""
+
+    @property
+    def goes_on(self) -> bool:
+        """Whether the train is still on it, and has not been turned, split, joined or moved."""
+        train = self._train
+        return self.programmed and train.duty.driving and train.motion.skipped == self._skipped
+
+    def note(self, hindrance: Hindrance | None, limits: tuple[Disruption, ...]) -> None:
+        """Take in the train as it is now, just after it has been attended to."""
+        train, duty = self._train, self._train.duty
+        self.follow_path()
+        top = duty.speed if duty.driving else train.controls.target or inf
+        top = min(top, train.signs.speed_limit)
+        situation = Situation(hindrance, limits, top, train.motion.moving, _aim(train))
+        if not self.marks or situation != self.marks[-1].situation:
+            self.marks.append(self._mark(situation))
+
+    def follow_path(self) -> None:
+        """Copy the train's path, which forgets what lies behind it."""
+        path, motion = self._train.path, self._train.motion
+        if path.elements and motion.skipped == self._skipped:
+            first = path.index_at(self._settled)
+            element = path.elements[first]
+            begins = path.ends[first] - (element.end - element.start)
+            kept = bisect_right(self._ends, begins + TOUCH_M)
+            self.elements[kept:], self._ends[kept:] = path.elements[first:], path.ends[first:]
+            self._settled = motion.start
+
+    def losses(self) -> Iterator[Loss]:
+        """What it has lost up to now, to all that came and went on the way."""
+        marks = [*self.marks, self._mark(self.marks[-1].situation)]
+        track = cache(self._track)
+        for a, b in pairwise(marks):
+            hindrance, limits = a.situation.hindrance, self._met(a.situation.limits)
+            if b.time == a.time or not (limits or hindrance):
+                continue
+            parts = list(self._parts(a, b, [track(limits[:n]) for n in range(len(limits) + 1)]))
+            held_at_stop = self._booked_out and a.s == marks[0].s and not a.situation.moving
+            in_hand = 0.0 if held_at_stop else self._in_hand(a, track(()))
+            for limit, seconds in zip((*limits, None), parts, strict=True):
+                lost, in_hand = seconds - in_hand, max(in_hand - max(seconds, 0.0), 0.0)
+                if limit and isfinite(lost):
+                    start = min(self._reaches(a, limit, track(())), b.time)
+                    cause = Hindrance("speed_limit", disruption=limit.id)
+                    yield Loss(self._train.id, start, b.time, lost, cause)
+                elif hindrance and isfinite(lost):
+                    yield Loss(self._train.id, a.time, b.time, lost, hindrance)
+
+    def handicaps(self, diversion: tuple[Sequence[Element], Hindrance] | None) -> Iterator[Loss]:
+        """What a whole leg has lost to a gentle driver, and by not taking some usual way."""
+        own, rates = self._traction, self._traction.rates
+        if diversion is None and rates.performance == 1:
+            return
+        a = next((mark for mark in self.marks if mark.situation.moving), self.marks[0])
+        full = traction_of(own.vehicles, structs.replace(rates, performance=1.0))
+        track, top = self._track(()), a.situation.top
+        driven, least = (track.seconds(traction, top, a.s, a.v) for traction in (own, full))
+        parts = [(Hindrance("performance"), driven - least)]
+        if diversion:
+            (usual, why), under = diversion, self._traction.length
+            other = FlatOut(self._rail.infrastructure, usual, -under, *self._orders())
+            parts.append((why, least - other.seconds(full, top, 0.0, a.v)))
+        late = -self._spare(a, track)
+        for hindrance, seconds in parts:
+            if isfinite(seconds) and seconds > 0:
+                yield Loss(self._train.id, a.time, a.time, min(seconds, late), hindrance)
+                late -= seconds
+
+    def _parts(self, a: Mark, b: Mark, tracks: Sequence[FlatOut]) -> Iterator[float]:
+        """What the earliest arrival gains between two marks: by each limit, and then otherwise.
+
+        Each of ``tracks`` has one more temporary limit than the one before.
+        """
+        traction, top = self._traction, a.situation.top
+        made = [
+            track.seconds(traction, top, a.s, a.v) - track.seconds(traction, top, b.s, b.v)
+            if a.situation.moving
+            else 0.0
+            for track in tracks
+        ]
+        yield from (limited - free for free, limited in pairwise(made))
+        yield b.time - a.time - made[-1]
+
+    def _in_hand(self, mark: Mark, track: FlatOut) -> float:
+        return max(self._spare(mark, track), 0.0)
+
+    def _spare(self, mark: Mark, track: FlatOut) -> float:
+        """How early a train that runs to time could be from a mark. For any other, -inf."""
+        if mark.situation.aim is None:
+            return -inf
+        step, due = mark.situation.aim
+        ahead = zip(self.elements, self._ends, strict=True)
+        ends = (end for e, end in ahead if e.ends_step and e.step == step and end >= mark.s)
+        to = next(ends, self._ends[-1])
+        return due - mark.time - track.seconds(self._traction, mark.situation.top, *mark[1:3], to)
+
+    def _reaches(self, mark: Mark, limit: Disruption, track: FlatOut) -> float:
+        """When the train would get from a mark to the first element with a limit on it."""
+        for element, end in zip(self.elements, self._ends, strict=True):
+            if end > mark.s and first_on(self._rail.network, [limit], [element]):
+                to = end - (element.end - element.start)
+                return mark.time + track.seconds(self._traction, mark.situation.top, *mark[1:3], to)
+        return mark.time
+
+    def _met(self, limits: tuple[Disruption, ...]) -> tuple[Disruption, ...]:
+        return tuple(each for each in limits if first_on(self._rail.network, [each], self.elements))
+
+    def _track(self, limits: tuple[Disruption, ...]) -> FlatOut:
+        start = self._ends[0] - (self.elements[0].end - self.elements[0].start)
+        return FlatOut(self._rail.infrastructure, self.elements, start, *self._orders(), limits)
+
+    def _orders(self) -> tuple[Ending | None, float | None, Sequence[float]]:
+        """How the leg ends, the rate that its order asks for, and the speeds of its steps."""
+        last, program = self.elements[-1], self._train.duty.itinerary.program
+        ending: Ending | None = None
+        if self.programmed and last.stops and last.step < len(program.steps):
+            order = program.steps[last.step].order
+            ending = "runs_off" if isinstance(order, Drive) and not order.stop else "stops"
+        return ending, self._rate, program.caps
+
+    def _mark(self, situation: Situation) -> Mark:
+        now, motion = self._rail.clock.now, self._train.motion
+        s, v = motion.state(now)
+        return Mark(now / NS, s - (motion.skipped - self._skipped), v, situation)
+
+
+def _aim(train: Train) -> tuple[int, float] | None:
+    duty = train.duty
+    if duty.driving and duty.practice and duty.practice.driving != "fastest":
+        steps = duty.itinerary.program.steps
+        for index in range(duty.index, len(steps)):
+            step, order = steps[index], steps[index].order
+            timed = step.do == "drive" or step.passing_point
+            if timed and isinstance(order, Drive) and order.due is not None:
+                return index, order.due + duty.shift_s
+            if step.do != "via":
+                break
+    return None
