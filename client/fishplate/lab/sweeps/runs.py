@@ -1,5 +1,6 @@
 """One run of a sweep. This is all that a worker does."""
 
+import gc
 import pickle
 import zlib
 from base64 import b64decode, b64encode
@@ -15,7 +16,7 @@ from fishplate.lab.output.summaries import flat
 from fishplate.lab.output.tables import Table
 from fishplate.lab.results.calls import CallLog
 from fishplate.lab.results.punctuality import punctuality
-from fishplate.lab.worlds.embedding import EmbeddedClient
+from fishplate.lab.worlds.embedding import EmbeddedClient, collect_seldom
 from fishplate.lab.worlds.settings import Controller
 from fishplate.protocol import VERSION
 from fishplate.protocol.errors import BadArgument, BadState, FishplateError
@@ -76,6 +77,7 @@ def run_one(
     details: Collection[Detail],
 ) -> Done:
     """Do a run to its end."""
+    usual = collect_seldom()
     try:
         engine = Engine(unpack(scenario), seed)
         calls = _Calls(engine) if details else None
@@ -89,6 +91,8 @@ def run_one(
     except (Exception, SystemExit) as error:
         name = "" if isinstance(error, FishplateError) else f"{type(error).__name__}: "
         return Done({"error": f"{name}{error}"})
+    finally:
+        gc.set_threshold(*usual)
 
 
 def run_batch(

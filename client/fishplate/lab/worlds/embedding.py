@@ -22,7 +22,7 @@ class EmbeddedClient(Client):
         """For what the protocol does not offer, such as ``fishplate.engine.run``."""
 
     def fork(self, seed: int | None = None) -> "EmbeddedClient":
-        usual = _collect_seldom()
+        usual = collect_seldom()
         try:
             return EmbeddedClient(Engine(self.engine, None if seed is None else checked_seed(seed)))
         finally:
@@ -37,7 +37,7 @@ def embed(
     ``scenario`` may also be a loaded ``Scenario``, or the bytes of a snapshot. ``record`` names a
     new file for ``fishplate replay``.
     """
-    usual = _collect_seldom()
+    usual = collect_seldom()
     try:
         client = EmbeddedClient(open_engine(scenario, seed))
     finally:
@@ -50,7 +50,7 @@ def embed(
     return client
 
 
-def _collect_seldom() -> tuple[int, int, int]:
+def collect_seldom() -> tuple[int, int, int]:
     """A world makes many objects and few cycles. Returns the host program's own setting."""
     usual = gc.get_threshold()
     if usual[0]:
@@ -80,7 +80,7 @@ class DirectTransport:
         requests, replies, answer = self._requests, self._replies, self._session.answer
         while requests:
             _, number, name, params = requests.popleft()
-            usual = _collect_seldom()
+            usual = collect_seldom()
             try:
                 replies.append(answer(number, name, params) or b"")
             except KeyboardInterrupt:
