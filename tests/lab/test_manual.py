@@ -1,12 +1,15 @@
 """A fresh project outside the checkout follows the pages on testing, experiments and results."""
 
+import re
 import shlex
+import shutil
 import sys
 
 import pytest
 
 from support.lab import rows, write_named_blocks
 from support.manual import blocks
+from support.needs import shared
 from support.processes import succeed
 
 
@@ -64,3 +67,25 @@ def test_the_study_gives_the_pages_figures_and_answer(tmp_path):
     stated = blocks(page, "text")[0]
     assert means(printed) == pytest.approx(means(stated), rel=0.15)
     assert printed.splitlines()[-1] == stated.splitlines()[-1]
+
+
+def test_the_first_days_of_the_study_of_caltrain(tmp_path, cli):
+    page = "docs/timetables.md"
+    study = blocks(page, "toml")[-1]
+    assert study.count("\n") < 30
+    (tmp_path / "study.toml").write_text(study)
+    shutil.copy(shared("data/gtfs/caltrain-2017-07-24.zip"), tmp_path / "caltrain.zip")
+    (line,) = blocks(page, "sh")
+    status, said, _ = cli(*shlex.split(line.replace("--seeds 100", "--seeds 2 --workers 0"))[1:])
+
+    def wording(text):
+        return re.sub(r"[\d.]+( min \d+)?", "", text)
+
+    assert (status, wording(said)) == (0, wording(*blocks(page, "text")))
+    days = rows(tmp_path / "days.csv")
+    assert {(day["ended"], day["unmet"], day["timed_arrivals"]) for day in days} == {
+        ("finished", "0", "1389")
+    }
+    booked, least = (sum(float(day["mean_delay"]) for day in its) for its in (days[:2], days[2:]))
+    assert 0 < least < booked
+    assert "Palo Alto" in (tmp_path / "days.html").read_text(encoding="utf-8")

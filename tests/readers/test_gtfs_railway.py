@@ -81,6 +81,20 @@ def test_caltrain_works_round_a_closure_of_two_hours():
     assert max(event["delay"] for event in arrivals) < 300
 
 
+def test_a_late_caltrain_still_stands_at_each_call():
+    first = "6512083-CT-17JUL-Combo-Weekday-01"
+    with embed(load(shared("data/gtfs/caltrain-2017-07-24.zip"))) as sim:
+        sim.step(4 * 3600 + 27 * 60 + 45 - sim.get_time())
+        sim.set_speed(first, 0)
+        sim.step(1215)
+        sim.set_speed(first, None)
+        events = sim.step(3600, events=True).events
+    arrivals, (_, *departures) = (pick(events, kind, train=first) for kind in ("arrive", "depart"))
+    calls = [(a, d) for a, d in zip(arrivals, departures, strict=False) if a["delay"] > 60]
+    assert len(calls) >= 9
+    assert [d["time"] - a["time"] for a, d in calls] == pytest.approx([30] * len(calls))
+
+
 @pytest.mark.parametrize("seed", range(8))
 def test_the_running_time_by_which_times_are_judged_is_that_of_a_run(seed):
     chance, text = random.Random(seed), plain(6000)
