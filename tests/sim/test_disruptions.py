@@ -48,6 +48,36 @@ def test_a_train_that_breaks_down_stops_and_goes_on_when_it_is_mended():
             assert times(events(copy, 999), "arrive") == [approx(400 + running_time(5000, 40, 0.5))]
 
 
+@pytest.mark.parametrize("lasting", [[{}], [{"seconds": 5000}], [{"seconds": 500}, {}]])
+def test_a_repair_ends_every_breakdown_of_a_train_and_the_one_behind_follows(lasting):
+    with world(plain(signals=[2000]), TRAIN, train("u", 200, 9200, LEAVE, depart=200)) as sim:
+        sim.step(100)
+        before = sim.save_state()
+        sim.repair("t")
+        assert sim.save_state() == before
+        for keys in lasting:
+            sim.add_disruption({"kind": "breakdown", "train": "t"} | keys)
+        sim.step(300)
+        sim.repair("t")
+        foretold = sim.get_plan("t")["calls"][0]["arrival"]
+        log = events(sim, 9000)
+    assert times(log, "disruption_ended") == [400] * len(lasting)
+    assert times(log, "arrive", train="t") == [approx(400 + running_time(5000, 40, 0.5))]
+    assert times(log, "arrive", train="t") == [approx(foretold, abs=0.1)]
+    assert len(pick(log, "leave")) == 2
+
+
+@pytest.mark.parametrize("depart", [0, 200])
+def test_a_train_that_is_repaired_at_once_loses_nothing(depart):
+    """One is at speed, and the other has yet to enter."""
+    with world(plain(), train("t", 200, 9200, LEAVE, depart=depart)) as sim:
+        sim.step(100)
+        sim.add_disruption({"kind": "breakdown", "train": "t", "seconds": 5000})
+        sim.step(0.001)
+        sim.repair("t")
+        assert run(sim.engine).summary["time"] == approx(depart + ALONE, abs=0.01)
+
+
 def test_a_breakdown_for_good_leaves_the_train_stuck_and_one_too_late_is_reported():
     faults = (table("disruption", kind="breakdown", train="t", start=at) for at in (100, 9000))
     for fault, kind in zip(faults, ("stuck", "command_failed"), strict=True):

@@ -124,6 +124,7 @@ class Meddler:
             (len(trains) / 4, lambda: sim.remove_train(train)),
             (1, self.close_or_open),
             (2, lambda: sim.add_disruption(self.disruption())),
+            (1, lambda: sim.repair(train)),
             (3, lambda: sim.set_order(self.place_ahead(train), rng.sample(trains, some))),
             (1, lambda: sim.set_platform(train, self.place())),
             (1, lambda: (sim.get_plan(train), sim.get_conflicts(600), sim.get_timetable())),

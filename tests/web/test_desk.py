@@ -225,8 +225,12 @@ def test_a_train_breaks_down_and_is_repaired(show):
     tab.page.keyboard.press("t")
     tab.page.get_by_role("button", name="Break down").click()
     tab.sees("#explanation", "319 has broken down")
-    sim.step(900)
-    assert (sim.get_speed(DOWN), sim.get_position(DOWN)[0] < 1500) == (0, True)
+    (halt,) = (
+        e for e in sim.step(900, events=True).events if e["kind"] == "halt" and e["train"] == DOWN
+    )
+    assert (halt["reason"], sim.get_position(DOWN)[0] < 1500) == ("breakdown", True)
+    tab.sees("#state", "broken down")
+    assert set(tab.page.locator("#calls .expected").all_inner_texts()) == {""}
     tab.page.get_by_role("button", name="Repair").click()
     tab.sees("#notice", "319 is repaired")
     assert order_of_leaving(sim).count(DOWN) == 1

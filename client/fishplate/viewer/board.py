@@ -63,6 +63,7 @@ class Card(NamedTuple):
     train: TrainState | None
     """None until it has entered."""
     why: str
+    broken: bool
     blocked_by: list[str]
     delay: str
     plan: list[Line]
@@ -111,13 +112,11 @@ def card(
 ) -> Card:
     """Put together what is known of a train."""
     why = names.reword(explanation["message"], unit)
-    if train and train["max_speed"] == 0:
-        why = f"{entry.name} has broken down"
-        plan = [Line(line.place, line.due, "", "") for line in plan if not line.waits]
+    broken = explanation["reason"] == "breakdown"
     delay = ""
     if entry.delay >= 1 or any(line.due for line in plan):
         delay = f"{duration_text(entry.delay)} late" if entry.delay >= 1 else "on time"
-    return Card(entry.id, entry.name, train, why, explanation["blocked_by"], delay, plan)
+    return Card(entry.id, entry.name, train, why, broken, explanation["blocked_by"], delay, plan)
 
 
 def plan_lines(plan: Plan, booking: Booking | None, names: Names) -> list[Line]:

@@ -263,6 +263,9 @@ class Handlers:
         self._world.disruptions.check(spec)
         return self._world.disruptions.add(spec)
 
+    def repair(self, train: str) -> None:
+        self._world.disruptions.repair(self._world.train(train, entered=False))
+
     # People
 
     def add_person(self, person: Map) -> str:

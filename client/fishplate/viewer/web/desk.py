@@ -166,6 +166,10 @@ class Desk:
         orders = [o._asdict() | {"place": names.place(None, "", o.at)} for o in common.orders]
         return {"meets": meets, "orders": orders}
 
+    async def break_down(self, train: str) -> None:
+        """Stop a train until it is repaired."""
+        await self._sim.add_disruption({"kind": "breakdown", "train": train})
+
     async def let_go_first(self, train: str, other: str, time: float) -> None:
         """Reverse the order at the meet, nearest to a time, at which a train waits for another."""
         sim, common = self._sim, self._common
@@ -222,6 +226,7 @@ METHODS: dict[str, tuple[Callable[..., Any], Any]] = {
     "find": (Desk.find, tuple[str]),
     "calls": (Desk.calls, tuple[list[str]]),
     "meets": (Desk.meets, tuple[()]),
+    "breakDown": (Desk.break_down, tuple[str]),
     "letGoFirst": (Desk.let_go_first, tuple[str, str, float]),
     "liftOrder": (Desk.lift_order, tuple[XY]),
 }

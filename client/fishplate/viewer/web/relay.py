@@ -29,7 +29,7 @@ from fishplate.viewer.web.desk import METHODS, Common, Desk
 
 RELAYED = frozenset(
     {"getStatus", "getSignal", "getSwitch", "subscribe", "play", "pause", "setFactor"}
-    | {"setSpeed", "setMaxSpeed", "toggleSwitch", "setSignal", "closeTrack", "openTrack"}
+    | {"setSpeed", "repair", "toggleSwitch", "setSignal", "closeTrack", "openTrack"}
 )
 CALLS_AT_ONCE = 32
 SILENCE_S = 20.0

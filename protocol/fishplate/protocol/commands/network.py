@@ -96,5 +96,9 @@ class Dispatching:
         """Add a `[[disruption]]` table, which by default begins at once. Returns its id."""
 
     @changes
+    def repair(self, train: str) -> None:
+        """End a train's breakdown now, if it has one."""
+
+    @changes
     def open_track(self, from_: Place, to: Place) -> Closure:
         """Open the track between two places again."""

@@ -102,6 +102,12 @@ class Clock:
         self._reminders.add(entry)
         self._schedule(entry, alarm, due - self._env_now)
 
+    def forget(self, name: str, number: int) -> None:
+        """Cancel a reminder, if there is one. This looks through them all."""
+        for entry in [each for each in self._reminders if each.alarm == (name, number)]:
+            self._reminders.remove(entry)
+            entry.callbacks = [self._pass_over]
+
     def move_timer(self, train: int, old: int, new: int) -> None:
         """Change when a train's timer falls due. ``NEVER`` stands for no timer."""
         if new in self.agenda:
@@ -149,6 +155,9 @@ class Clock:
         self.now = self._env_now = entry.due
         name, number = entry.alarm
         self.handlers[name](number)
+
+    def _pass_over(self, entry: _Entry) -> None:
+        self._env_now = entry.due
 
     def _run_instant(self, entry: _Entry) -> None:
         self._env_now = due = entry.due

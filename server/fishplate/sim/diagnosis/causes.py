@@ -152,7 +152,7 @@ def _standing(train: Train) -> Cause:
         "breakdown": "has broken down",
     }[reason]
     if duty.ready_ns >= NEVER:
-        return Cause(reason, f"{doing} for good")
+        return Cause(reason, f"{doing} until further notice")
     return Cause(reason, f"{doing} until {clock_time(duty.ready_ns)}")
 
 

@@ -19,6 +19,7 @@ from fishplate.sim.core.naming import fresh_names
 from fishplate.sim.operations import entry
 from fishplate.sim.operations.books import Pending
 from fishplate.sim.operations.railway import Railway
+from fishplate.sim.train import Train
 
 MOST_DISRUPTIONS = 10_000
 
@@ -62,6 +63,15 @@ class Disruptions:
             raise unknown("train", train, rail.fleet.on_track)
         if disruption.end is not None and disruption.end <= rail.clock.now / NS:
             raise Refused("bad_argument", "its end is past")
+
+    def repair(self, train: Train) -> None:
+        """End a train's breakdowns now, however long they were to last."""
+        for number, each in list(self._book.active.items()):
+            if each.train == train.id:
+                self._rail.clock.forget("disruption_ends", number)
+                self._end(number)
+        if train.duty.lift_hold("breakdown"):
+            self._reconsider(train)
 
     def draw_again(self) -> None:
         """Under a new seed, draw when each random one next happens."""
@@ -162,7 +172,12 @@ class Disruptions:
             until = NEVER if disruption.end is None else nanoseconds(disruption.end)
             with entry.engaging(rail, [train]) as (train,):
                 train.duty.keep_standing("breakdown", until, disruption.id)
-            if train.on_track:
-                train.decide(rail.clock.now)
-                rail.fleet.wake(train)
-            rail.dispatcher.delayed(train)
+            self._reconsider(train)
+
+    def _reconsider(self, train: Train) -> None:
+        """Have its driver and the dispatcher take in that a train's hold has changed."""
+        rail = self._rail
+        if train.on_track:
+            train.decide(rail.clock.now)
+            rail.fleet.wake(train)
+        rail.dispatcher.delayed(train)

@@ -50,12 +50,12 @@ const DEEDS = {
   },
 
   async breakDown({ relay }, train) {
-    await relay.call("setMaxSpeed", [train, 0]);
+    await relay.call("breakDown", [train]);
     return `${nameOf(train)} has broken down, and will stand until it is repaired.`;
   },
 
   async repair({ relay }, train) {
-    await relay.call("setMaxSpeed", [train, null]);
+    await relay.call("repair", [train]);
     return `${nameOf(train)} is repaired.`;
   },
 

@@ -12,12 +12,11 @@ export function hidePanels() {
 }
 
 /** Show the relay's `card` of a train. */
-export function showTrain({ id, name, train, row, why, blocked_by: blockers, delay, plan }) {
+export function showTrain({ id, name, train, row, why, broken, blocked_by: blockers, delay, plan }) {
   $("train").hidden = false;
   $("train").style.setProperty("--livery", row.colour);
   write($("name"), name);
   write($("speed"), kmh(train?.speed ?? 0));
-  const broken = train?.max_speed === 0;
   write($("state"), broken ? "broken down" : (train?.state ?? row.doing));
   write($("explanation"), why);
   list($("blockers"), blockers, {
