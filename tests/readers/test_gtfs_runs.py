@@ -165,6 +165,14 @@ def test_a_terminus_gets_a_platform_for_each_train_that_waits_there(timetable):
     assert max(delays(completed(timetable(trips)[0]))) <= 0
 
 
+def test_two_trips_at_the_same_times_take_a_platform_each_however_long_the_line(timetable):
+    """Feeds list through coaches so. The second loses one headway in the throat, and no dwell."""
+    stops = {name: (60_000 * n, 0) for n, name in enumerate("ABCDEFGH")}
+    calls = ", ".join(f"{name} {8 + n * 35 // 60}:{n * 35 % 60:02}" for n, name in enumerate(stops))
+    scenario, _ = timetable({"main": calls, "through": calls}, stops)
+    assert max(delays(completed(scenario))) < 90
+
+
 def test_branches_rings_and_crossing_lines(timetable):
     stops = STOPS | {"N": (3000, 3000), "S": (3000, -3000), "E": (8000, 2500)}
     scenario, _ = timetable(

@@ -23,7 +23,7 @@ from fishplate.sim.traffic.timing import Facts, earliest, perform, ready_after
 NOBODY = Reservation(inf, inf, -1, -1, 0, 0)
 """What follows the last reservation of a section."""
 EXACT_WORK = 100
-"""Moves tried on one leg before a search gives up being exact. Only a crowd takes more."""
+"""Moves that get no further, on one leg, before a search gives up being exact, as in a crowd."""
 FIRST_HASTE = 1.0
 """From then on a second of progress makes up for so much loss, doubled as the work doubles."""
 _NEW = -1
@@ -98,7 +98,7 @@ class Search:
             (0.0, 0, start, _NEW, None)
         ]
         seen, forgiven = self._seen, dict[int, float]()
-        serial, haste, patience = 0, 0.0, EXACT_WORK
+        serial, haste, patience, furthest = 0, 0.0, EXACT_WORK, 0.0
         while heap and self.work < most_work:
             _, _, label, k, after = heappop(heap)
             node = label.node
@@ -146,6 +146,8 @@ class Search:
             if child is not None:
                 cost = child.cost - haste * child.progress
                 heappush(heap, (cost, serial := serial - 1, child, _NEW, None))
+                if child.progress > furthest:
+                    furthest, patience = child.progress, patience + 1
             if self.work > patience:
                 more, patience = haste or FIRST_HASTE, self.work * 2
                 heap = [(c - more * at.progress, n, at, k, t) for c, n, at, k, t in heap]
