@@ -240,6 +240,52 @@ def test_a_way_round_closed_track_is_a_loss(stops):
     assert sum(results.delays["seconds"]) == approx(more) and more > 30
 
 
+@pytest.mark.parametrize(
+    "keys", [{"kind": "closure", "from_m": 5000, "to_m": 5100}, {"kind": "breakdown", "train": "c"}]
+)
+@pytest.mark.parametrize(("west_from", "waits", "goes"), [(400, "a", "b"), (440, "b", "a")])
+def test_what_blocks_one_track_is_the_root_of_a_meet_on_the_other(keys, west_from, waits, goes):
+    """`a` and `b` are punctual, and with both tracks open they pass each other at speed."""
+    ends = {"from": on("main", 3000), "to": on("main", 7000)}
+    line = plain(speed_limit=20) + table("loop", id="other", **ends, speed_limit=20)
+    west = train("b", drive(on("main", 200)), LEAVE, at=9800, facing="west", depart=west_from)
+    results = run(
+        line,
+        train("c", at=4000) * (keys["kind"] == "breakdown"),
+        train("a", depart=430),
+        west,
+        disruption(start=40, seconds=2000, **keys),
+    )
+    met = {
+        (row["train"], row["caused_by"], row["root"])
+        for row in results.delays
+        if row["seconds"] > 100
+    }
+    assert met - {("c", None, "it")} == {(waits, goes, "it")}
+
+
+def test_a_few_seconds_late_are_not_the_root_of_a_long_wait():
+    """`b` would have waited 50 s for `a` anyway."""
+    results = run(LINE, train("a", depart_delay=fixed(4)), train("b", depart=5))
+    assert [(row["root"], row["root_cause"]) for row in results.delays][:2] == [
+        *[("a", "depart_delay"), ("a", "conflict")]
+    ]
+
+
+def test_a_conflict_makes_no_train_late_that_has_no_booked_times():
+    """`c` would be clear of `b`, had that not waited for `a`."""
+
+    def roots(**due):
+        b = train("b", drive(END, **due), LEAVE, depart=1)
+        return {
+            row["root"]
+            for row in run(LINE, train("a"), b, train("c", depart=220)).delays
+            if row["train"] == "c"
+        }
+
+    assert (roots(), roots(due=511)) == ({"b"}, {"a"})
+
+
 def test_a_part_is_as_late_as_the_train_that_it_is_split_from():
     back = [TURN, drive(on("main", 4000), due=400), LEAVE]
     split = {"do": "decouple", "id": "rear", "program": back}

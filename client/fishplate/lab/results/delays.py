@@ -7,10 +7,10 @@ from functools import partial
 from math import inf
 from operator import itemgetter
 
-from fishplate.engine.losses import DWELL, Hindrance, Loss
+from fishplate.engine.losses import DWELL, Detour, Hindrance, Loss
 from fishplate.lab.output.tables import Row
 from fishplate.lab.results.calls import CallLog, Working
-from fishplate.lab.results.roots import LATE_S, Account, Delay, root_of
+from fishplate.lab.results.roots import LATE_S, Account, Delay, WayRound, root_of
 from fishplate.lab.results.waits import OVERLONG
 
 COLUMNS = (
@@ -31,7 +31,7 @@ class Delays:
     At each timed arrival, what a train has lost less what it has recovered is how late it is.
     """
 
-    def __init__(self, calls: CallLog, losses: Iterable[Loss]) -> None:
+    def __init__(self, calls: CallLog, losses: Iterable[Loss], detours: Iterable[Detour]) -> None:
         self._calls = calls
         self._accounts: dict[str, list[Account]] = defaultdict(list)
         self.totals: dict[tuple[Working | str, int | None], Row] = defaultdict(
@@ -47,6 +47,10 @@ class Delays:
             if unplanned := _unplanned(loss, account.working):
                 delay = self._add(account, unplanned)
                 steps.append((unplanned.start, 1, partial(self._charge, delay, unplanned.seconds)))
+        for train, start, end, causes in detours:
+            closure = next((cause.disruption for cause in causes if cause.disruption), None)
+            others = [self._account(cause.train, end) for cause in causes if cause.train]
+            self._account(train, start).ways_round.append(WayRound(start, end, closure, others))
         self._found: list[Delay] = []
         """Those that are no loss on the way, and so hold nobody up."""
         for _, _, step in sorted(steps, key=itemgetter(0, 1)):
@@ -93,6 +97,7 @@ class Delays:
         for call in working.calls:
             for key in ("arrival", "departure"):
                 if (late := call.get(f"{key}_delay")) is not None:
+                    account.timed = True
                     reckon = partial(self._reckon, account, call, max(late, 0.0), key == "arrival")
                     yield call[key], 0, reckon
 

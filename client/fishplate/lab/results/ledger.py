@@ -97,7 +97,7 @@ class Ledger:
         overdue = self._add_timetable(trains)
         losses = self._losses.losses()
         losses += self._queueing(trains, {loss.train for loss in losses})
-        lost = delays.Delays(self._log, losses)
+        lost = delays.Delays(self._log, losses, self._losses.detours)
         keys: list[Working | str] = [*workings, *overdue]
         for row, key in zip(trains, keys, strict=True):
             row |= lost.totals[key, None]

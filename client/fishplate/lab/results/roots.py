@@ -6,7 +6,7 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import chain, islice
 from typing import NamedTuple
 
 from fishplate.engine.losses import Hindrance, Loss
@@ -14,6 +14,9 @@ from fishplate.lab.results.calls import Working
 
 LATE_S = 0.5
 """A train that is behind by less than this is not late."""
+OFF_PATH_S = 60.0
+"""One that is this late has lost its path, which can cost far more than it is late."""
+CONFLICT = "conflict"
 
 
 class Root(NamedTuple):
@@ -22,6 +25,15 @@ class Root(NamedTuple):
     id: str
     name: str
     cause: str
+
+
+class WayRound(NamedTuple):
+    """A leg that was run off its usual way, with the closure and the trains that were on that."""
+
+    start: float
+    end: float
+    closure: str | None
+    trains: list[Account]
 
 
 @dataclass(eq=False)
@@ -34,6 +46,10 @@ class Account:
     """What people call it, if it has none."""
     delays: list[Delay] = field(default_factory=list)
     """In the order in which they began."""
+    ways_round: list[WayRound] = field(default_factory=list)
+    """Likewise."""
+    timed: bool = False
+    """Whether it has booked times."""
     owed: dict[Root, float] = field(default_factory=dict)
     """The seconds that it has yet to make up, the oldest first."""
 
@@ -41,6 +57,11 @@ class Account:
     def behind(self) -> float:
         """All of those."""
         return sum(self.owed.values())
+
+    @property
+    def lateness(self) -> dict[Root, float]:
+        """What it owes. With no booked times, it was never planned to be clear of conflicts."""
+        return {root: s for root, s in self.owed.items() if self.timed or root.cause != CONFLICT}
 
     def name_at(self, time: float) -> str:
         """What people called it."""
@@ -103,10 +124,8 @@ class Delay:
 def root_of(delay: Delay) -> Root:
     """Where a delay began. The accounts must be as they were at its start."""
     seen = {delay}
-    while delay.root is None and delay.other and (ahead := _holding(delay, delay.other)):
-        if ahead in seen:  # a deadlock
-            break
-        seen.add(delay := ahead)
+    while delay.root is None and (ahead := _hold_behind(delay)) and ahead not in seen:
+        seen.add(delay := ahead)  # in a deadlock they come round again
     own, other = delay.account, delay.other
     if delay.root is not None:
         return delay.root
@@ -117,14 +136,33 @@ def root_of(delay: Delay) -> Root:
         return Root(
             disruption, disruption, "closure" if cause in ("closed", "diversion") else cause
         )
-    late = other if other.behind >= min(own.behind, delay.seconds) else own
-    if late.behind < LATE_S:
-        return Root(other.train, other.name_at(delay.start), "conflict")
-    return max(late.owed, key=late.owed.__getitem__)
+    if closure := next((way.closure for way in _ways_round(delay) if way.closure), None):
+        return Root(closure, closure, "closure")
+    mine, theirs = (sum(account.lateness.values()) for account in (own, other))
+    late = (other if theirs >= min(mine, delay.seconds) else own).lateness
+    if sum(late.values()) < max(min(delay.seconds / 2, OFF_PATH_S), LATE_S):
+        return Root(other.train, other.name_at(delay.start), CONFLICT)
+    return max(late, key=late.__getitem__)
+
+
+def _hold_behind(delay: Delay) -> Delay | None:
+    """What held the train in the way meanwhile, or else a train that either was sent round."""
+    if delay.other is None:
+        return None
+    passed = (t for way in _ways_round(delay) for t in way.trains if t is not delay.account)
+    return next(filter(None, (_holding(delay, t) for t in chain([delay.other], passed))), None)
+
+
+def _ways_round(delay: Delay) -> Iterator[WayRound]:
+    """Those of a train, and of the one in its way, at the time."""
+    for account in filter(None, (delay.account, delay.other)):
+        ways = account.ways_round
+        first = bisect_right(ways, delay.start, key=lambda way: way.end)
+        yield from ways[first : bisect_right(ways, delay.end, key=lambda way: way.start)]
 
 
 def _holding(delay: Delay, other: Account) -> Delay | None:
-    """The greatest delay of the train in the way, if that was held for half of a wait or more."""
+    """The greatest delay of another train, if that was held for half of a wait or more."""
     costs = {each: each.seconds_during(delay) for each in _around(other.delays, delay)}
     return max(costs, key=costs.__getitem__) if 2 * sum(costs.values()) >= delay.seconds else None
 

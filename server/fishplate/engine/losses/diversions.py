@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
-from fishplate.engine.losses.hindrances import Hindrance, first_on
+from fishplate.engine.losses.hindrances import Detour, Hindrance, first_on
 from fishplate.engine.losses.legs import Leg
 from fishplate.scenarios.model import Disruption
 from fishplate.scenarios.programs.itinerary import Itinerary, Placement, Unworkable
@@ -32,8 +32,8 @@ class _Usual(NamedTuple):
     itinerary: Itinerary
     """A copy of that, since what the world's own remembers must not depend on who looks."""
     way: _Way | None = None
-    diversion: Hindrance | None = None
-    """If it has stopped at another place than it would have, its way there, and why it did not."""
+    causes: tuple[Hindrance, ...] = ()
+    """If it has stopped at another place than it would have: its way there, and why it did not."""
 
 
 class Diversions:
@@ -41,6 +41,7 @@ class Diversions:
 
     def __init__(self, rail: Railway) -> None:
         self._rail = rail
+        self.detours: list[Detour] = []
         self._usual: dict[Train, _Usual] = {}
         self._used: dict[int, tuple[float, str]] = {}
         """By section, the end of the latest leg over it, and whose that was."""
@@ -57,18 +58,21 @@ class Diversions:
         if before is None or before.of is not itinerary:
             before = _Usual(itinerary, Itinerary(rail.scenario, itinerary.program))
         self._usual[train], found = _Usual(*before[:2]), None
-        taken = {element.section for element in leg.elements}
+        taken, now = {element.section for element in leg.elements}, rail.clock.now / NS
         if leg.placement and leg.itinerary is itinerary:
             start = (before.way.after, before.way.end) if before.way else (leg.index, leg.placement)
             way, ways = self._way(before.itinerary, *start), {e.way for e in leg.elements}
             if way and not all(ways.issuperset(path.ways) for _, path in way.paths):
                 usual = self._lay(way)
                 missed = [element for element in usual if element.section not in taken]
-                why = before.diversion or self._why(train, leg, missed, closures)
+                causes = (*self._causes(train, leg, missed, closures), *before.causes)
+                causes = tuple(dict.fromkeys(causes))
                 if usual[-1].section not in taken:
-                    self._usual[train] = before._replace(way=way, diversion=why)
-                found = usual, why
-        self._used |= dict.fromkeys(taken, (rail.clock.now / NS, train.id))
+                    self._usual[train] = before._replace(way=way, causes=causes[:1])
+                self.detours.append(Detour(train.id, leg.marks[0].time, now, causes))
+                unknown = Hindrance("diversion", disruption=next((c.id for c in closures), None))
+                found = usual, (*before.causes, *causes, unknown)[0]
+        self._used |= dict.fromkeys(taken, (now, train.id))
         return found
 
     def _way(self, itinerary: Itinerary, index: int, start: Placement) -> _Way | None:
@@ -94,15 +98,13 @@ class Diversions:
             elements += lay.along(path.spans(self._rail.network), elements[-1], body.length, step)
         return elements
 
-    def _why(
+    def _causes(
         self, train: Train, leg: Leg, missed: Sequence[Element], closures: Collection[Disruption]
-    ) -> Hindrance:
+    ) -> Iterator[Hindrance]:
         if closure := first_on(self._rail.network, closures, missed):
-            return Hindrance("diversion", disruption=closure.id)
+            yield Hindrance("diversion", disruption=closure.id)
         users = self._users([element.section for element in missed], leg.marks[0].time)
-        if other := next((name for name in users if name != train.id), None):
-            return Hindrance("diversion", other)
-        return Hindrance("diversion", disruption=next((each.id for each in closures), None))
+        yield from (Hindrance("diversion", name) for name in users if name != train.id)
 
     def _users(self, sections: Sequence[int], since: float) -> Iterator[str]:
         """The trains that are in some sections, have been since a time, or will be as soon."""

@@ -36,6 +36,16 @@ class Loss(NamedTuple):
     """If so it is all the time that the train stood, some of which may have been booked."""
 
 
+class Detour(NamedTuple):
+    """A leg that a train ran off its usual way, whether or not that cost it any time."""
+
+    train: str
+    start: float
+    end: float
+    causes: tuple[Hindrance, ...]
+    """The closure or the trains that were on that way, the likeliest first."""
+
+
 def hindrance(
     rail: Railway, train: Train, before: Hindrance | None, ids: Mapping[int, str]
 ) -> Hindrance | None:
@@ -68,6 +78,8 @@ def refused(
     if isinstance(refusal, refusals.SettingRoute):
         # A route that could not be set sooner is part of the wait that came before.
         return before or Hindrance(refusal.reason, ids.get(refusal.after))
+    if refusal.blockers == (train.number,):
+        return Hindrance("own_tail")
     for number in refusal.blockers:
         if number != train.number:
             other = rail.fleet.by_number.get(number)

@@ -53,6 +53,8 @@ class LossLog:
         self._last_in: dict[int, tuple[int, str]] = {}
         """By source, when its latest train entered, and which."""
         self._diversions = Diversions(rail)
+        self.detours = self._diversions.detours
+        """The legs that trains have run off their usual ways, in the order in which they ended."""
         self._disrupted(None)
         rail.bus.subscribe(Attended, lambda notice: self._look(notice.train))
         rail.bus.subscribe(WaitChanged, self._refused)

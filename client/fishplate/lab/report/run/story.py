@@ -43,8 +43,9 @@ HOLD_UPS = {
     "speed_limit": "temporary speed limit",
     "performance": "gentle driving",
     "timetable": "booked time too short",
+    "own_tail": "its own tail in the way",
     "split": "split from a late train",
-    "conflict": "on time, but in the way",
+    "conflict": "conflicting paths",
 }
 """Causes of standing and of delay, in words."""
 PARKED = ("no_orders", "no_locomotive")
