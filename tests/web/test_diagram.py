@@ -111,6 +111,13 @@ def test_a_ring_is_followed_round_and_no_line_is_faster_than_its_train(show):
         assert (abs(metres) <= 40 * seconds + 1e-6).all()
 
 
+def test_a_loop_that_parts_from_a_ring_where_that_is_cut_open_is_on_the_line(show):
+    _, tab = show("demo")
+    tab.until("viewer.chart.past")
+    metres = tab.ask("viewer.chart.past.line.along(viewer.scene.network.place([18.83, 2.34]))")
+    assert 2800 < metres < 2840
+
+
 def test_a_train_that_has_stood_for_hours_has_its_line_from_edge_to_now(show):
     _, tab = show(
         '[[track]]\npoints = [[0, 0], [900, 0]]\n[[train]]\nid = "t"\nat = [400, 0]', 9004

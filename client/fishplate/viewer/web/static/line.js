@@ -86,13 +86,18 @@ export class Line {
       const { along, aside } = ontoSegment(point, a, b);
       if (aside < least) [metres, least] = [from + ((to - from) * along) / gap(a, b), aside];
     }
-    return metres;
+    return this.ring && (metres < 0 || metres > this.length) ? (metres + this.length) % this.length : metres;
   }
 
   /** The metres from one place on the line to another, or NaN if a `run` of some metres is too short for that. */
   moved(from, to, run) {
-    const metres = to - from - (this.ring ? Math.round((to - from) / this.length) * this.length : 0);
+    const metres = this.#onwards(from, to);
     return Math.abs(metres) <= STRETCH * run + this.slack ? metres : NaN;
+  }
+
+  /** The metres from one place on the line to another, on a ring by the shorter way round. */
+  #onwards(from, to) {
+    return to - from - (this.ring ? Math.round((to - from) / this.length) * this.length : 0);
   }
 
   #add(piece) {
@@ -112,7 +117,8 @@ export class Line {
     const pieces = this.#inPieces(track.points),
       stretches = [[]];
     for (const { a, b } of pieces) {
-      const [from, to] = [this.along(a, this.reach), this.along(b, this.reach)];
+      const from = this.along(a, this.reach),
+        to = from + this.#onwards(from, this.along(b, this.reach));
       if (Math.abs(to - from) <= 2 * gap(a, b)) stretches.at(-1).push({ a, b, from, to });
       else if (stretches.at(-1).length) stretches.push([]);
     }
