@@ -104,6 +104,11 @@ def test_caltrain_has_numbers_and_station_names():
     assert figures(next(iter(results.punctuality))) == approx(figures(results.summary))
 
 
+def test_a_platform_that_is_named_by_where_it_is_has_its_stations_name():
+    stops = observe(loads(NAMED.replace('to = "Mill"', "to = [1200, 0]"))).stops
+    assert (stops["place"][1], stops["station_name"][1:3]) == ("[1200, 0]", ["Old Mill", None])
+
+
 def test_calls_that_were_never_made_are_listed_with_their_own_times():
     flow = NAMED.replace('name = "101"', 'name = "101"\nevery = 200\ncount = 2')
     missed = observe(loads(flow + command(0, "setSpeed", "a.0", 0)), until=400).missed

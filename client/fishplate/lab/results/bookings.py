@@ -79,6 +79,16 @@ class Bookings:
     def __init__(self, scenario: Scenario) -> None:
         self._specs = {spec.id: spec for spec in scenario.trains}
         self._stations = {station.id: station.name or station.id for station in scenario.stations}
+        platforms = {
+            spot: station.id for station in scenario.stations for spot in station.platforms
+        }
+        self._platforms = {
+            order.to.name: platforms[order.to.spots[0]]
+            for spec in scenario.trains
+            for order in flattened(spec.program)
+            if isinstance(order, Drive) and not order.to.station and order.to.spots[0] in platforms
+        }
+        """By place, the station of each platform that a program names by where it is."""
         self._calls: dict[str, list[BookedCall]] = {}
 
     def of(self, train: str) -> Booking:
@@ -103,12 +113,13 @@ class Bookings:
 
     def naming(self, train: str, call: BookedCall, station: str | None) -> dict[str, Any]:
         """The columns of a call that say whose and where it is. An id stands in for a name."""
+        at = station or self._platforms.get(call.place or "")
         return {
             "train": train,
             "name": call.name or train,
             "category": call.category,
             "station": station,
-            "station_name": None if station is None else self._stations.get(station, station),
+            "station_name": at and self._stations.get(at, at),
         }
 
     def _spec(self, train: str) -> tuple[TrainSpec | None, int]:
