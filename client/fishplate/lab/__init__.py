@@ -10,6 +10,7 @@ _HOMES = {
     "EmbeddedClient": "worlds.embedding",
     "Results": "results",
     "Table": "output.tables",
+    "Timetable": "studies",
     "check": "testing.suites",
     "embed": "worlds.embedding",
     "observe": "results",
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     from fishplate.lab.output.tables import Table
     from fishplate.lab.report import report_page
     from fishplate.lab.results import Results, observe
+    from fishplate.lab.studies import Timetable
     from fishplate.lab.sweeps import sweep
     from fishplate.lab.testing.suites import check
     from fishplate.lab.worlds.embedding import EmbeddedClient, embed
@@ -43,6 +45,7 @@ __all__ = [
     "EmbeddedClient",
     "Results",
     "Table",
+    "Timetable",
     "check",
     "embed",
     "observe",

@@ -27,6 +27,12 @@ OverwriteOption = Annotated[
 OutOption = Annotated[
     Path | None, typer.Option("--out", "-o", metavar="FILE", help="In place of standard output.")
 ]
+FromOption = Annotated[
+    str | None, typer.Option("--from", metavar="TIME", help="The clock time to begin at.")
+]
+ReportOption = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Draw the answer on this HTML page.")
+]
 EventsOption = Annotated[
     Path | None, typer.Option(metavar="FILE", help="Write the event log here, as JSON Lines.")
 ]
@@ -53,12 +59,15 @@ KeyOption = Annotated[
 
 
 def parse_until(text: str | None) -> float | None:
-    """The value of ``--until`` in seconds: a number, a quantity with its unit, or a clock time."""
+    """The value of ``--until`` in seconds."""
+    return None if text is None else parse_clock("--until", text)
+
+
+def parse_clock(option: str, text: str) -> float:
+    """An option's value in seconds: a number, a quantity with its unit, or a clock time."""
     from fishplate.scenarios.units import parse_time
 
-    if text is None:
-        return None
     try:
         return parse_time(text)
     except ValueError as error:
-        fail(f"--until: {error}")
+        fail(f"{option}: {error}")

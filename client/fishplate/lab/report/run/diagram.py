@@ -3,32 +3,23 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache
-from typing import Any
 
 import numpy as np
 
-from fishplate.lab.report.document import figures
-from fishplate.lab.report.document.figures import COLOURS, INK, RED, Plot, text, with_gaps
+from fishplate.engine.studies.booking import Booking
+from fishplate.engine.studies.conflicts import Conflict, conflicts
+from fishplate.engine.studies.day import Day
+from fishplate.lab.output.conflicts import conflict_text
+from fishplate.lab.report.document.figures import COLOURS, INK, RED, Plot, text
 from fishplate.lab.report.document.markup import Figure, Section, counted, listed, paragraph
+from fishplate.lab.report.document.sheet import Run, Sheet
 from fishplate.lab.report.run.hold_ups import stands_for_others
 from fishplate.lab.report.run.lines import Line, Passage, passages
 from fishplate.lab.report.run.stairways import Stairways
 from fishplate.lab.report.run.story import OTHERS, Story
-from fishplate.lab.report.run.traces import Floats, Trace
+from fishplate.lab.report.run.traces import Trace
+from fishplate.protocol.errors import BadArgument
 
-FEW = 60
-"""Fewer passages than this leave room for thick lines, and for rims on their blocking times."""
-CORNERS = 80
-"""A line has a point, which can be pointed at, at least so often along the diagram."""
-BEND_MPS = 0.1
-
-_STATION = {
-    "type": "line",
-    "xref": "paper",
-    "layer": "below",
-    "line": {"color": "#c3cad1", "width": 0.7},
-}
-_HOVER = "<b>%{text}</b><br>%{x} at %{y:.4~r} UNIT<extra></extra>"
 _NOTES = {
     "booked": "Dotted lines join the booked times, and a ring marks each.",
     "blocking times": (
@@ -36,7 +27,8 @@ _NOTES = {
         "Boxes overlap only where trains are on different tracks. Where they would be too small "
         "to see, they appear on zooming in."
     ),
-    "stopped by a train": "A cross marks a conflict: there a train had to stand for another.",
+    "stopped by a train": "A cross marks where a train had to stand for another.",
+    "booked conflict": "A diamond marks where two trains could not both keep time, even as booked.",
 }
 
 
@@ -49,12 +41,16 @@ def section(
 ) -> Section:
     """A diagram for each line. ``other`` is the title and the traces of a run to compare with."""
     title, stairways = "Time and distance", Stairways(story)
-    diagrams = [_Diagram(story, line, stairways, other) for line in lines if line.passages]
-    if not diagrams:
+    if not (lines := [line for line in lines if line.passages]):
         return Section(title, [paragraph("No train moved.")])
+    try:
+        booked, unmarked = conflicts(Day(Booking(story.scenario, story.end))), ""
+    except BadArgument as too_many:
+        booked, unmarked = [], f"Booked conflicts are not marked. {too_many}."
+    diagrams = [_Diagram(story, line, stairways, booked, other) for line in lines]
     shown = {trace.get("name") for diagram in diagrams for trace in diagram.data}
     notes = [f"Drag to zoom. Each line is the front of a train, sampled every {every:g} s."]
-    notes += [note for name, note in _NOTES.items() if name in shown]
+    notes += [note for name, note in _NOTES.items() if name in shown] + [unmarked]
     if other and text(other[0], 40) in shown:
         notes.append(f"Thin black lines show where the trains of {other[0]} ran otherwise.")
     if not story.results.blocks:
@@ -70,111 +66,58 @@ class _Diagram:
     """The traces of one line."""
 
     def __init__(
-        self, story: Story, line: Line, stairways: Stairways, other: tuple[str, list[Trace]] | None
+        self,
+        story: Story,
+        line: Line,
+        stairways: Stairways,
+        booked: Sequence[Conflict],
+        other: tuple[str, list[Trace]] | None,
     ) -> None:
-        self._story, self._line, self._few = story, line, len(line.passages) < FEW
-        self._origin = min(float(passage.metres.min()) for passage in line.passages)
-        self._length = max(float(passage.metres.max()) for passage in line.passages) - self._origin
-        self._unit, self._unit_name = (1000.0, "km") if self._length >= 3000 else (1.0, "m")
-        self._margin = max(self._length, 1.0) / (16 if self._few else 40)
-        low, high = self._origin - self._margin, self._origin + self._length + self._margin
-        self._stations = [each for each in line.stations(story.scenario) if low <= each[0] <= high]
+        origin = min(float(passage.metres.min()) for passage in line.passages)
+        length = max(float(passage.metres.max()) for passage in line.passages) - origin
+        sheet = Sheet(
+            story.clock, origin, length, len(line.passages), line.stations(story.scenario)
+        )
+        self._story, self._line, self._sheet = story, line, sheet
         groups = self._groups()
-        steps = {key: [stairways.boxes(each) for each in its] for key, its in groups.items()}
         self.data = [
-            *(self._stairways(steps) if story.results.blocks else ()),
+            *(self._stairways(groups, stairways) if story.results.blocks else ()),
             *self._booked(),
             *(self._compared(*other) if other else ()),
-            self._trace([], [], meta="chosen", line={"color": "#ffd54a", "width": 8}),
-            *(self._paths(name, colour, its) for (name, colour), its in groups.items()),
-            *self._conflicts(),
+            sheet.trace([], [], meta="chosen", line={"color": "#ffd54a", "width": 8}),
+            *(sheet.paths(*key, [*map(_run, its)]) for key, its in groups.items()),
+            *self._booked_conflicts(booked),
+            *self._stands(),
         ]
 
     def figure(self) -> Figure:
         """The plot, with its stations on the right."""
-        story, line, names = self._story, self._line, [name for _, name in self._stations]
-        start = max(min(passage.time[0] for passage in line.passages), story.start)
-        x = story.clock.axis(start, max(passage.time[-1] for passage in line.passages))
-        edges = np.array([-self._margin, self._length + self._margin]) / self._unit
-        y = figures.axis(self._unit_name, range=edges.tolist(), showgrid=not names)
-        layout: dict[str, Any] = {"meta": "diagram"}
-        data = self.data
-        if names:
-            places = self._y([metres for metres, _ in self._stations])
-            layout["shapes"] = [_STATION | {"x0": 0, "x1": 1, "y0": at, "y1": at} for at in places]
-            layout["yaxis2"] = {
-                "overlaying": "y",
-                "matches": "y",
-                "side": "right",
-                "range": y["range"],
-                "tickvals": places,
-                "ticktext": [text(name, 44) for name in names],
-                "showgrid": False,
-                "zeroline": False,
-                "automargin": True,
-                "ticklabelstandoff": 11,
-            }
-            data = [*data, self._trace([], [], yaxis="y2")]  # an axis needs a trace
-        height = min(max(560 if len(line.passages) > 2 else 380, 140 + 19 * len(names)), 880)
-        way = f"along the way of {line.train.label}"
-        title = f"{names[0]} to {names[-1]}, {way}" if len(names) > 1 else f"A{way[1:]}"
-        trains = counted(len({passage.trace.train for passage in line.passages}), "train")
-        return Figure(title, figures.plot(data, height, x, y, **layout), f"({trains})")
+        its, sheet = self._line.passages, self._sheet
+        start = max(min(passage.time[0] for passage in its), self._story.start)
+        plot = sheet.plot(self.data, start, max(passage.time[-1] for passage in its))
+        trains = counted(len({passage.trace.train for passage in its}), "train")
+        return Figure(sheet.title(self._line.train.label), plot, f"({trains})")
 
     def _groups(self) -> dict[tuple[str, str], list[Passage]]:
         """The passages by name and colour. Trains with no colours of their own go by direction."""
         story, groups = self._story, defaultdict(list)
-        ends = [f"towards {name}" for _, name in self._stations] if self._stations[1:] else []
-        ways = {1: (ends or ["upwards"])[-1], -1: (ends or ["downwards"])[0]}
         for passage in self._line.passages:
             train = passage.trace.train
             group = story.group(train, train.trip_at(_midway(passage)))
             if list(story.colours) == [OTHERS]:
-                groups[ways[passage.direction], COLOURS[passage.direction < 0]].append(passage)
+                groups[
+                    self._sheet.towards(passage.direction), COLOURS[passage.direction < 0]
+                ].append(passage)
             else:
                 groups[group, story.colours[group]].append(passage)
         return groups
 
-    def _paths(self, name: str, colour: str, its: list[Passage]) -> Plot:
-        corners = [self._corners(passage) for passage in its]
-        names, indexes = list[str | None](), list[int | None]()
-        for passage, (times, _) in zip(its, corners, strict=True):
-            train = passage.trace.train
-            label = text(train.trip_at(_midway(passage))["name"] + train.suffix, 40)
-            names += [*[label] * len(times), None]
-            indexes += [*[train.index] * len(times), None]
-        return self._trace(
-            *zip(*corners, strict=True),
-            name=text(name, 40),
-            showlegend=True,
-            legendrank=1,
-            meta="paths",
-            line={"color": colour, "width": 1.8 if self._few else 1.1},
-            text=names,
-            customdata=indexes,
-            hoverinfo="all",
-            hovertemplate=_HOVER.replace("UNIT", self._unit_name),
-        )
-
-    def _stairways(self, steps: dict[tuple[str, str], list[Floats]]) -> Iterator[Plot]:
-        for number, ((_, colour), its) in enumerate(steps.items()):
-            boxes, rgb = np.concatenate(its), ",".join(map(str, bytes.fromhex(colour[1:])))
-            gaps = np.full((len(boxes), 1), np.nan)
-            yield self._trace(
-                [np.hstack([boxes[:, [0, 1, 1, 0, 0]], gaps]).ravel()],
-                [np.hstack([boxes[:, [2, 2, 3, 3, 2]], gaps]).ravel()],
-                name="blocking times",
-                legendgroup="blocking times",
-                showlegend=not number,
-                meta="stairways",
-                fill="toself",
-                fillcolor=f"rgba({rgb},0.16)",
-                line={
-                    "color": f"rgba({rgb},0.5)",
-                    "width": 0.5 if self._few else 0,
-                    "simplify": False,
-                },
-            )
+    def _stairways(
+        self, groups: dict[tuple[str, str], list[Passage]], stairways: Stairways
+    ) -> Iterator[Plot]:
+        for number, ((_, colour), its) in enumerate(groups.items()):
+            boxes = np.concatenate([stairways.boxes(each) for each in its])
+            yield self._sheet.boxes(boxes, colour, in_legend=not number)
 
     def _booked(self) -> Iterator[Plot]:
         """The times that were booked at the stops that trains made on the line."""
@@ -199,63 +142,64 @@ class _Diagram:
                 ]
                 notes.append(None)
         if times:
-            rim = {"color": "#52606d", "width": 1 if self._few else 0.5}
-            yield self._trace(
+            rim = {"color": "#52606d", "width": 1 if self._sheet.few else 0.5}
+            yield self._sheet.trace(
                 times,
                 places,
                 name="booked",
                 showlegend=True,
                 mode="lines+markers",
                 line=rim | {"dash": "dot", "width": 0.8},
-                marker={"size": 6 if self._few else 2.5, "color": "white", "line": rim},
+                marker={"size": 6 if self._sheet.few else 2.5, "color": "white", "line": rim},
                 text=notes,
                 hoverinfo="x+text",
             )
 
     def _compared(self, title: str, traces: list[Trace]) -> Iterator[Plot]:
-        if corners := [self._corners(passage) for passage in passages(self._line, traces)]:
+        sheet = self._sheet
+        if corners := [
+            sheet.corners(each.time, each.metres) for each in passages(self._line, traces)
+        ]:
             look = {"color": INK, "width": 0.9}
             name = text(title, 40)
-            yield self._trace(*zip(*corners, strict=True), name=name, showlegend=True, line=look)
+            yield sheet.trace(*zip(*corners, strict=True), name=name, showlegend=True, line=look)
 
-    def _conflicts(self) -> Iterator[Plot]:
+    def _booked_conflicts(self, conflicts: Sequence[Conflict]) -> Iterator[Plot]:
+        story, drawn = (
+            self._story,
+            {each.trace.train.id: each.trace.train for each in self._line.passages},
+        )
+        own = [
+            each for each in conflicts if each.time >= story.start and drawn.keys() & each.trains
+        ]
+        points = np.array([each.site.at for each in own]).reshape(-1, 2)
+        places, marks = self._line.project(points * story.scenario.network.geometry.scale)[0], []
+        for conflict, metres in zip(own, places.tolist(), strict=True):
+            trains = (story.train(name, conflict.time) or name for name in conflict.trains)
+            names = (
+                t if isinstance(t, str) else t.trip_at(conflict.time)["name"] + t.suffix
+                for t in trains
+            )
+            if self._sheet.shows(metres):
+                marks.append((conflict.time, metres, conflict_text(conflict, *names)))
+        if marks:
+            yield self._sheet.marks("booked conflict", "diamond", RED, marks)
+
+    def _stands(self) -> Iterator[Plot]:
         marks, stands = [], cache(lambda train: list(stands_for_others(self._story, train)))
         for passage in self._line.passages:
             time = passage.time
             for start, end, note in stands(passage.trace.train):
                 if (began := max(start, time[0])) < min(end, time[-1]):
-                    marks.append((began, np.interp(began, time, passage.metres), text(note)))
+                    marks.append((began, np.interp(began, time, passage.metres), note))
         if marks:
-            times, places, notes = zip(*marks, strict=True)
-            size, width = (8, 2.5) if len(marks) < FEW else (4.5, 1.1)
-            yield self._trace(
-                [np.array(times)],
-                [np.array(places)],
-                name="stopped by a train",
-                showlegend=True,
-                mode="markers",
-                marker={"symbol": "x-thin", "size": size, "line": {"color": RED, "width": width}},
-                text=[*notes, None],
-                hoverinfo="x+text",
-            )
+            yield self._sheet.marks("stopped by a train", "x-thin", RED, marks)
 
-    def _corners(self, passage: Passage) -> tuple[Floats, Floats]:
-        """The times and places of the samples that a passage's shape needs."""
-        time, metres = passage.time, passage.metres
-        speeds = np.round(np.diff(metres) / np.maximum(np.diff(time), 1e-9) / BEND_MPS)
-        stretches = np.floor(metres / (max(self._length, 1.0) / CORNERS))
-        kept = np.ones(len(time), bool)
-        kept[1:-1] = (np.diff(speeds) != 0) | (np.diff(stretches)[:-1] != 0)
-        return time[kept], metres[kept]
 
-    def _trace(self, times: Sequence[Floats], places: Sequence[Floats], **more: Any) -> Plot:
-        """Lines through some lists of times and places."""
-        points = {"x": self._story.clock(with_gaps(times)), "y": self._y(with_gaps(places))}
-        return {"mode": "lines", "hoverinfo": "skip", "showlegend": False} | points | more
-
-    def _y(self, metres: Floats | list[float]) -> list[float | None]:
-        scaled = (np.asarray(metres) - self._origin) / self._unit
-        return figures.numbers(scaled, 1 if self._unit == 1 else 4)
+def _run(passage: Passage) -> Run:
+    train = passage.trace.train
+    label = train.trip_at(_midway(passage))["name"] + train.suffix
+    return Run(passage.time, passage.metres, label, train.index)
 
 
 def _midway(passage: Passage) -> float:

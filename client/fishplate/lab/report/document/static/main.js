@@ -22,6 +22,7 @@ async function main() {
     const note = made("p", [], "chosen");
     div.after(note);
     return new Diagram(div, spec, (train) => {
+      if (!calls) return;
       calls.choose(train);
       const link = Object.assign(made("a", "See its calls"), { href: "#calls" });
       note.replaceChildren(`${data.calls.trains[train].title}. `, link);

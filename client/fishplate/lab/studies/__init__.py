@@ -1,0 +1,96 @@
+"""Questions about a timetable: where it cannot work, how full a line is, and what else fits."""
+
+from functools import cached_property
+from math import inf
+
+from msgspec.structs import replace
+
+from fishplate.engine.studies.booking import Booking
+from fishplate.engine.studies.day import Day
+from fishplate.engine.studies.pathing import Gaps
+from fishplate.lab.studies.capacity import Capacity
+from fishplate.lab.studies.conflicts import Conflicts
+from fishplate.lab.studies.path import Path
+from fishplate.lab.worlds.settings import Source, loaded, title_of
+from fishplate.protocol.errors import BadArgument
+from fishplate.protocol.text import clock_text
+from fishplate.scenarios import Scenario
+
+
+class Timetable:
+    """A scenario's trains as they are booked, up to those that are due in before ``until``.
+
+    They are planned when they are first asked about, and later questions use the same plans.
+    Raises ScenarioError and BadArgument.
+    """
+
+    def __init__(self, scenario: Source, *, until: float | None = None) -> None:
+        self.title, self.scenario, self._until = title_of(scenario), loaded(scenario), until
+        if until is not None and not self.scenario.start < until <= 1e9:
+            start = clock_text(self.scenario.start)
+            raise BadArgument(f"until must be after the start, {start}, and no more than 10⁹ s")
+        self._gaps: dict[str | None, Gaps] = {}
+        """By the train that has been taken out."""
+
+    def conflicts(self, *, since: float | None = None) -> Conflicts:
+        """Where two trains cannot both keep time."""
+        _check_window(since, self._until, "from", "until")
+        return Conflicts(self.title, self._day, since)
+
+    def capacity(
+        self, along: str, *, since: float | None = None, until: float | None = None
+    ) -> Capacity:
+        """The least headways and the occupancy of the line that a train takes, at some times."""
+        number = self._booking.find(along)
+        if until is None and self._booking.until < inf:
+            until = self._booking.until
+        _check_window(since, until, "from", "until")
+        if until is not None and not self.scenario.start < until <= self._booking.until:
+            raise BadArgument(f"until, {clock_text(until)}, is outside the timetable")
+        return Capacity(self.title, self._day, number, since, until)
+
+    def path(
+        self, train: str, earliest: float, latest: float, *, copy_as: str | None = None
+    ) -> Path:
+        """The quickest path for a train that leaves in a window, and that delays no other.
+
+        The train's own times are given up, unless the path is for a copy of it with another id.
+        """
+        _check_window(earliest, latest + 1e-9, "earliest", "latest")
+        if latest >= self._booking.until:
+            end = clock_text(self._booking.until)
+            raise BadArgument(f"the timetable is planned only up to {end}: give a later until")
+        tables = {spec.id: spec for spec in self._booking.scenario.trains}
+        like = tables.get(train) or self._booking.specs[self._booking.find(train)]
+        if copy_as is None and like.every is not None:
+            copy_as = f"{like.id}+"
+        if copy_as is not None:
+            taken = {*tables, *(each.id for each in self._booking.trains.values())}
+            if not copy_as or copy_as in taken:
+                raise BadArgument(f"the copy needs an id that no train has, not {copy_as!r}")
+        moved = like.id if copy_as is None else None
+        if moved not in self._gaps:
+            day = self._day if moved is None else Day(Booking(self._without(moved), self._until))
+            self._gaps[moved] = Gaps(day)
+        like = replace(like, id=copy_as, name=None) if copy_as else like
+        return Path(self.title, self._without(moved), self._gaps[moved], like, (earliest, latest))
+
+    @cached_property
+    def _booking(self) -> Booking:
+        return Booking(self.scenario, self._until)
+
+    @cached_property
+    def _day(self) -> Day:
+        return Day(self._booking)
+
+    def _without(self, train: str | None) -> Scenario:
+        others = tuple(spec for spec in self.scenario.trains if spec.id != train)
+        return replace(self.scenario, trains=others)
+
+
+def _check_window(start: float | None, end: float | None, first: str, last: str) -> None:
+    for name, time in ((first, start), (last, end)):
+        if time is not None and not 0 <= time <= 1e9:
+            raise BadArgument(f"{name} must be from 0 to 10⁹ s")
+    if start is not None and end is not None and start >= end:
+        raise BadArgument(f"{first}, {clock_text(start)}, must be before {last}, {clock_text(end)}")

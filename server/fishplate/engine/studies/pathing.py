@@ -1,0 +1,244 @@
+"""Finding the quickest path for one more train, through the gaps that the others leave."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from math import ceil, inf
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from fishplate.engine.studies import pinning
+from fishplate.engine.studies.booking import Booking, is_endless
+from fishplate.engine.studies.day import SAME_S, Day, is_barred
+from fishplate.engine.studies.rehearsal import Rehearsal
+from fishplate.protocol.errors import BadArgument
+from fishplate.protocol.text import clock_text
+from fishplate.scenarios.model import Couple, Decouple, Place, TrainSpec
+from fishplate.scenarios.programs.steps import Program
+from fishplate.sim.traffic import Plan, Stage
+from fishplate.track import track_of
+
+AS_QUICK_S = 0.5
+"""A later path must be quicker by more than this."""
+AT_A_STOP_S = 2.0
+"""A train waits at a stop that it makes anyway, unless another place saves it this much."""
+MOST_EDITS = 40
+"""Of a program, to book what a plan has its train do. Each may call for another."""
+MOST_WORK = 40_000
+"""Moves tried, after which any path will do. That is about half a second."""
+MOST_RUNS = 8
+STEP_S = 15.0
+"""After a path that a run has ruled out, the next is so much later, and twice that each time."""
+LOWEST_PRIORITY = -1_000_000
+
+
+class Slot(NamedTuple):
+    """A train, and what it does."""
+
+    spec: TrainSpec
+    plan: Plan
+
+    @property
+    def depart(self) -> float:
+        """When it first moves."""
+        return self.plan.stages[_first_route(self.plan, 0)].lock
+
+    @property
+    def arrive(self) -> float:
+        """When it gets to its last stop."""
+        return [stage.arrival for stage in self.plan.stages if stage.move.stop is not None][-1]
+
+    @property
+    def seconds(self) -> float:
+        """From the one to the other."""
+        return self.arrive - self.depart
+
+    def calls(self) -> Iterator[tuple[Place, int, float, float | None]]:
+        """For each stop: its place and track, and the times at which it arrives and moves off."""
+        steps, stages = Program.of(self.spec.program).steps, self.plan.stages
+        for index, stage in enumerate(stages):
+            if stage.move.stop is not None and (place := steps[stage.move.stop].place):
+                leaving = (each.lock for each in stages[index + 1 :] if each.move.kind == "route")
+                track = track_of(stage.move.node.placement.body.front.way)
+                yield place, track, stage.arrival, next(leaving, None)
+
+
+class Outcome(NamedTuple):
+    """Of a search for a path."""
+
+    alone: Slot
+    """What the train would do on an empty railway."""
+    best: Slot | None
+    thorough: bool
+    """Whether every departure was tried that might have given a quicker path."""
+    ruled_out: int
+    """How many paths fitted, but changed what other trains did in a run."""
+
+
+@dataclass
+class _Queue:
+    """Paths that might be the best, each with how often its program has been edited."""
+
+    slots: list[tuple[Slot, int]]
+    thorough: bool
+    most_work: float
+
+
+class Gaps:
+    """What a day leaves free, both as it is booked and as it is run."""
+
+    def __init__(self, day: Day) -> None:
+        self.day, self._booking = day, day.booking
+        self._study = day.booking.rail.dispatcher.study()
+        self._study.book(each for plan in day.plans.values() for each in plan.reservations)
+        self.rehearsal = Rehearsal(day.booking)
+        self._study.book(self.rehearsal.reservations())
+
+    def quickest(self, like: TrainSpec, earliest: float, latest: float) -> Outcome:
+        """The best path that leaves in a window, for a train like another."""
+        spec, start = _pattern(like, self._booking), self._booking.scenario.start
+        plan = self._booking.alone(spec := replace(spec, depart=start))
+        if plan is None or is_barred(plan):
+            raise BadArgument(f"{like.id} cannot get through even on an empty railway")
+        if all(stage.move.stop is None for stage in plan.stages):
+            raise BadArgument(f"{like.id} goes nowhere: its program has no drive")
+        alone = Slot(spec, plan)
+        if latest < alone.depart:
+            first = clock_text(alone.depart)
+            raise BadArgument(f"{like.id} cannot leave before {first}: the scenario has not begun")
+        queue, runs = self._queue(alone, max(earliest, alone.depart), latest), 0
+        while best := self._booked(queue, alone):
+            if not (self.rehearsal.is_short and self.rehearsal.is_changed_by(best.spec)):
+                return Outcome(alone, best, queue.thorough, runs)
+            if (runs := runs + 1) == MOST_RUNS:
+                break
+            queue.slots = [each for each in queue.slots if each[0].depart < best.depart - SAME_S]
+            if best.depart < latest - SAME_S:
+                later = min(best.depart + STEP_S * 2 ** (runs - 1), latest)
+                queue.slots += self._queue(alone, later, latest).slots
+        return Outcome(alone, None, queue.thorough, runs)
+
+    def _booked(self, queue: _Queue, alone: Slot) -> Slot | None:
+        """The quickest train whose own program keeps it clear of all others, so no signal need.
+
+        The quickest path so far is always edited next, until there is time only to finish one.
+        """
+        while slots := queue.slots:
+            if self._study.work <= queue.most_work or not slots[0][1]:
+                slots.sort(key=lambda e: round((e[0].seconds - alone.seconds) / (2 * AS_QUICK_S)))
+            else:
+                queue.thorough = False
+            slot, edits = slots.pop(0)
+            if slot.arrive > self._booking.until or edits > MOST_EDITS:
+                continue
+            own = self._booking.alone(slot.spec) if _first_wait(slot.plan) is None else None
+            if own and not any(self._study.overlaps(own)):
+                return Slot(pinning.timed(slot.spec, own), own)
+            slots[:0] = [(each, edits + 1) for each in self._edited(slot, own)]
+        return None
+
+    def _queue(self, alone: Slot, time: float, latest: float) -> _Queue:
+        """The quickest path from each departure at which that can change, until none is quicker.
+
+        If there are too many, they are spread over the window.
+        """
+        ahead, begun = alone.depart - alone.plan.stages[0].lock, self._study.work
+        found, thorough = list[Slot](), True
+        while slot := self._fitted(replace(alone.spec, depart=time - ahead), latest):
+            later = slot.depart - time
+            if later <= SAME_S:
+                found.append(slot)
+                index = _first_wait(slot.plan)
+                if (slot.seconds < alone.seconds + AS_QUICK_S and index is None) or time >= latest:
+                    break
+                later = self._until_clear(alone, time)
+                if index is not None:
+                    stage = slot.plan.stages[index]
+                    to_spare = self._to_spare(slot.plan, _first_route(slot.plan, 0))
+                    later = min(later, to_spare if to_spare >= 1 else stage.lock - stage.ask)
+                spent, later = self._study.work - begun, max(later, 1)
+                if spent > MOST_WORK / 2:
+                    tries_left = max((MOST_WORK * 2 / 3 - spent) * len(found) / spent, 1)
+                    if (latest - time) / tries_left > later:
+                        later, thorough = (latest - time) / tries_left, False
+            time = min(float(ceil(min(time + later, latest) - SAME_S)), latest)
+        return _Queue([(slot, 0) for slot in found], thorough, begun + MOST_WORK)
+
+    def _until_clear(self, alone: Slot, depart: float) -> float:
+        """How much later a train must leave, at the least, for its best way to be clear."""
+        shift = depart - alone.depart
+        return max(
+            (
+                other.end - own.start - shift
+                for own in alone.plan.reservations
+                for other in self._study.during(own.section, own.start + shift, own.end + shift)
+            ),
+            default=0.0,
+        )
+
+    def _to_spare(self, plan: Plan, index: int) -> float:
+        """How much of its later waiting a train could do before a stage, and keep its turn."""
+        since = plan.stages[index].lock
+        waits = [(s.lock, s.lock - s.ask) for s in plan.stages[index + 1 :] if _waits(s)]
+        seconds = sum(wait for _, wait in waits)
+        for own in (each for each in plan.reservations if each.end > since):
+            end = own.end - sum(wait for until, wait in waits if until < own.end)
+            for other in self._study.during(own.section, own.start, end + seconds + 1):
+                seconds = min(seconds, other.start - end - 1)
+        return max(seconds, 0.0)
+
+    def _waiting(self, slot: Slot, index: int) -> Iterator[TrainSpec]:
+        """The ways to book the wait before a stage: at the last stop, or where the plan has it."""
+        stages = slot.plan.stages
+        stop = next((i for i in range(index)[::-1] if stages[i].move.stop is not None), None)
+        if stop is not None:
+            leaves = _first_route(slot.plan, stop + 1)
+            if (seconds := self._to_spare(slot.plan, leaves)) or leaves >= index:
+                yield pinning.standing(slot.spec, stages[stop].move, stages[leaves].lock + seconds)
+        if (move := stages[index - 1].move).kind == "route" and move.stop is None:
+            until = stages[index].lock + self._to_spare(slot.plan, index)
+            yield pinning.stopping(self._booking.scenario, slot.spec, move, until)
+
+    def _edited(self, slot: Slot, alone: Plan | None) -> list[Slot]:
+        """A path with one more thing booked that only signals had its train do, if that can be.
+
+        That is its first wait or, if it has none, the tracks that it would not take ``alone``.
+        """
+        if (index := _first_wait(slot.plan)) is not None:
+            specs = list(self._waiting(slot, index))
+        else:
+            specs = [pinning.routed(self._booking.scenario, *slot, alone)] if alone else []
+        tried = [new for s in specs if s != slot.spec if (new := self._fitted(s, slot.depart))]
+        quickest = min((each.arrive for each in tried), default=inf)
+        return [each for each in tried if each.arrive < quickest + AT_A_STOP_S][:1]
+
+    def _fitted(self, spec: TrainSpec, leave_by: float) -> Slot | None:
+        plan = self._study.in_gaps(self._booking.trial(spec), leave_by)
+        slot = Slot(spec, plan) if plan and not is_barred(plan) else None
+        return slot if slot and slot.depart <= leave_by + SAME_S else None
+
+
+def _pattern(like: TrainSpec, booking: Booking) -> TrainSpec:
+    if is_endless(like) or like.auto_drive:
+        raise BadArgument(f"{like.id} never arrives, so there is no path to find for it")
+    if any(isinstance(order, Couple | Decouple) for order in like.program):
+        raise BadArgument(f"{like.id} splits or joins, and a path is for one train")
+    lowest = min((spec.priority for spec in booking.scenario.trains), default=1) - 1
+    like = replace(like, priority=max(lowest, LOWEST_PRIORITY))
+    return pinning.untimed(like, booking.scenario.start)
+
+
+def _waits(stage: Stage) -> bool:
+    return bool(stage.move.sections) and stage.lock > stage.ask + SAME_S
+
+
+def _first_wait(plan: Plan) -> int | None:
+    return next((index for index, stage in enumerate(plan.stages) if _waits(stage)), None)
+
+
+def _first_route(plan: Plan, index: int) -> int:
+    """The stage by which a train moves off, from an index on. If it never does, its last."""
+    stages = plan.stages
+    return next(
+        (i for i in range(index, len(stages)) if stages[i].move.kind == "route"), len(stages) - 1
+    )

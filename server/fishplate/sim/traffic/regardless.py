@@ -1,0 +1,111 @@
+"""The way of a train that keeps time whoever is in it, for finding where a timetable fails."""
+
+from collections.abc import Callable, Iterator, Sequence
+from heapq import heappop, heappush
+from itertools import accumulate
+from math import inf
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from fishplate.sim.dynamics.running import Run
+from fishplate.sim.traffic.keeping_time import Limits
+from fishplate.sim.traffic.moves import Move
+from fishplate.sim.traffic.outlook import Outlook
+from fishplate.sim.traffic.schedule import FAR_S, Reservation, Schedule
+from fishplate.sim.traffic.search import NOBODY, Label, Search
+from fishplate.sim.traffic.timing import earliest
+from fishplate.sim.train import Train
+
+During = Callable[[int, float, float], list[Reservation]]
+"""Gives the reservations of a section that overlap a time."""
+
+FOR_GOOD_S = FAR_S / 2
+"""A reservation that is longer than this has no known end."""
+_SLIGHT = 1e-4
+"""What a second of detour weighs against one of overlap. It only breaks ties."""
+
+
+class _Try(Struct):
+    """A train that has made some moves without waiting, whoever was in its way."""
+
+    label: Label
+    held: list[tuple[int, float]]
+    """The sections that it holds, and since when."""
+    overlap: float = 0.0
+    """In seconds, on those that it has released."""
+    detour: float = 0.0
+    stop: "_Try | None" = None
+    moves: tuple[Move, ...] = ()
+    """Its last stop, and what it has done since."""
+
+
+class Regardless:
+    """A search for one train, which goes through others rather than wait for them."""
+
+    def __init__(self, outlook: Outlook, train: Train, during: During) -> None:
+        self._outlook, self._number, self._during = outlook, train.number, during
+        self._search = Search(Schedule(), outlook, train.number, obstacles=False)
+        self._driving = outlook.driving(train.number)
+
+    def run(self, first: Label, limits: Limits) -> Iterator[Label]:
+        """The ends of the course, by their overlap."""
+        heap, serial, seen = [(0.0, 0, _Try(first, []), -1)], 0, set[object]()
+        while heap:
+            price, _, at, k = heappop(heap)
+            label, leg, node = at.label, at.stop or at, at.label.node
+            if limits.rule_out(label):
+                continue
+            if k >= 0:
+                move = node.move(k)
+                if move.detour < inf and self._outlook.clear_from(self._number, move) <= label.ask:
+                    at = self._make(at, move)
+                    at = at if move.stop is None else self._arrive(at)
+                    price = at.overlap + self._cost(at.held, [at.label.ask] * len(at.held))
+                    heappush(heap, (price + _SLIGHT * at.detour, serial := serial - 1, at, -1))
+            elif label.move and not label.pace.profile:
+                yield label
+            elif (key := (node, at.detour > leg.detour, round(leg.label.ask))) not in seen:
+                seen.add(key)
+                for k, detour in [*enumerate(node.detours or node.explore())][::-1]:
+                    if at.detour - leg.detour + detour < limits.detours[limits.leg(node)]:
+                        heappush(heap, (price + _SLIGHT * detour, serial := serial - 1, at, k))
+
+    def _make(self, at: _Try, move: Move) -> _Try:
+        lock = earliest(move, at.label.ask)
+        label = self._search.after(at.label, move, lock, [NOBODY] * len(move.sections))[0]
+        assert label is not None
+        held, ends = at.held + [(section, lock) for section in move.sections], label.part[2]
+        made = _Try(
+            label, held[len(ends) :], at.overlap + self._cost(held, ends), at.detour + move.detour
+        )
+        if move.kind == "route":
+            made.stop, made.moves = at.stop or at, (*at.moves, move)
+        return made
+
+    def _arrive(self, at: _Try) -> _Try:
+        """A plan paces a train for the best way, but its driver does so for the one it takes."""
+        stop, moves = at.stop, at.moves
+        if stop and self._driving and any(move.detour > 1e-6 for move in moves[1:]):
+            pace, aim = stop.label.pace, replace(moves[0], leg=_leg(moves))
+            pace = replace(pace, cruise=self._driving.cruise(aim, pace, stop.label.ask))
+            at = replace(stop, label=replace(stop.label, pace=pace))
+            for move in moves:
+                at = self._make(at, move)
+        return replace(at, stop=None, moves=())
+
+    def _cost(self, held: list[tuple[int, float]], ends: list[float]) -> float:
+        seconds = 0.0
+        for (section, since), end in zip(held, ends, strict=False):
+            for other in self._during(section, since, end):
+                seconds += min(min(end, other.end) - max(since, other.start), FOR_GOOD_S)
+        return seconds
+
+
+def _leg(moves: Sequence[Move]) -> tuple[Run, int]:
+    """Some moves that end at a stop, as a ``Move.leg``."""
+    starts = [0.0, *accumulate(move.run.length for move in moves)]
+    pairs = zip(moves, starts, strict=False)
+    changes = tuple((c[0] + at, *c[1:]) for move, at in pairs for c in move.run.changes)
+    run = replace(moves[-1].run, length=starts[-1], changes=changes, clears=())
+    return run, moves[-1].stop or 0

@@ -1,0 +1,182 @@
+"""Plans for studying a timetable, of trains that never run. They may overlap."""
+
+from bisect import bisect_left, insort
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cache
+from operator import attrgetter
+
+from msgspec.structs import replace
+
+from fishplate.sim.dynamics.running import brake
+from fishplate.sim.traffic.control import Control
+from fishplate.sim.traffic.keeping_time import Limits
+from fishplate.sim.traffic.moves import Move, Node
+from fishplate.sim.traffic.outlook import Outlook
+from fishplate.sim.traffic.regardless import Regardless
+from fishplate.sim.traffic.schedule import (
+    FREE,
+    SAME_S,
+    Plan,
+    Reservation,
+    Schedule,
+)
+from fishplate.sim.traffic.search import NOBODY, Label, Search
+from fishplate.sim.traffic.timing import perform
+from fishplate.sim.traffic.tracking import start
+from fishplate.sim.train import Train
+
+_RuleOut = Callable[[Label, Move | None], bool]
+_start = attrgetter("start")
+
+
+class Study:
+    """Blocking times by section, and plans that avoid them. No train that it plans is endless."""
+
+    def __init__(self, control: Control) -> None:
+        self._control, self.outlook = control, control.outlook
+        self._booked: dict[int, list[Reservation]] = defaultdict(list)
+        self._longest: dict[int, float] = defaultdict(float)
+        self._gaps = _Gaps(self._booked)
+        self.work = 0
+        """How many moves its searches have tried."""
+
+    def book(self, reservations: Iterable[Reservation]) -> None:
+        """Add some blocking times, whatever they overlap."""
+        for each in reservations:
+            insort(self._booked[each.section], each, key=_start)
+            self._longest[each.section] = max(self._longest[each.section], each.end - each.start)
+            self._gaps.pop(each.section, None)
+
+    def lift(self, reservations: Iterable[Reservation]) -> None:
+        """Take some away again."""
+        for each in reservations:
+            order = self._booked[each.section]
+            del order[order.index(each, bisect_left(order, each.start, key=_start))]
+            self._gaps.pop(each.section, None)
+
+    def during(self, section: int, start: float, end: float) -> list[Reservation]:
+        """Those of a section that overlap a time."""
+        order, start, end = self._booked[section], start + 2 * SAME_S, end - 2 * SAME_S
+        first = bisect_left(order, start - self._longest[section], key=_start)
+        return [r for r in order[first : bisect_left(order, end, key=_start)] if r.end > start]
+
+    def overlaps(self, plan: Plan) -> Iterator[tuple[Reservation, Reservation]]:
+        """Each reservation of a plan, with each of another train that it overlaps."""
+        for own in plan.reservations:
+            for other in self.during(own.section, own.start, own.end):
+                if other.train != own.train:
+                    yield own, other
+
+    def alone(self, train: Train) -> Plan | None:
+        """What a train would do with no other about, if it can run at all."""
+        obstacles = self.outlook.has_obstacles(train)
+        return self._quickest(
+            train, Search(Schedule(), self.outlook, train.number, obstacles=obstacles)
+        )
+
+    def dispatched(self, alone: Mapping[int, Plan]) -> dict[int, Plan]:
+        """The dispatcher's plans for some trains, each given as what it would do alone.
+
+        They are taken in turn, as in a run. One is left out if with it not all would keep time.
+        """
+        control, trains = self._control.alone(), self.outlook.trains
+        limits = cache(lambda number: Limits(trains[number], alone[number]))
+        time = self.outlook.now
+        for number, plan in alone.items():
+            control.planner.full_at -= plan.stages[0].ask - time  # as if the clock had moved
+            time, trial = plan.stages[0].ask, control.trial()
+            trial.mender.unhurried = True
+            trial.plan([trains[number]])
+            changed = trial.schedule.plans.items()
+            if trial.schedule.peek(number) and all(p and limits(n).are_kept(p) for n, p in changed):
+                control.adopt(trial)
+            control.planner.full_at = trial.planner.full_at
+        return {n: own for n in alone if (own := control.schedule.peek(n))}
+
+    def in_gaps(self, train: Train, leave_by: float) -> Plan | None:
+        """A train's quickest way that is clear of all that is booked, however long it waits."""
+
+        def is_late(label: Label, move: Move | None) -> bool:
+            """Whether it stands where it entered until too late."""
+            before, (time, moves, _) = label.before, label.part
+            first = before and (before.node.entrances or (before.move and before.move.rests == 0))
+            return bool(first) and time + moves[0][3] > leave_by + SAME_S
+
+        return self._quickest(train, _InGaps(self._gaps, self.outlook, train, is_late))
+
+    def clear_and_on_time(self, train: Train, alone: Plan) -> Plan | None:
+        """The same, if it keeps time."""
+        limits = Limits(train, alone)
+        plan = self._quickest(train, _InGaps(self._gaps, self.outlook, train, limits.rule_out))
+        return plan if plan and limits.are_kept(plan) and not any(self.overlaps(plan)) else None
+
+    def least_overlap(self, train: Train, alone: Plan) -> Plan | None:
+        """Of the ways on which a train keeps time and waits for nobody, that of least overlap."""
+        limits = Limits(train, alone)
+        found = Regardless(self.outlook, train, self.during).run(self._first(train), limits)
+        return next(filter(limits.are_kept, (_plan(train, alone.origin, f) for f in found)), None)
+
+    def times(self, plan: Plan, marks: Sequence[float]) -> list[tuple[float, float]]:
+        """Times and odometer readings: as a train passes some marks, and wherever it moves off."""
+        driving, found = self.outlook.driving(plan.train), list[tuple[float, float]]()
+        run, passed = 0.0, 0
+        for stage in plan.stages:
+            move, pace = stage.move, stage.pace
+            if not (pace.v or pace.s) or stage.lock > stage.ask + brake(pace).seconds:
+                found += [(stage.lock, run)] if move.kind != "park" else []
+            if move.kind == "route":
+                ahead = marks[passed : bisect_left(marks, run + move.run.length + 1e-3)]
+                pace = replace(pace, clears=tuple([at - run for at in ahead]), lags=())
+                move = replace(move, run=replace(move.run, clears=(), lags=()))
+                times = perform(move, pace, stage.ask, stage.lock, driving)[2]
+                found += zip(times, ahead, strict=False)
+                run, passed = run + move.run.length, passed + len(times)
+        return sorted(found)
+
+    def _first(self, train: Train) -> Label:
+        node, pace, _ = start(self.outlook, train)
+        return Label(node, pace, self.outlook.ready(train), [])
+
+    def _quickest(self, train: Train, search: Search) -> Plan | None:
+        found = search.run(first := self._first(train))
+        self.work += search.work
+        return _plan(train, first.node, found) if found else None
+
+
+class _Gaps(dict[int, list[Reservation]]):
+    """By section, some reservations cut down so that none overlap, as a search needs them."""
+
+    def __init__(self, booked: Mapping[int, list[Reservation]]) -> None:
+        self._booked = booked
+
+    def __missing__(self, section: int) -> list[Reservation]:
+        order = self[section] = [FREE]
+        for each in self._booked[section]:
+            if each.end > (free := order[-1].end):
+                order.append(each if each.start >= free else replace(each, start=free))
+        return order
+
+
+class _InGaps(Search):
+    """Keeps clear of what is booked, and drops what is ruled out."""
+
+    def __init__(self, gaps: _Gaps, outlook: Outlook, train: Train, rule_out: _RuleOut) -> None:
+        schedule = Schedule()
+        schedule.sections = gaps
+        super().__init__(schedule, outlook, train.number, obstacles=outlook.has_obstacles(train))
+        self._rule_out = rule_out
+
+    def _try(
+        self, label: Label, move: Move, after: Reservation | None
+    ) -> tuple[Label | None, Reservation]:
+        return (None, NOBODY) if self._rule_out(label, move) else super()._try(label, move, after)
+
+    def _run_free(self, label: Label) -> tuple[Label | None, float]:
+        return (None, 0.0) if self._rule_out(label, None) else super()._run_free(label)
+
+
+def _plan(train: Train, origin: Node, found: Label) -> Plan:
+    plan = (schedule := Schedule()).open(train.number, origin)
+    schedule.book(plan, found.parts(), found.pace, found.ask)
+    return plan
