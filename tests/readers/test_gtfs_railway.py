@@ -13,6 +13,7 @@ from support.needs import shared
 from support.railways import feed_tables, write_feed
 
 STOPS = {"A": (0, 0), "B": (6000, 0), "C": (12000, 0)}
+OWN_TRACK = "routes given track of their own, as too many trains would share"
 
 
 @pytest.fixture
@@ -53,6 +54,26 @@ def test_a_line_on_which_one_train_overtakes_another_has_a_third_track(built):
     scenario, findings = built({"slow": "A 08:00, B 08:20", "fast": "A 08:05, B 08:10"})
     assert {name for name in tracks(scenario) if ">" in name} == {"A>B", "A>B/2", "B>A"}
     assert findings.built["km_beyond_double_track"] == 6
+
+
+@pytest.mark.parametrize(("headway", "apart"), [(240, []), (90, ["N"])])
+def test_routes_share_track_unless_that_takes_over_a_train_a_minute(built, headway, apart):
+    flows = "".join(f"{trip},08:00:00,09:00:00,{headway}\n" for trip in "mn")
+    tables = {
+        "routes": "route_id,route_type\nM,1\nN,1\n",
+        "trips.txt": "route_id,service_id,trip_id\nM,week,m\nN,week,n\n",
+        "frequencies": f"trip_id,start_time,end_time,headway_secs\n{flows}",
+    }
+    scenario, findings = built(
+        {"m": "A 08:00, B 08:06, C 08:12", "n": "A 08:00, B 08:06"}, **tables
+    )
+    assert findings.guessed.get(OWN_TRACK, []) == apart
+    m, n = ({*its.program[1].to.spots} for its in scenario.trains)
+    assert m.isdisjoint(n) == bool(apart)
+    with embed(scenario) as sim:
+        arrivals = pick(sim.step(3 * 3600, events=True).events, "arrive")
+    assert len(arrivals) == 3 * 3600 // headway
+    assert max(event["delay"] for event in arrivals) < 60
 
 
 def test_a_train_at_a_platform_is_clear_of_the_overlap_behind_it(built):

@@ -11,7 +11,7 @@ from fishplate.scenarios.readers import earth
 from fishplate.scenarios.readers.gtfs.places import SAME_PLACE_M
 from fishplate.scenarios.readers.gtfs.shapes import Shapes
 from fishplate.scenarios.readers.gtfs.trips import Stop
-from fishplate.scenarios.readers.gtfs.workings import Working
+from fishplate.scenarios.readers.gtfs.workings import System, Working
 from fishplate.track import Point, nearest_first, path_to
 
 DETOUR = 1.2
@@ -24,11 +24,16 @@ SHORTEST_M = 1.0
 class Corridor(Struct, eq=False):
     """A double-track line to be built between two places, known by their numbers."""
 
-    mode: str
+    system: System
     places: tuple[int, int]
     points: list[Point]
     length: float
     shaped: bool
+
+    @property
+    def mode(self) -> str:
+        """The kind of railway that it is."""
+        return self.system[0]
 
 
 CorridorEnd = tuple[Corridor, int]
@@ -41,7 +46,7 @@ def far_end(entry: CorridorEnd) -> CorridorEnd:
 
 
 class Corridors:
-    """The fewest corridors on which every working can run. Modes never share one."""
+    """The fewest corridors on which every working can run. Systems never share one."""
 
     def __init__(
         self,
@@ -53,8 +58,8 @@ class Corridors:
         self.corridors: list[Corridor] = []
         self.place_of = places
         """By stop id."""
-        self._leaving: dict[tuple[str, int], list[CorridorEnd]] = defaultdict(list)
-        self._entries: dict[tuple[str, int, int], list[CorridorEnd]] = {}
+        self._leaving: dict[tuple[System, int], list[CorridorEnd]] = defaultdict(list)
+        self._entries: dict[tuple[System, int, int], list[CorridorEnd]] = {}
         self._non_stop: list[Corridor] = []
         """The legs that run through other stations."""
         for leg in sorted(self._legs(workings, shapes, findings), key=lambda leg: leg.length):
@@ -65,12 +70,12 @@ class Corridors:
             entries = [(leg, 0)]
             self.corridors.append(leg)
             for end in (0, 1):
-                self._leaving[leg.mode, leg.places[end]].append((leg, end))
+                self._leaving[leg.system, leg.places[end]].append((leg, end))
         else:
             self._non_stop.append(leg)
         a, b = leg.places
-        self._entries[leg.mode, a, b] = entries
-        self._entries[leg.mode, b, a] = [far_end(entry) for entry in reversed(entries)]
+        self._entries[leg.system, a, b] = entries
+        self._entries[leg.system, b, a] = [far_end(entry) for entry in reversed(entries)]
 
     def separate(self, blocked: Callable[[CorridorEnd, CorridorEnd], bool]) -> bool:
         """Give a corridor of its own to each non-stop run that cannot pass through a station.
@@ -80,30 +85,30 @@ class Corridors:
         """
         before, legs, self._non_stop = len(self.corridors), self._non_stop, []
         for leg in legs:
-            entries = self._entries[leg.mode, *leg.places]
+            entries = self._entries[leg.system, *leg.places]
             self._add(
                 leg, None if any(blocked(far_end(a), b) for a, b in pairwise(entries)) else entries
             )
         return len(self.corridors) > before
 
-    def entries(self, mode: str, a: Stop, b: Stop) -> list[CorridorEnd]:
+    def entries(self, system: System, a: Stop, b: Stop) -> list[CorridorEnd]:
         """The corridors from one call to the next, each as the end by which it is entered."""
-        return self._entries.get((mode, self.place_of[a.id], self.place_of[b.id]), [])
+        return self._entries.get((system, self.place_of[a.id], self.place_of[b.id]), [])
 
     def _legs(self, workings: list[Working], shapes: Shapes, findings: Findings) -> list[Corridor]:
         """One would-be corridor for each pair of places that some train calls at in a row."""
-        legs: dict[tuple[str, int, int], Corridor] = {}
-        for trip in {trip.id: trip for working in workings for trip in working.trips}.values():
+        legs: dict[tuple[System, int, int], Corridor] = {}
+        for system, trip in {t.id: (w.system, t) for w in workings for t in w.trips}.values():
             ends = pairwise(self.place_of[call.stop.id] for call in trip.calls)
             courses = zip(ends, shapes.courses(trip.shape, trip.calls), strict=True)
             straight = False
             for (a, b), points in courses:
                 if a != b:
-                    key, shaped = (trip.mode, min(a, b), max(a, b)), len(points) > 2
+                    key, shaped = (system, min(a, b), max(a, b)), len(points) > 2
                     straight |= not shaped
                     if key not in legs or shaped > legs[key].shaped:
                         length = max(sum(earth.segment_lengths(points)), SHORTEST_M)
-                        legs[key] = Corridor(trip.mode, (a, b), points, length, shaped)
+                        legs[key] = Corridor(system, (a, b), points, length, shaped)
             if straight:
                 findings.guess("trips that no shape fits, run straight between stops", trip.id)
         return list(legs.values())
@@ -117,7 +122,7 @@ class Corridors:
         start, goal = leg.places
 
         def onward(place: int) -> list[tuple[int, float]]:
-            return [(c.places[1 - end], c.length) for c, end in self._leaving[leg.mode, place]]
+            return [(c.places[1 - end], c.length) for c, end in self._leaving[leg.system, place]]
 
         limit = DETOUR * leg.length
         if leg.shaped:
@@ -126,6 +131,7 @@ class Corridors:
         for place, _ in nearest_first([(start, 0.0)], onward, limit=limit, came_from=came_from):
             if place == goal:
                 return [
-                    self._entries[leg.mode, *ends][0] for ends in pairwise(path_to(goal, came_from))
+                    self._entries[leg.system, *ends][0]
+                    for ends in pairwise(path_to(goal, came_from))
                 ]
         return None

@@ -27,6 +27,7 @@ from fishplate.scenarios.readers.gtfs.stations import (
     TrackList,
     clear_of,
 )
+from fishplate.scenarios.readers.gtfs.systems import in_systems
 from fishplate.scenarios.readers.gtfs.workings import Working, preset_for
 from fishplate.scenarios.readers.imported import Imported
 from fishplate.scenarios.units import KM_H
@@ -37,6 +38,7 @@ def build(
     workings: list[Working], places: dict[str, int], shapes: Shapes, findings: Findings
 ) -> tuple[Imported, list[Run]]:
     """The runs, and a railway that has each of the feed's stations and parentless stops."""
+    workings = in_systems(workings, places, findings)
     corridors = Corridors(workings, places, shapes, findings)
     sites, visits = sites_of(corridors, workings)
     lengths: dict[str, float] = defaultdict(float)

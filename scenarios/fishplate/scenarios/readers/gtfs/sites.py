@@ -43,7 +43,8 @@ def sites_of(corridors: Corridors, workings: list[Working]) -> tuple[list[Site],
     If a non-stop run would have to reverse at a site, it gets a corridor of its own first.
     """
     routes = [
-        [corridors.entries(w.mode, a.stop, b.stop) for a, b in pairwise(w.calls)] for w in workings
+        [corridors.entries(w.system, a.stop, b.stop) for a, b in pairwise(w.calls)]
+        for w in workings
     ]
     through: Counter[tuple[CorridorEnd, CorridorEnd]] = Counter()
     for legs in routes:

@@ -37,8 +37,6 @@ BLOCK_RANGE = (0.5, 3.0)
 MOST_TRACKS = 3
 """In one direction."""
 MOST_PLATFORMS = 16
-SAMPLED = 200
-"""After so many trains of one flow, the rest are taken to need nothing new."""
 
 
 class Capacity(NamedTuple):
@@ -142,13 +140,8 @@ class Demand:
                     self._speeds[corridor] = max(self._speeds[corridor], speed)
 
     def _note_times(self, working: Working, visits: list[Visit]) -> None:
-        mode, rules, first = working.mode, self._rules, working.calls[0].departure
+        mode, rules, shifts = working.mode, self._rules, working.shifts
         service, length = SERVICES[mode], self._lengths[mode]
-        shifts = [
-            start + headway * n - first
-            for start, headway, times in working.frequencies
-            for n in range(min(times, SAMPLED))
-        ] or [0.0]
         clearing = math.sqrt(2 * (length + rules.overlap) / service.accel) + rules.release
         coming = EARLY_S
         for call, after, visit in zip(

@@ -12,6 +12,11 @@ from fishplate.scenarios.readers.modes import preset_of
 
 LONGEST_LAYOVER_S = 3600
 """After a longer wait between the trips of a block, a train is taken to have gone to a depot."""
+SAMPLED = 200
+"""After so many trains of one flow, the rest are taken to need nothing new."""
+
+System = tuple[str, int]
+"""A mode, and a number among the separate railways that are built for it."""
 
 
 class Working(NamedTuple):
@@ -22,6 +27,21 @@ class Working(NamedTuple):
     trips: list[Trip]
     """For each call but the last, the trip that leaves it."""
     frequencies: tuple[Frequency, ...]
+    system_number: int = 0
+
+    @property
+    def system(self) -> System:
+        """The track that it runs on, where a railway is built for it."""
+        return self.mode, self.system_number
+
+    @property
+    def shifts(self) -> list[float]:
+        """How much later than its calls each of its trains runs, up to ``SAMPLED`` a frequency."""
+        return [
+            start + headway * n - self.calls[0].departure
+            for start, headway, times in self.frequencies
+            for n in range(min(times, SAMPLED))
+        ] or [0.0]
 
     @property
     def length(self) -> float:
