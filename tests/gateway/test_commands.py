@@ -10,6 +10,7 @@ import pytest
 from fishplate.lab import embed
 from support import needs
 from support.gateway import GATEWAY, connected, threaded
+from support.lines import FOUR_ASPECTS
 from support.manual import blocks
 from support.processes import succeed
 
@@ -167,6 +168,14 @@ def test_a_signal_held_at_red_binds_whatever_the_speed_mode(sim):
     assert not sim.vehicle.isStopped("local")
     sim.trafficlight.setProgram("home", "0")
     assert sim.trafficlight.getRedYellowGreenState("home") == "G"
+
+
+def test_signals_that_warn_of_a_red_read_as_yellow(tmp_path):
+    (tmp_path / "s.toml").write_text(FOUR_ASPECTS)
+    with threaded(tmp_path / "s.toml") as sim:
+        sim.simulationStep()
+        letters = [sim.trafficlight.getRedYellowGreenState(f"s{x}") for x in (5, 10, 15, 20)]
+    assert letters == ["G", "Y", "y", "r"]
 
 
 def test_a_stop_too_close_is_refused_and_one_without_a_duration_lasts_until_resumed(sim):

@@ -7,6 +7,22 @@ from fishplate.lab import embed
 from fishplate.scenarios import loads
 
 LEAVE, TURN = {"do": "leave"}, {"do": "turn"}
+FOUR_ASPECTS = """
+[signalling]
+preset = "four_aspect"
+
+[layout]
+cell = 100
+signalling = "fixed"
+generate_signals = false
+drawing = "--------------------------------"
+
+[[train]]
+id = "ahead"
+at = [24, 1]
+facing = "east"
+""" + "".join(table("signal", id=f"s{x}", at=[x, 1], facing="east") for x in (5, 10, 15, 20))
+"""A train stands beyond four signals, which show green, double yellow, yellow and red."""
 
 
 def wait(seconds):

@@ -3,7 +3,9 @@
 import pytest
 
 from fishplate.viewer.terminal.map import styles
+from fishplate.viewer.terminal.map.styles import ASPECTS
 from fishplate.viewer.terminal.widgets.keys import KEYS
+from support.lines import FOUR_ASPECTS
 
 CYAN = "#00e5ff"
 
@@ -39,6 +41,15 @@ def test_a_switch_shows_how_it_lies_and_says_why_it_will_not_move(view, sim):
     seat.wait("Refused")
     assert any("Refused" in line and "goods" in line for line in seat.lines)
     assert sim.get_switch("east")["position"] == "straight"
+
+
+def test_each_aspect_has_its_colour_and_its_name(view):
+    seat = view(FOUR_ASPECTS)
+    seat.click((10, 1))
+    seat.wait("signal s10: double yellow")
+    colours = [seat.at((x, 0)) for x in (20, 15, 10, 5)]
+    assert colours == [("▸", colour) for colour in ASPECTS.values()]
+    assert len(set(colours)) == 4
 
 
 def test_a_signal_is_held_and_released(view, sim):

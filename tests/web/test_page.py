@@ -4,6 +4,7 @@ import pytest
 
 from fishplate.client import launch
 from support.browsing import Tab, snapshot, web
+from support.lines import FOUR_ASPECTS
 from support.processes import free_port
 from support.waiting import eventually
 
@@ -64,6 +65,11 @@ program = [{ do = "drive", to = [1500, 500] }]
 PIXEL = """(() => {
   const [x, y] = viewer.camera.toScreen(viewer.scene.network.place(%s));
   return [...viewer.traffic.pen.getImageData(x, y, 1, 1).data];
+})()"""
+AMBER = """(() => {
+  const [x, y] = viewer.camera.toScreen(viewer.scene.network.place([%s, 1]));
+  const { data } = viewer.traffic.pen.getImageData(x - 50, y - 50, 100, 100);
+  return data.filter((red, i) => i %% 4 === 0 && red === 0xff && data[i + 1] === 0xc8).length;
 })()"""
 RECORDING = """((glide) => {
   let now = null;
@@ -162,6 +168,17 @@ def test_a_click_holds_a_signal(show):
     tab.click((20, 3.5))
     tab.until("viewer.scene.signals.get('exit').held")
     assert sim.get_signal("exit")["aspect"] == "red"
+
+
+def test_a_double_yellow_has_two_lamps_and_a_yellow_one(show):
+    sim, tab = show(FOUR_ASPECTS)
+    tab.until("viewer.scene.signals.get('s10')?.aspect === 'double_yellow'")
+    tab.at_rest(0)
+    double, single = (tab.ask(AMBER % x) for x in (10, 15))
+    assert double == pytest.approx(2 * single, rel=0.25)
+    assert (tab.ask(AMBER % 5), single > 0) == (0, True)
+    sim.remove_train("ahead")
+    tab.until("viewer.scene.signals.get('s10').aspect === 'green'")
 
 
 def test_the_map_pans_and_zooms_about_the_pointer(show):

@@ -16,6 +16,7 @@ from fishplate.gateway.world import SteppedWorld
 
 OFF = "off"
 _GO = "GgoO"
+_LETTERS = {"red": "r", "yellow": "y", "double_yellow": "Y", "green": "G"}
 
 
 class Lights:
@@ -64,10 +65,10 @@ class Lights:
         return {None: "0", OFF: OFF}.get(self._programs.get(signal), "online")
 
     def letter(self, signal: str, index: int) -> str:
-        """``r`` if a train would be stopped at a link, and otherwise ``G``."""
+        """``r`` if a train would be stopped at a link, and otherwise ``G`` or a yellow."""
         link, program, blocks = self.links(signal)[index], self._programs.get(signal), self._blocks
         if not link.edge:
-            return "G" if self._sim.client.get_signal(signal)["aspect"] != "red" else "r"
+            return _LETTERS[self._sim.client.get_signal(signal)["aspect"]]
         if program == OFF:
             return "O"
         if program:

@@ -72,11 +72,15 @@ def switch_text(switch: str, state: SwitchState | None, names: Names) -> Row:
     return [(f"switch {switch}: {state['position']}{manual}{locked}  ", styles.SET_LEG)]
 
 
+def _aspect(aspect: str) -> str:
+    return aspect.replace("_", " ")
+
+
 def signal_text(state: SignalState, names: Names) -> Row:
     held = ", held" if state["held"] else ""
     cleared = f", cleared for {names.train(state['cleared_for'])}" if state["cleared_for"] else ""
     red_range = f", red range {distance_text(state['red_range'])}" if state["red_range"] else ""
-    text = f"signal {state['id']}: {state['aspect']}{held}{cleared}{red_range}  "
+    text = f"signal {state['id']}: {_aspect(state['aspect'])}{held}{cleared}{red_range}  "
     return [(text, styles.ASPECTS[state["aspect"]])]
 
 
@@ -150,7 +154,7 @@ def _running(train: TrainState, unit: SpeedUnit) -> dict[str, object]:
         "driver": _driver(train, unit),
         "switches": train["auto_switch"] and "auto-switch",
         "authority": distance_text(train["authority"]),
-        "signal": signal and f"{signal['aspect']} in {distance_text(signal['distance'])}",
+        "signal": signal and f"{_aspect(signal['aspect'])} in {distance_text(signal['distance'])}",
         "on board": train["passengers"],
     }
 

@@ -23,8 +23,10 @@ _LEGEND = [
     (Text("+3", f"bold {styles.RED}"), "minutes late"),
     (Text("- /", styles.SWITCH), "a switch as it lies"),
     (
-        Text.assemble(("▸ ", styles.GREEN), ("▸ ", styles.RED), ("▸", f"reverse {styles.RED}")),
-        "a signal: green, red, held",
+        Text.assemble(
+            *(("▸ ", colour) for colour in styles.ASPECTS.values()), ("▸", f"reverse {styles.RED}")
+        ),
+        "a signal at each aspect; held",
     ),
     (Text("".join(SIGNS.values()), styles.SIGN), "signs"),
     (

@@ -192,7 +192,9 @@ export class Traffic {
     const { pen } = this,
       { at, radius, foot } = this.#lamp(signal);
     stroke(pen, pathOf([[foot, at]]), INK.track, 1.2);
-    fill(pen, disc(new Path2D(), at, radius), INK[state.aspect] ?? INK.amber);
+    const lamps = disc(new Path2D(), at, radius);
+    if (state.aspect === "double_yellow") disc(lamps, foot, radius);
+    fill(pen, lamps, INK[state.aspect] ?? INK.amber);
     if (state.held)
       stroke(pen, disc(new Path2D(), at, radius + 2.5), state.cleared_for ? INK.amber : INK.red, 1.2);
   }
