@@ -86,6 +86,17 @@ def test_two_trains_do_not_enter_a_loop_at_once_or_over_moving_switches():
     assert len(pick(log, "leave")) == 2
 
 
+@pytest.mark.parametrize("lifted", ["overlap", "switch_time"])
+def test_each_margin_costs_a_meet_time(lifted):
+    def arrival(**figures):
+        keys = {f"signalling.{key}": value for key, value in figures.items()}
+        with embed(load(CASES / "meet_at_speed.toml", keys)) as sim:
+            return max(times(events(sim, 3000), "arrive"))
+
+    assert arrival() + 50 < arrival(preset="three_aspect", **{lifted: 0})
+    assert arrival(preset="three_aspect", **{lifted: 0}) + 5 < arrival(preset="three_aspect")
+
+
 def test_a_switch_takes_time_to_move():
     fork = table("track", id="branch", points=[[1000, 0], [3000, 300]])
     line = plain(1000) + table("track", id="on", points=[[1000, 0], [3000, 0]])

@@ -173,6 +173,12 @@ def test_a_train_that_goes_there_and_back_is_two_kinds():
     assert 0.9 < capacity.occupancy < 1.1
 
 
+def test_shuttles_that_pass_at_a_loop_cut_the_line_there():
+    capacity = Timetable("commuters").capacity("red")
+    assert len(capacity.stretches) == 2
+    assert 0.5 < capacity.occupancy < 1
+
+
 def test_the_command(cli, tmp_path):
     (tmp_path / "s.toml").write_text(
         MIXED + through("f", 40, 10_000, 0) + through("s", 20, 10_000, 600)
@@ -199,11 +205,13 @@ def test_the_command(cli, tmp_path):
     [
         ("fast", {}, "unknown train in the timetable 'fast'"),
         ("parked", {}, "parked goes nowhere"),
+        ("auto", {}, "auto is left out: it is on auto-drive"),
         ("f", {"since": 600, "until": 600}, "from, 00:10:00, must be before until"),
         ("f", {"until": float("nan")}, "until must be from 0"),
     ],
 )
 def test_bad_questions(along, window, message):
-    scenario = loads(MIXED + through("f", 40, 5000, 0) + train("parked", 9000))
+    others = train("parked", 9000) + train("auto", 9500, auto_drive=True)
+    scenario = loads(MIXED + through("f", 40, 5000, 0) + others)
     with pytest.raises(BadArgument, match=message):
         Timetable(scenario).capacity(along, **window)

@@ -131,6 +131,10 @@ def test_one_more_of_a_flow_and_on_a_drawing():
     assert (path.train, path.depart) == ("f+", 1270)
 
 
+def test_the_wagons_of_a_shunt_are_not_another_train():
+    assert Timetable("goods").path("goods", 60, 600).depart == approx(60)
+
+
 def test_one_more_caltrain_in_the_peak():
     scenario = load(needs.shared("data/gtfs/caltrain-2017-07-24.zip"))
     path = Timetable(scenario).path("319", 7 * 3600, 8 * 3600, copy_as="extra")

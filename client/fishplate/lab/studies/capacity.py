@@ -34,8 +34,7 @@ class Capacity(Answer):
         self.occupancy = self.fullest.seconds / (self.until - self.since) if usage.legs else 0.0
         """The share of the time that the compressed timetable needs, where that is most."""
 
-        trains = {leg.train for leg in usage.legs}
-        if any(trains.issuperset(pair) for pair in usage.clashing):
+        if any(map(set(usage.legs).issuperset, usage.clashing)):
             self.notes.append(
                 "Some of these trains conflict. They are compressed one behind another."
             )

@@ -106,6 +106,10 @@ class Booking:
             {n: spec.name or spec.id for n, spec in self.specs.items()},
         ):
             known = {each: n for n, each in reversed(names.items())} | known
+        if name not in known and any(spec.id == name for spec in self.scenario.trains):
+            raise BadArgument(
+                f"{name} is left out: it is on auto-drive, joins another or is due later"
+            )
         if name not in known:
             raise BadArgument(unknown("train in the timetable", name, sorted(known)))
         return known[name]
@@ -172,7 +176,7 @@ class Booking:
         if rounds * len(orders) > MOST_ORDERS:
             by = clock_text(self.until)
             raise BadArgument(f"{name} goes round {rounds:,} times by {by}: give an earlier until")
-        return replace(spec, program=orders * rounds)
+        return replace(spec, program=(*orders * rounds, Leave()))
 
 
 def _not_counted(scenario: Scenario) -> Iterator[str]:

@@ -8,13 +8,14 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
-from itertools import filterfalse, pairwise
+from itertools import filterfalse, pairwise, product
 from math import inf
 
 import numpy as np
 
 from fishplate.engine.studies.day import SAME_S, Day
 from fishplate.engine.studies.legs import Leg, Line
+from fishplate.sim.traffic import Reservation
 
 MOST_KINDS = 100
 """Headways are for the commonest so many kinds of train."""
@@ -60,14 +61,8 @@ class Usage:
         self._sections = day.booking.rail.infrastructure.sections
         self._window = -inf if since is None else since, inf if until is None else until
         near = [leg for leg in line.legs(day.plans.values(), *self._window) if leg.metres]
-        self.clashing = {
-            (a.train, b.train)
-            for number in {leg.train for leg in near}
-            for first, second, _ in day.overlaps(day.plans[number])
-            if first.section in line.sections
-            for a, b in ((first, second), (second, first))
-        }
-        """The pairs of trains that are in conflict on the line, both ways round."""
+        self.clashing = {pair for a, b in self._clashes(near) for pair in ((a, b), (b, a))}
+        """The pairs of legs that are in conflict on the line, both ways round."""
         parts = [self._within(part) for part in self._parts(near)]
         self.stretches = [self._compressed(part) for part in parts]
         self.legs = sorted({leg: 0 for s in self.stretches for leg in s.shifts}, key=self._entry)
@@ -106,6 +101,21 @@ class Usage:
                 seconds = needed[j, k] - entry[i, shared].min() + entry[j, shared].min()
                 yield Headway(i, j, float(seconds), sections[k], float(needed[j, k]))
 
+    def _clashes(self, legs: list[Leg]) -> Iterator[tuple[Leg, Leg]]:
+        by_train = defaultdict[int, list[Leg]](list)
+        for leg in legs:
+            by_train[leg.train].append(leg)
+
+        def holding(held: Reservation) -> Iterator[Leg]:
+            for leg in by_train.get(held.train, ()):
+                if any(a <= held.start < b for a, b in leg.locks.get(held.section, ())):
+                    yield leg
+
+        for number in by_train:
+            for first, second, _ in self._day.overlaps(self._day.plans[number]):
+                if first.section in self.line.sections and second.start < self._day.booking.until:
+                    yield from product(holding(first), holding(second))
+
     def _parts(self, legs: list[Leg]) -> list[_Users]:
         """The line, cut wherever the order of trains changes."""
         parts, before = list[_Users](), _Before()
@@ -113,7 +123,7 @@ class Usage:
         for section in self.line.sections:
             users = _in_turn(legs, section)
             for i in range(1, len(users)):  # one that is booked to run through another stays behind
-                while i and (users[i - 1].train, users[i].train) in self.clashing:
+                while i and (users[i - 1], users[i]) in self.clashing:
                     if not rank.get(users[i], inf) < rank.get(users[i - 1], -inf):
                         break
                     users[i - 1], users[i], i = users[i], users[i - 1], i - 1

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from math import ceil, inf
+from math import ceil
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -208,9 +208,14 @@ class Gaps:
             specs = list(self._waiting(slot, index))
         else:
             specs = [pinning.routed(self._booking.scenario, *slot, alone)] if alone else []
-        tried = [new for s in specs if s != slot.spec if (new := self._fitted(s, slot.depart))]
-        quickest = min((each.arrive for each in tried), default=inf)
-        return [each for each in tried if each.arrive < quickest + AT_A_STOP_S][:1]
+        best: list[Slot] = []
+        for spec in specs:
+            if best and best[0].arrive < slot.arrive + AT_A_STOP_S:
+                break
+            new = self._fitted(spec, slot.depart) if spec != slot.spec else None
+            if new and not (best and best[0].arrive < new.arrive + AT_A_STOP_S):
+                best = [new]
+        return best
 
     def _fitted(self, spec: TrainSpec, leave_by: float) -> Slot | None:
         plan = self._study.in_gaps(self._booking.trial(spec), leave_by)

@@ -42,7 +42,8 @@ class Rehearsal:
         """Whether with one more train any other would take another track, or at another time."""
         scenario = self._booking.scenario
         blocks = self._run(replace(scenario, trains=(*scenario.trains, spec)))
-        others = [block for block in blocks if block.train != spec.id]
+        known = {block.train for block in self._blocks}
+        others = [block for block in blocks if block.train in known]
         return len(others) != len(self._blocks) or not all(map(_alike, others, self._blocks))
 
     def _run(self, scenario: Scenario) -> list[Block]:
