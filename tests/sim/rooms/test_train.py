@@ -26,7 +26,7 @@ def test_coupled_locomotives_run_at_the_lower_rates_and_get_their_own_back():
 
 def test_retracting_within_an_element_splits_it_and_forgets_the_limits_beyond():
     path, limit = TrainPath(), lambda at, speed: ((at, (speed, 0.0, None)),)
-    path.restart([Element(0, 0, 0.0, 100.0, 0, changes=limit(0.0, 40.0))], 0.0, 100.0)
+    path.restart([Element(0, 0, 0.0, 100.0, 0, changes=limit(0.0, 40.0))], 0.0, 100.0, None)
     path.extend([Element(1, 0, 100.0, 900.0, 0, changes=limit(700.0, 10.0))], -100.0)
     path.grant(2)
     assert [speed for _, speed, *_ in path.profile] == [40, 10]

@@ -45,12 +45,8 @@ class Authority:
         self.crossings = LevelCrossings(infrastructure.network, clock, fleet, self.waits)
         self.reports: LockReports | None = None
         self.route_setting: RouteSetting | None = None
-        self._reporting, sections = False, infrastructure.sections
-        if sections.lags([0]):
-            self.reports = LockReports(clock, bus, self.locks)
-            self.route_setting = RouteSetting(infrastructure, clock, bus, self.reports)
-        self.has_margins = bool(self.route_setting or infrastructure.sight or sections.overlap)
-        """If so, nothing is granted in advance."""
+        if infrastructure.sections.lags([0]):
+            self.route_setting = RouteSetting(infrastructure, clock, bus, self.locks)
 
     def report_locks(self) -> LockReports:
         """From now on, send notices of each lock and release, beginning with what is held."""
@@ -58,9 +54,6 @@ class Authority:
             self.reports = LockReports(self.clock, self._bus, self.locks)
             for train in self._fleet.on_track.values():
                 self._report_held(train)
-        elif not self._reporting:
-            self.reports.repeat_locks()
-        self._reporting = True
         return self.reports
 
     # Authority
@@ -99,6 +92,7 @@ class Authority:
                         if other is not train or fouls:
                             return self.waits.listen(train, Occupied(other.number, section))
         if (overlap := elements[until - 1].overlap) is not None:
+            self.recall_from([overlap])
             for other in locks.others_in([overlap], train):
                 return self.waits.listen(train, Occupied(other.number, overlap))
 
@@ -125,6 +119,9 @@ class Authority:
         )
         elements, good, forces = path.elements, path.granted, train.formation.traction.forces
         wary = settings.restricted or self.crossings.on_track
+        times, start = self.route_setting, good
+        if self.infrastructure.sight and not self.infrastructure.blocks:
+            until = asked  # where it would sight a distant signal depends on how it is driven
         for i in range(good, self.locks.first_held(train, until)):
             element = elements[i]
             if (wary or (forces and element.changes)) and self._needs_care(train, i):
@@ -136,17 +133,19 @@ class Authority:
             if element.may_wait:
                 if element.section < junctions and self._to_set_early(train, i + 1):
                     break
+                if times and times.not_set(train, self._to_set(train, good, i + 1)):
+                    break
                 good = i + 1
-        if good < asked or good == path.granted:
+        if good < asked or good == start:
             return False
-        self._lock(train, path.granted, good, asked)
+        self._lock(train, start, good, asked)
         return True
 
     def recall(self, train: Train) -> None:
         """Take back whatever a train has been granted in advance."""
         if (needed := train.needed(self.clock.now)) < train.path.granted:
             self._bus.notify(Recalling(train))
-            self._unlock(train, train.path.cut_back(needed))
+            self._unlock(train, train.path.cut_back(needed), in_advance=True)
 
     def recall_from(self, sections: Iterable[int]) -> None:
         """The same for the trains that have been granted any of some sections in advance."""
@@ -207,7 +206,7 @@ class Authority:
         path = train.path
         self.recall_from(element.section for element in under)
         front = train.motion.start + length if train.on_track else 0.0
-        path.restart(under, front, length)
+        self._restart(train, under, front, length)
         train.motion.jump(self.clock.now, front)
         for element, end in zip(under, path.ends, strict=True):
             self.locks.share(train, element.section, end + train.length + element.beyond)
@@ -241,11 +240,17 @@ class Authority:
     def restore_path(self, train: Train, under: list[Element], ahead: list[Element]) -> None:
         """Give a train from a snapshot the track under it, and its authority."""
         front = train.motion.start
-        train.path.restart(under, front, train.length)
+        self._restart(train, under, front, train.length)
         train.path.extend(ahead, front - train.length)
         train.path.grant(len(under) + len(ahead))
         self.reprofile(train)
         self.restore(train)
+
+    def _restart(self, train: Train, under: Sequence[Element], front: float, length: float) -> None:
+        train.path.restart(under, front, length, self.infrastructure.sight)
+        if self.route_setting:
+            self.route_setting.look_at(element.section for element in under)
+            train.motion.remember(self.route_setting.memory_ns)
 
     def _needs_care(self, train: Train, index: int) -> bool:
         """Whether an element of a train's path takes more than a look at its last holder."""
@@ -261,16 +266,14 @@ class Authority:
         if self.reports:
             self.reports.locking(train, first, until, asked)
         self.locks.lock(train, first, until)
-        moving = self.route_setting is not None and self.route_setting.switch_ns > 0
-        junctions = self.infrastructure.sections.junctions * moving
-        for _, section, s in path.locks(first, until, train.length) if wanted or junctions else ():
-            if section in wanted or section < junctions:
+        for _, section, s in path.locks(first, until, train.length) if wanted else ():
+            if section in wanted:
                 self._fleet.mark(train, s, "release", section)
         path.grant(until, asked)
         if self.settings.temporary_limits or train.duty.itinerary.program.caps:
             self.reprofile(train)
 
-    def _unlock(self, train: Train, lost: list[Element]) -> None:
+    def _unlock(self, train: Train, lost: list[Element], *, in_advance: bool = False) -> None:
         held = self._held_by(train)
         overlaps = [element.overlap for element in lost if element.overlap is not None]
         for section in (*overlaps, *(element.section for element in reversed(lost))):
@@ -278,6 +281,8 @@ class Authority:
             self.locks.shorten(train, section, clear_at)
             if self.reports:
                 self.reports.shortened(train, section, clear_at)
+            if self.route_setting and clear_at == -inf and not in_advance:
+                self.route_setting.given_up(train, section)
             self.waits.released(section)
         self._fleet.wake(train)
 
@@ -308,13 +313,18 @@ class Authority:
     def _set_route(self, train: Train, until: int, times: RouteSetting) -> Refusal | None:
         """Move the switches of a route that is clear, and say if it cannot be granted yet."""
         first = train.path.granted
-        sections = [section for _, section, _ in train.path.locks(first, until, 0.0)]
-        if train.path.elements[first].switch_from is not None:  # it may lie in the section before
-            sections.append(train.path.elements[first - 1].section)
+        sections = self._to_set(train, first, until)
         if (refusal := times.not_free(train, sections)) is None:
             self._throw_for(train, first, until)
             refusal = times.not_set(train, sections)
         return refusal and self.waits.listen(train, refusal)
+
+    def _to_set(self, train: Train, first: int, until: int) -> list[int]:
+        """The sections that a route is set over. Its first switch may lie in the one before it."""
+        elements = train.path.elements
+        first -= elements[first].switch_from is not None
+        sections, overlap = [e.section for e in elements[first:until]], elements[until - 1].overlap
+        return sections if overlap is None else [*sections, overlap]
 
     def _throw_for(self, train: Train, first: int, until: int) -> None:
         between = self.infrastructure.switches_between

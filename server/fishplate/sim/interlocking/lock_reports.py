@@ -94,13 +94,6 @@ class LockReports:
             if section in self._held.get(train, ()) or self._ahead.get(train):
                 self.catch_up(train)
 
-    def repeat_locks(self) -> None:
-        """Report again all that is held, for a new subscriber."""
-        self.catch_up_all()
-        for train, sections in self._held.items():
-            for section in sections:
-                self._bus.notify(SectionLocked(train, section, self._clock.now))
-
     def catch_up_all(self) -> None:
         """Report every release up to the present."""
         for train in self._held:

@@ -27,14 +27,17 @@ class Locks:
     def first_held(self, train: Train, until: int) -> int:
         """The first of a train's planned elements before index ``until`` that may not be free."""
         holders, clear_at, shared, path = self.holder, self.clear_at, self.shared, train.path
+        own = path.elements[path.granted - 1].overlap
         for i, element in enumerate(path.elements[path.granted : until], path.granted):
             holder = holders[section := element.section]
             if section in shared:
                 return i
             if holder is not None and holder.motion.segment[1] < clear_at[section]:
-                if holder is not train or not element.already_held:
+                if holder is not train or not (element.already_held or section == own):
                     if reached(holder.motion.state(self._clock.now)[0]) < clear_at[section]:
                         return i
+            if element.overlap is not None and self.leaving(element.overlap):
+                return i
         return until
 
     def grantees(self, section: int) -> list[tuple[Train, float]]:
@@ -45,20 +48,21 @@ class Locks:
         holder = self.holder[section]
         return [] if holder is None else [(holder, self.clear_at[section])]
 
+    def leaving(self, section: int) -> list[tuple[Train, float]]:
+        """Those of them that have yet to leave it."""
+        now, grantees = self._clock.now, self.grantees(section)
+        return [(train, s) for train, s in grantees if reached(train.motion.state(now)[0]) < s]
+
     def occupants(self, section: int) -> list[tuple[Train, float]]:
-        """Those of them that still hold it, and not merely in advance."""
-        now = self._clock.now
-        return [
-            (train, s)
-            for train, s in self.grantees(section)
-            if reached(train.motion.state(now)[0]) < s and not self.in_advance(train, section)
-        ]
+        """Those of them that hold it, and not merely in advance."""
+        return [each for each in self.leaving(section) if not self.in_advance(each[0], section)]
 
     def in_advance(self, train: Train, section: int) -> bool:
         """Whether a train has been granted a section that it would not have asked for yet."""
         path = train.path
-        for i in range(path.asked, path.granted):
-            if path.elements[i].section == section:
+        for i in range(path.asked - 1, path.granted) if path.asked < path.granted else ():
+            element = path.elements[i]
+            if element.overlap == section or (element.section == section and i >= path.asked):
                 return i >= train.needed(self._clock.now)
         return False
 
@@ -78,8 +82,8 @@ class Locks:
                 self.share(train, section, ends[i] + length + element.beyond)
             else:
                 holders[section], clear_at[section] = train, ends[i] + length + element.beyond
-        if until > first and (junction := elements[until - 1].overlap) is not None:
-            self.share(train, junction, ends[until - 1])
+            if element.overlap is not None:
+                self.share(train, element.overlap, ends[i])
 
     def share(self, train: Train, section: int, clear_at: float) -> None:
         """Let a train hold a section beside any others that are in it."""

@@ -4,32 +4,39 @@ A route is set as soon as it can be. So a train waits for this only if it needs 
 just been freed, or a switch that does not lie for it yet.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 from fishplate.sim.core.bus import Bus
 from fishplate.sim.core.clock import Clock, nanoseconds
 from fishplate.sim.core.events import SwitchThrown
+from fishplate.sim.dynamics.envelope import reached
 from fishplate.sim.infrastructure import Infrastructure
-from fishplate.sim.interlocking.lock_reports import LockReports
-from fishplate.sim.interlocking.notices import SectionReleased
+from fishplate.sim.interlocking.locks import Locks
 from fishplate.sim.interlocking.refusals import SettingRoute
 from fishplate.sim.train import Train
 
 Recent = dict[int, tuple[int, int]]
 """By section: the time from which a route can be set over it, and the last train, or -1."""
+_LONG_AGO = 0, -1
 
 
 class RouteSetting:
-    """It exists only under rules that have such times."""
+    """It exists only under rules that have such times.
 
-    def __init__(self, plant: Infrastructure, clock: Clock, bus: Bus, reports: LockReports) -> None:
-        self._plant, self._clock, self._reports = plant, clock, reports
+    When a train's tail left a section is read from the train's recent past, and noted when someone
+    asks. A switch that moves, and track that is given up, are noted at once.
+    """
+
+    def __init__(self, plant: Infrastructure, clock: Clock, bus: Bus, locks: Locks) -> None:
+        self._plant, self._clock, self._locks = plant, clock, locks
         rules = plant.scenario.rules
         self.release_ns, self.switch_ns = nanoseconds(rules.release), nanoseconds(rules.switch_time)
         self._setting_ns = nanoseconds(rules.route_setting)
-        self._free: Recent = {}
-        bus.subscribe(SectionReleased, self._released)
-        bus.subscribe(SwitchThrown, self._thrown)
+        self.memory_ns = self.release_ns + self._setting_ns
+        """For how long a release matters."""
+        self._noted: Recent = {}
+        if self.switch_ns:
+            bus.subscribe(SwitchThrown, self._thrown)
 
     def not_free(self, train: Train, sections: Iterable[int]) -> SettingRoute | None:
         """Whether another's release, or a switch, keeps a switch from being moved for a train."""
@@ -39,34 +46,47 @@ class RouteSetting:
         """Whether a route over some free sections has yet to be set."""
         return self._refusal(train, sections, self._setting_ns)
 
+    def given_up(self, train: Train, section: int) -> None:
+        """Note that a train releases a section without having run through it."""
+        self._note(section, self._clock.now + self.release_ns, train.number)
+
+    def look_at(self, sections: Iterable[int]) -> None:
+        """Note the last releases of some sections, before they are locked with no route set."""
+        for section in sections:
+            self._free_from(section)
+
     def save(self) -> Recent:
         """What still matters."""
-        self._reports.catch_up_all()
         since = self._clock.now - self._setting_ns
-        return {section: free for section, free in sorted(self._free.items()) if free[0] > since}
+        frees = enumerate(map(self._free_from, range(self._plant.sections.count)))
+        return {section: free for section, free in frees if free[0] > max(since, 0)}
 
     def restore(self, recent: Recent) -> None:
         """Be as a snapshot says."""
-        self._free = recent
+        self._noted = recent
 
     def _refusal(self, train: Train, sections: Iterable[int], more: int) -> SettingRoute | None:
-        time, after = max(self._times(train, sections), default=(0, -1))
-        waits = time and time + more > self._clock.now
-        return SettingRoute(time + more, after) if waits else None
+        last = _LONG_AGO
+        for free in map(self._free_from, sections):
+            if free > last and free[1] != train.number:
+                last = free
+        waits = last[0] and last[0] + more > self._clock.now
+        return SettingRoute(last[0] + more, last[1]) if waits else None
 
-    def _times(self, train: Train, sections: Iterable[int]) -> Iterator[tuple[int, int]]:
-        for section in sections:
-            self._reports.catch_up_on(section)
-            if (free := self._free.get(section)) and free[1] != train.number:
-                yield free
-
-    def _released(self, notice: SectionReleased) -> None:
-        self._note(notice.section, notice.time_ns + self.release_ns, notice.train.number)
+    def _free_from(self, section: int) -> tuple[int, int]:
+        free, now = self._noted.get(section, _LONG_AGO), self._clock.now
+        for train, clear_at in self._locks.grantees(section):
+            motion = train.motion
+            if motion.past and motion.past[0][0][1] >= clear_at:
+                continue
+            if reached(motion.state(now)[0]) >= clear_at:
+                if time := motion.time_past(clear_at, now):
+                    free = self._noted[section] = max(free, (time + self.release_ns, train.number))
+        return free
 
     def _thrown(self, event: SwitchThrown) -> None:
         section = self._plant.switch_section(self._plant.toes[event.switch])
-        if self.switch_ns:
-            self._note(section, self._clock.now + self.switch_ns, -1)
+        self._note(section, self._clock.now + self.switch_ns, -1)
 
     def _note(self, section: int, time: int, train: int) -> None:
-        self._free[section] = max(self._free.get(section, (0, -1)), (time, train))
+        self._noted[section] = max(self._noted.get(section, _LONG_AGO), (time, train))

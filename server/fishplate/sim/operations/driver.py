@@ -108,9 +108,8 @@ def _begin_ride(rail: Railway, train: Train, s: float, v: float, must_ask: bool)
             if len(profile) > 1:
                 path.forget_profile(s - formation.length)
             changes, top = measured_from(profile, end), min(train.top_speed, duty.speed)
-            lead, sight = 0.0, rail.infrastructure.sight
-            if sight:
-                sight = path.sight(sight)
+            lead = 0.0
+            if sight := path.lineside and path.sight(path.granted):
                 lead = sight.lead(formation.traction, top, changes)
                 if ending == "asks" and reached(s - end) >= -lead:
                     _ask(rail, train)
@@ -262,8 +261,8 @@ def _look(rail: Railway, train: Train, s: float, front: float) -> None:
         if train.signs.stop_at < inf:
             stop, asking = train.signs.stop_at, False
             slowing = None if ask_at < inf else slowing
-    if sight := rail.infrastructure.sight:
-        lead = path.sight(sight).lead(train.traction, train.top_speed, tuple(path.profile))
+    if sight := path.sight(path.granted):
+        lead = sight.lead(train.traction, train.top_speed, tuple(path.profile))
         ask_at = min(ask_at, end - lead) if duty.driving else ask_at
     ask = ask_at if asking else None
     if motion.envelope.zone_end == inf and len(path.profile) == 1 and slowing is None:
@@ -279,7 +278,7 @@ def _ask(rail: Railway, train: Train) -> None:
     """Ask for the next route. A train that is refused sleeps until it is woken."""
     duty, before = train.duty, train.waiting.refusal
     at_red = before is not None and duty.halted and _stands_at_signal(train)
-    caution = _left_of_caution(rail, train) if before is not None else ()
+    caution = _left_of_caution(train) if before is not None else ()
     try:
         refusal = rail.dispatcher.request(train)
     except Unworkable as fault:
@@ -305,13 +304,13 @@ def _ask(rail: Railway, train: Train) -> None:
         train.decide(rail.clock.now)
 
 
-def _left_of_caution(rail: Railway, train: Train) -> Advice:
+def _left_of_caution(train: Train) -> Advice:
     """How a train that has been refused would run on, if it were granted its route now."""
-    path, sight = train.path, rail.infrastructure.sight
-    if sight is None:
+    path = train.path
+    if (sight := path.sight(path.granted)) is None:
         return ()
     s, top = train.motion.start - path.authority, min(train.top_speed, train.duty.speed)
-    left = path.sight(sight).remembered(train.traction, top, tuple(path.profile), s)
+    left = sight.remembered(train.traction, top, tuple(path.profile), s)
     return tuple((start, end + path.authority, cap) for start, end, cap in left)
 
 

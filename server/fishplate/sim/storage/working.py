@@ -15,7 +15,7 @@ from fishplate.sim.train.practice import Pacing
 from fishplate.sim.train.timer import Timer
 from fishplate.sim.train.trajectory import Trajectory
 
-VERSION = 3
+VERSION = 4
 
 
 class WorkingTrain(Struct, array_like=True, gc=False):
@@ -51,7 +51,7 @@ def save(rail: Railway) -> bytes:
     trains = [
         WorkingTrain(
             train.path,
-            structs.replace(train.motion, watcher=None),
+            structs.replace(train.motion, watcher=None, past=[]),
             train.timer,
             structs.astuple(train.waiting),
             train.signs.stop_at,

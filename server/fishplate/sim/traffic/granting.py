@@ -200,13 +200,10 @@ class Granting:
         assert plan is not None
         first, move = path.granted, plan.stages[plan.next].move
         until = first + len(move.elements)
-        plain = not (
-            self._interlocking.has_margins or self._outlook.unplanned or plan.origin.course.gates
-        )
-        if plain and self._grant_clear(train, plan, until):
-            return None
-        refusal = self._interlocking.request(train, until, self._consent)
-        if refusal is None:
+        plain, stage = not (self._outlook.unplanned or plan.origin.course.gates), plan.next
+        if not (plain and self._grant_clear(train, plan, until)):
+            if refusal := self._interlocking.request(train, until, self._consent):
+                return refusal
             self._take(plan)
             if self._precedences.by_gate:
                 self._pass_gates(train, first, move.sections)
@@ -215,7 +212,9 @@ class Granting:
                 self._news.of_train(train, Change.AUTHORITY)
             elif plain and until < len(path.elements):
                 self._grant_clear(train, plan, until)
-        return refusal
+        if self._presetting:
+            self._presetting.granted(plan, stage)
+        return None
 
     def _grant_clear(self, train: Train, plan: Plan, asked: int) -> bool:
         """Grant a train the routes to its next stop that are clear, and on which it is next."""
@@ -225,7 +224,12 @@ class Granting:
         while until < total:
             move = stages[stage].move
             for section in move.sections:
-                if orders[section][1] is not made[index]:
+                order = orders[section]
+                if order[1] is not made[index] and not (
+                    until > granted
+                    and section == path.elements[until - 1].overlap
+                    and order[2] is made[index]
+                ):
                     total = 0
                     break
                 index += 1

@@ -57,6 +57,8 @@ class Move(Struct, eq=False):
     """If the train enters or makes a stop by it, the step that follows."""
     leg: tuple[Run, int] | None = None
     """Once it is known: this and the best moves after it to the next stop, and that stop's step."""
+    switches: dict[int, list[tuple[int, int]]] | None = None
+    """Once they are known: by junction, the toe and the leg of each switch that it passes."""
 
     def own_elements(self) -> None:
         """Have elements of its own, as it must before they go on a train's path."""

@@ -2,6 +2,7 @@
 
 from fishplate.sim.core.bus import Bus
 from fishplate.sim.interlocking import Interlocking, notices
+from fishplate.sim.traffic.moves import Move
 from fishplate.sim.traffic.schedule import Plan, Schedule
 from fishplate.sim.train import Fleet
 
@@ -13,7 +14,7 @@ class Presetting:
         self, bus: Bus, fleet: Fleet, interlocking: Interlocking, schedule: Schedule
     ) -> None:
         assert interlocking.route_setting is not None
-        self._trains, self._interlocking, self._schedule = fleet.by_number, interlocking, schedule
+        self._fleet, self._interlocking, self._schedule = fleet, interlocking, schedule
         self._plant, self._clock = interlocking.infrastructure, interlocking.clock
         self._times = interlocking.route_setting
         self._clock.handlers["preset"] = self._preset
@@ -26,26 +27,46 @@ class Presetting:
             if 0 <= own.section < junctions and orders[own.section][1] is own:
                 self._preset(own.section)
 
+    def granted(self, plan: Plan, first: int) -> None:
+        """See to the junctions in and beside the stages just granted, from the ``first`` on."""
+        junctions = self._plant.sections.junctions
+        for stage in plan.stages[first - 1 : plan.next + 1]:
+            for section in stage.move.sections if stage.move.at_junction else ():
+                if 0 <= section < junctions:
+                    self._preset(section)
+
     def _freed(self, notice: notices.SectionFreed) -> None:
         if 0 <= notice.section < self._plant.sections.junctions:
             self._clock.alarm(self._clock.now + self._times.release_ns, "preset", notice.section)
 
     def _preset(self, section: int) -> None:
-        order, plant = self._schedule.sections[section], self._plant
+        """Move a junction's switches for the next train, or look again when that can be done."""
+        order, interlocking = self._schedule.sections[section], self._interlocking
         for due in order[1:3]:  # the first may be for an overlap, which can lie either way
-            move = self._schedule.plan(due.train).stages[due.stage].move
-            needed = [
-                (toe, leg)
-                for element in (move.elements if due.train == order[1].train else ())
-                if element.switch_from is not None
-                for toe, leg in plant.switches_between(element.switch_from, element.way)
-                if plant.switch_section(toe) == section
-            ]
-            if needed:
-                train, lies = self._trains[due.train], self._interlocking.settings.leg
-                wrong = [(toe, leg) for toe, leg in needed if lies(toe) != leg]
-                for toe, leg in (
-                    wrong if wrong and not self._times.not_free(train, [section]) else ()
-                ):
-                    self._interlocking.preset(train, toe, leg)
+            if due.train != order[1].train:
                 return
+            move = self._schedule.plan(due.train).stages[due.stage].move
+            if needed := self._switches(move).get(section):
+                break
+        else:
+            return
+        if wrong := [(toe, leg) for toe, leg in needed if interlocking.settings.leg(toe) != leg]:
+            train = self._fleet.by_number[due.train]
+            if leaving := interlocking.locks.leaving(section):
+                for holder, s in leaving:
+                    self._fleet.mark(holder, s, "release", section)
+            elif refusal := self._times.not_free(train, [section]):
+                self._clock.alarm(refusal.until_ns, "preset", section)
+            else:
+                for toe, leg in wrong:
+                    interlocking.preset(train, toe, leg)
+
+    def _switches(self, move: Move) -> dict[int, list[tuple[int, int]]]:
+        if move.switches is None:
+            plant, found = self._plant, dict[int, list[tuple[int, int]]]()
+            for element in move.elements:
+                if element.switch_from is not None:
+                    for toe, leg in plant.switches_between(element.switch_from, element.way):
+                        found.setdefault(plant.switch_section(toe), []).append((toe, leg))
+            move.switches = found
+        return move.switches

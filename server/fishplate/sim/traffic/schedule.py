@@ -108,6 +108,14 @@ class Plan(Struct):
         stage = self.stages[index]
         return self.reservations[stage.first : stage.first + len(stage.move.sections)]
 
+    def overlap_before(self, reservation: Reservation) -> Reservation | None:
+        """The reservation by which the stage before has the same junction, as its overlap."""
+        if reservation.stage and (elements := self.stages[reservation.stage - 1].move.elements):
+            if elements[-1].overlap == reservation.section:
+                earlier = self.of_stage(reservation.stage - 1)
+                return next(r for r in earlier if r.section == reservation.section)
+        return None
+
 
 class _Overlay(dict[int, _Value]):
     """A dictionary that fetches what it lacks."""
@@ -232,9 +240,10 @@ class Schedule:
         That is a change of plan, unless it is ``known`` to the interlocking.
         """
         if stage < plan.next:
-            for index in range(stage, plan.next):
+            for index in reversed(range(stage, plan.next)):
                 for reservation in plan.of_stage(index):
-                    self.sections[reservation.section].insert(0, FREE)
+                    before = plan.overlap_before(reservation) or FREE
+                    self.sections[reservation.section].insert(0, before)
             plan.next = stage
             if not known:
                 self.changed[plan.train] = None

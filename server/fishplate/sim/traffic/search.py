@@ -219,8 +219,12 @@ class Search:
                         other = order[bisect_right(order, begun, 1, key=_end)]
                     if other.train == train:
                         other = next(iter(self._schedule.after(other)), NOBODY)
-                    if other.start <= begun or (other is order[0] and not self._recall(other)):
+                    if other.start <= begun:
                         break
+                    if other is order[0]:
+                        if (first := self._recall(other, begun)) is None:
+                            break
+                        other = first
                 if not following and (move.node, label.steps + move.steps, other) in self._seen:
                     return None, other if other.end < latest else NOBODY
                 following.append(other)
@@ -297,13 +301,14 @@ class Search:
             (ask, run.stages, run.releases),
         ), loss  # fmt: skip
 
-    def _recall(self, granted: Reservation) -> bool:
-        """Whether a reservation is granted only in advance, so that a train may go before it."""
-        plan = self._schedule.peek(granted.train)
-        stage = self._facts.needed_stages(plan) if plan else inf
-        if stage <= granted.stage:
-            self.recalled[granted.train] = int(stage)
-        return stage <= granted.stage
+    def _recall(self, granted: Reservation, time: float) -> Reservation | None:
+        """What a train would go before at some time, if that is granted only in advance."""
+        if plan := self._schedule.peek(granted.train):
+            first, stage = plan.overlap_before(granted) or granted, self._facts.needed_stages(plan)
+            if stage <= first.stage and first.start > time:
+                self.recalled[granted.train] = stage
+                return first
+        return None
 
 
 def _next_due(following: list[Reservation], passage: Passage, ready: float) -> Reservation:

@@ -136,8 +136,7 @@ def _under_way(outlook: Outlook, train: Train) -> tuple[Pace, Run]:
     last, (s, v) = train.needed(now) - 1, train.motion.state(now)
     end, profile = path.ends[last], path.profile
     within = profile[:1] + [change for change in profile[1:] if change[0] < end - TOUCH_M]
-    changes, sight = measured_from(within, end), outlook.plant.sight
-    sight = sight and path.sight(sight)
+    changes, sight = measured_from(within, end), path.sight(last + 1)
     pace = structs.replace(
         _off_track(outlook, train),
         profile=advised(changes, duty.caution, -end) if duty.caution else changes,

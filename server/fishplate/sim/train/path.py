@@ -33,6 +33,8 @@ class TrainPath(Struct, array_like=True, gc=False):
     """The track's conditions, from the train's tail to the end of its authority."""
     chosen: list[int] = []
     """The ways that auto-switch has picked and that are not yet granted."""
+    lineside: Sight | None = None
+    """What its driver knows on setting off, unless the cab shows all."""
 
     @property
     def authority(self) -> float:
@@ -86,10 +88,12 @@ class TrainPath(Struct, array_like=True, gc=False):
             if element.overlap is not None:
                 yield i, element.overlap, self.ends[i]
 
-    def sight(self, unknown: Sight) -> Sight:
-        """What the driver knows of the signals before the end of the authority."""
-        starts, elements = [self.authority], self.elements
-        for i in range(self.granted - 1, -1, -1):
+    def sight(self, until: int) -> Sight | None:
+        """What the driver knows of the signals, with an authority that ends before an index."""
+        if (unknown := self.lineside) is None:
+            return None
+        starts, elements = [self.ends[until - 1]], self.elements
+        for i in range(until - 1, -1, -1):
             if elements[i].may_wait and self.ends[i] < starts[-1] - TOUCH_M:
                 starts.append(self.ends[i])
             if len(starts) > len(unknown.signals) or (elements[i].stops and len(starts) > 1):
@@ -133,9 +137,11 @@ class TrainPath(Struct, array_like=True, gc=False):
 
     # Authority, which only the interlocking changes
 
-    def restart(self, under: Sequence[Element], front: float, length: float) -> None:
+    def restart(
+        self, under: Sequence[Element], front: float, length: float, lineside: Sight | None
+    ) -> None:
         """Consist only of the elements under a train, with its front at a position."""
-        self.elements, self.ends, self.granted = [], [], 0
+        self.elements, self.ends, self.granted, self.lineside = [], [], 0, lineside
         self._append(under, front - length)
         self.ends[-1], self.chosen, self.profile = front, [], []
         self.grant(len(under))

@@ -135,9 +135,17 @@ class Train(Struct, eq=False):
         if path.asked == path.granted:
             return path.granted
         count = bisect_right(path.ends, reached(self.stopping_point(now)), path.asked - 1) + 1
-        while count < path.granted and not path.elements[count - 1].may_wait:
+        while count < path.granted and (
+            not path.elements[count - 1].may_wait or (path.lineside and self._sights(count, now))
+        ):
             count += 1
         return min(count, path.granted)
+
+    def _sights(self, count: int, now: int) -> bool:
+        """Whether it is in sight of the first signal that warns of the end of some elements."""
+        sight, s = self.path.sight(count), self.motion.state(now)[0]
+        assert sight is not None
+        return reached(s - self.path.ends[count - 1]) >= sight.signals[0] - sight.sighting
 
     def authority(self, now: int) -> float:
         """The position at which the authority that it has ``needed`` ends."""

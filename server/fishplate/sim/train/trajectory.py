@@ -47,6 +47,9 @@ class Trajectory(Struct, array_like=True):
     """Why it does not run as a client asks, if it does not."""
     watcher: Callable[[], None] | None = None
     """Called before the segment is replaced. It is no part of the train's state."""
+    memory_ns: int = 0
+    past: list[tuple[Segment, Chain]] = []
+    """The segments before this one, as far back as its memory goes."""
 
     def state(self, now: int) -> tuple[float, float]:
         """Its position and speed."""
@@ -74,12 +77,24 @@ class Trajectory(Struct, array_like=True):
             pulled, braked = energy_at(self.segment, self.chain, now, traction, self.envelope.grade)
         return self.traction_energy + pulled, self.braking_energy + braked
 
+    def time_past(self, s: float, now: int) -> int:
+        """When its front got to a position that it has reached. 0 if that is beyond its memory."""
+        segment, chain, until, index = self.segment, self.chain, now, len(self.past)
+        while reached(segment[1]) >= s:
+            if not index:
+                return 0
+            until, index = segment[0], index - 1
+            segment, chain = self.past[index]
+        if reached(state_at(segment, chain, until)[0]) < s:  # it jumped
+            return until
+        return min(segment[0] + round(seconds_to_reach(segment, chain, s) * 1e9), until)
+
     def end_segment(
         self, now: int, traction: Traction, throttle: float | None
     ) -> tuple[float, float]:
         """End the present segment, and return position and speed. ``plan`` must follow."""
-        if self.watcher:
-            self.watcher()
+        if self.watcher or self.memory_ns:
+            self._retire(now)
         s, v = state_at(self.segment, self.chain, now)
         if traction.forces:
             self.traction_energy, self.braking_energy = self.energy(now, traction, throttle)
@@ -94,6 +109,8 @@ class Trajectory(Struct, array_like=True):
     def jump(self, now: int, s: float) -> None:
         """Stand at a later position, without having run there."""
         self.skipped += s - self.segment[1]
+        if self.memory_ns and not self.past:
+            self.past.append((self.segment, ()))
         self.segment, self.moving, self.stalled = (now, s, 0.0, 0.0, 0.0, 0.0), False, False
 
     def note_start(self) -> None:
@@ -209,8 +226,8 @@ class Trajectory(Struct, array_like=True):
         room = (room if room < mark else mark) - s
         if room <= 1e-3:
             return inf if vt == 0 and a == -brake else None  # it brakes, whatever it is asked
-        if self.watcher:
-            self.watcher()
+        if self.watcher or self.memory_ns:
+            self._retire(now)
         a = accel if want > v else -brake
         self.segment = (now, s, v, a, (want - v) / a, want)
         return room / (top + 1e-3) * 1e9
@@ -218,3 +235,16 @@ class Trajectory(Struct, array_like=True):
     def watch(self, watcher: Callable[[], None] | None) -> None:
         """Have a function called before each change of segment."""
         self.watcher = watcher
+
+    def remember(self, nanoseconds: int) -> None:
+        """From now on, be able to say where it was so long before."""
+        self.memory_ns = nanoseconds
+
+    def _retire(self, now: int) -> None:
+        if self.watcher:
+            self.watcher()
+        past, began = self.past, self.segment[0]
+        if self.memory_ns and began < now:
+            past.append((self.segment, self.chain))
+            while len(past) > 1 and past[1][0][0] <= now - self.memory_ns:
+                del past[0]
