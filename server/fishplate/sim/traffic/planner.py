@@ -69,7 +69,8 @@ class Planner:
         most_work: float,
     ) -> bool:
         """The same, but it may make others wait, at some ``weight`` for each by its number."""
-        search = PushingSearch(schedule, self.outlook, train.number, weight)
+        obstacles = self.outlook.has_obstacles(train)
+        search = PushingSearch(schedule, self.outlook, train.number, weight, obstacles=obstacles)
         label, dues = (
             self._plan(schedule, train, goal, course, search, most_work),
             list[Reservation](),

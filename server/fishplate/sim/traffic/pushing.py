@@ -25,12 +25,16 @@ _end = attrgetter("end")
 class PushingSearch(Search):
     """``weight`` gives what a second of another train's time counts, by its number."""
 
-    free_runs = False
-
     def __init__(
-        self, schedule: Schedule, facts: Facts, train: int, weight: Callable[[int], float]
+        self,
+        schedule: Schedule,
+        facts: Facts,
+        train: int,
+        weight: Callable[[int], float],
+        *,
+        obstacles: bool,
     ) -> None:
-        super().__init__(schedule, facts, train, obstacles=True)
+        super().__init__(schedule, facts, train, obstacles=obstacles)
         self._weight = weight
         self._grants: dict[Reservation, float] = {}
 
@@ -67,7 +71,9 @@ class PushingSearch(Search):
         self, label: Label, move: Move, after: Reservation | None
     ) -> tuple[Label | None, Reservation]:
         wanted = earliest(move, label.ask)
-        lock = after.end if after else max(wanted, self._facts.clear_from(self._train, move))
+        lock = after.end if after else wanted
+        if self._obstacles and not after:
+            lock = max(lock, self._facts.clear_from(self._train, move))
         behind: dict[int, Reservation] = {}
         if move.sections and move.sections[0] < 0:
             lock, behind = self._in_turn(label, move, lock)

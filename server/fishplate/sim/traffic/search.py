@@ -55,7 +55,7 @@ class Label(Struct, gc=False):
     pushed: Mapping[int, float] = MappingProxyType({})
     dues: Sequence[Reservation] = ()
     """If it pushes: the latest grant that it waits for, the seconds by which it holds up each
-    train, and what follows it on each section of ``move``."""
+    train, and what follows it on each section of ``part``."""
 
     def parts(self) -> list[Part]:
         """All that led to it."""
@@ -68,8 +68,6 @@ class Label(Struct, gc=False):
 
 class Search:
     """One search for one train, whose own reservations are not in its way."""
-
-    free_runs = True
 
     def __init__(self, schedule: Schedule, facts: Facts, train: int, *, obstacles: bool) -> None:
         self._schedule, self._sections = schedule, schedule.sections
@@ -115,11 +113,7 @@ class Search:
                     label.cost -= forgiven.setdefault(label.steps, label.cost - label.waited)
                     if not haste:
                         patience = self.work + EXACT_WORK
-                if (
-                    self.free_runs
-                    and label.steps < fewest_steps
-                    and (not label.pace.v or len(label.part[1]) > 1)
-                ):
+                if label.steps < fewest_steps and (not label.pace.v or len(label.part[1]) > 1):
                     child, loss = self._run_free(label)
                     if child is not None:
                         serial, cost = serial - 2, label.cost - haste * label.progress + loss
@@ -283,6 +277,7 @@ class Search:
                 if other.end - lock < loss:
                     loss = other.end - lock
             following.append(other)
+        dues = following[len(label.following) :]
         del following[: len(run.releases)]
         facts, passage, move, ready = self._facts, run.passage, run.stages[-1][0], ask + run.seconds
         if self._obstacles and any(facts.clear_from(train, s[0]) > ask for s in run.stages):
@@ -298,7 +293,7 @@ class Search:
         return Label(
             move.node, passage.pace, ready, following, label.steps + run.steps, due, cost,
             label.waited, label.progress + run.least, passage.lead, label, move,
-            (ask, run.stages, run.releases),
+            (ask, run.stages, run.releases), ask + run.stages[-1][3], label.pushed, dues,
         ), loss  # fmt: skip
 
     def _recall(self, granted: Reservation, time: float) -> Reservation | None:
