@@ -3,6 +3,7 @@
 import math
 import random
 import re
+import re
 import statistics
 
 import pytest
@@ -125,6 +126,17 @@ def test_a_block_turns_between_two_stops_of_one_place(timetable, name):
         *(("out", "In"), ("out", "A"))
     ]
     assert max(delays(events)) <= 0
+
+
+def test_two_lines_through_like_named_stations_share_no_track(timetable):
+    stops = {"A1": (0, 0), "B1": (3000, 0), "A2": (0, 40), "B2": (3000, 40)}
+    ways = ("A{0} 08:00, B{0} 08:03", "B{0} 08:00, A{0} 08:03")
+    trips = {f"{line}{n}": way.format(line) for line in "12" for n, way in enumerate(ways)}
+    table = re.sub(r",(.). Halt", r",\1 Halt", feed_tables(stops, trips)["stops.txt"])
+    scenario, _ = timetable(trips, stops, **{"stops.txt": table})
+    platforms = {station.id: set(station.platforms) for station in scenario.stations}
+    assert not platforms["A1"] & platforms["A2"]
+    assert max(delays(completed(scenario))) <= 0
 
 
 def test_close_stops_that_a_trip_runs_between_stay_two_places(timetable):

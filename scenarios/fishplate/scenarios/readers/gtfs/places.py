@@ -17,9 +17,12 @@ def places_of(trips: list[Trip], successions: list[Succession]) -> dict[str, int
 
     Stops are one place if they have one parent station. Close stops are also one place if they
     have one name and no parent, or if a train ends a trip at one and begins its next at the other.
+    But a name does not join two stops that each have trains both ways: those are on two lines.
     """
     stops = list(dict.fromkeys(call.stop for trip in trips for call in trip.calls))
     numbers = {stop.id: number for number, stop in enumerate(stops)}
+    legs = {(a.stop, b.stop) for trip in trips for a, b in pairwise(trip.calls)}
+    both_ways = {a for a, b in legs if (b, a) in legs}
     groups = Groups()
     first_of_station: dict[str, int] = {}
     orphans = NearbyPoints(
@@ -29,13 +32,12 @@ def places_of(trips: list[Trip], successions: list[Succession]) -> dict[str, int
         groups.join(number, first_of_station.setdefault(stop.station, number))
         if stop.station == stop.id:
             for other in orphans.within(stop.point, SAME_PLACE_M):
-                if stops[other].name == stop.name:
+                if stops[other].name == stop.name and not {stop, stops[other]} <= both_ways:
                     groups.join(number, other)
 
     def place(stop: Stop) -> int:
         return groups.find(numbers[stop.id])
 
-    legs = {(a.stop, b.stop) for trip in trips for a, b in pairwise(trip.calls)}
     turn_rounds = ((each.before.calls[-1].stop, each.after.calls[0].stop) for each in successions)
     for last, first in dict.fromkeys(turn_rounds):
         pair = {place(last), place(first)}
