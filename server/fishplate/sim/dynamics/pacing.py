@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import lru_cache
-from math import floor, inf
+from math import floor, inf, sqrt
 
 from fishplate.sim.dynamics.envelope import Change
 from fishplate.sim.dynamics.motion import seconds_to_reach
@@ -42,12 +42,32 @@ def cruising_speed(leg: Leg, at: float, seconds: float) -> float:
         return seconds_for((traction, 1 / slowness, rate, changes, s, v, ending), at)
 
     quick = 1 / min(top, max(change[1] for change in changes))
-    if at - s < SNAP_M or (least := taken(quick)) > seconds - EARLY_S:
+    if at - s < SNAP_M:
+        return inf
+    guess = _on_even_track(leg, at, seconds - EARLY_S / 2)
+    if guess * quick < 1 and seconds - EARLY_S <= taken(1 / guess) <= seconds:
+        return guess
+    if (least := taken(quick)) > seconds - EARLY_S:
         return inf
     slow = seconds / (at - s)
     while (most := taken(slow)) < seconds - EARLY_S and slow < 1 / CRAWL_MPS:
         slow *= 2  # it is going faster than that already
     return 1 / solve(taken, (quick, least), (slow, most), seconds)
+
+
+def _on_even_track(leg: Leg, at: float, seconds: float) -> float:
+    """The answer for constant rates and no limit in the way, or infinity. Mostly it is right."""
+    traction, _, rate, _, s, v, ending = leg
+    if traction.forces:
+        return inf
+    brake, metres = rate or traction.braking(0.0, None), at - s
+    stopping = 1 / brake if ending == "stops" and at > -SNAP_M else 0.0
+    # At speed c it takes metres/c + (c - v)²/2ac + c/2b, where a is negative if it must slow to c.
+    slows = v * (seconds - v * stopping / 2) > metres
+    accel = -brake if slows else rate or traction.accel
+    a, b, c = (1 / accel + stopping) / 2, seconds + v / accel, metres + v * v / accel / 2
+    square = b * b - 4 * a * c
+    return 2 * c / (b + sqrt(square)) if square > 0 and b > 0 and c > 0 else inf
 
 
 def solve(

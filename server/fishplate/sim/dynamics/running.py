@@ -90,19 +90,26 @@ def shared(value: _Value) -> _Value:
 @lru_cache(_REMEMBERED)
 def go_on(pace: Pace, run: Run) -> Passage:
     """A train is granted a run, and goes on until it must ask again or has made its stop."""
-    back, sight = run.length, pace.sight
+    back, sight, profile = run.length, pace.sight, pace.profile
     if sight and back:
-        top = min(pace.top, pace.speed)
-        left = sight.remembered(pace.traction, top, pace.profile, pace.s) if sight.warned else ()
-        pace = replace(pace, sight=sight.onward(back))
-        if left:
-            pace = replace(pace, profile=advised(pace.profile, left))
-    if run.lags:
-        pace = replace(pace, lags=pace.lags + run.lags)
-    profile = tuple([(at - back, a, b, c, d) for at, a, b, c, d in pace.profile + run.changes])
-    clears = tuple([at - back for at in pace.clears + run.clears])
-    moved = replace(
-        pace, profile=profile, clears=clears, s=pace.s - back, speed=run.speed, rate=run.rate
+        if sight.warned:
+            top = min(pace.top, pace.speed)
+            if left := sight.remembered(pace.traction, top, profile, pace.s):
+                profile = advised(profile, left)
+        sight = sight.onward(back)
+    moved = Pace(
+        pace.traction,
+        pace.top,
+        tuple([(at - back, a, b, c, d) for at, a, b, c, d in profile + run.changes]),
+        tuple([at - back for at in pace.clears + run.clears]),
+        pace.s - back,
+        pace.v,
+        run.speed,
+        run.rate,
+        pace.cruise,
+        pace.rolling,
+        sight,
+        pace.lags + run.lags,
     )
     return _passage(moved, run.ending, inf)
 

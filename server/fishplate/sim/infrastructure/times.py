@@ -23,15 +23,12 @@ class LineTimes:
         self._network, self._router, self._zones, self._top = network, router, zones, top
         self.behind = cache(self._behind)
         """The ways that lead on to one, each with the cost from its end to the end of that one."""
-        self._whole: dict[int, tuple[float, float]] = {}
+        self.over = lru_cache(1 << 17)(self._over)
+        """The seconds and the cost of a span."""
         self.to = lru_cache(1024)(lambda goals: CostToGo(self, network, goals))
         """The cost from anywhere to the nearest of some poses."""
 
-    def over(self, way: int, start: float, end: float) -> tuple[float, float]:
-        """The seconds and the cost of a span."""
-        whole = start == 0 and end == self._network.lengths[way]
-        if whole and way in self._whole:
-            return self._whole[way]
+    def _over(self, way: int, start: float, end: float) -> tuple[float, float]:
         starts, conditions = self._zones.along(way)
         seconds, high = 0.0, end
         for zone in range(bisect_left(starts, end) - 1, -1, -1):
@@ -40,10 +37,7 @@ class LineTimes:
                 break
             seconds, high = seconds + (high - low) / min(conditions[zone][0], self._top), low
         cost = seconds * (1 + self._router.extra_cost(way, 0.0, 1.0))
-        found = seconds, cost + (_DIVERGING_S if start == 0 and self._diverges(way) else 0.0)
-        if whole:
-            self._whole[way] = found
-        return found
+        return seconds, cost + (_DIVERGING_S if start == 0 and self._diverges(way) else 0.0)
 
     def _behind(self, way: int) -> list[tuple[int, float]]:
         network = self._network

@@ -119,10 +119,12 @@ class Authority:
         )
         elements, good, forces = path.elements, path.granted, train.formation.traction.forces
         wary = settings.restricted or self.crossings.on_track
-        times, start = self.route_setting, good
         if self.infrastructure.sight and not self.infrastructure.blocks:
             until = asked  # where it would sight a distant signal depends on how it is driven
-        for i in range(good, self.locks.first_held(train, until)):
+        until = self.locks.first_held(train, until)
+        if self.route_setting:
+            until = self.route_setting.first_unset(train, until)
+        for i in range(good, until):
             element = elements[i]
             if (wary or (forces and element.changes)) and self._needs_care(train, i):
                 break
@@ -133,12 +135,10 @@ class Authority:
             if element.may_wait:
                 if element.section < junctions and self._to_set_early(train, i + 1):
                     break
-                if times and times.not_set(train, self._to_set(train, good, i + 1)):
-                    break
                 good = i + 1
-        if good < asked or good == start:
+        if good < asked or good == path.granted:
             return False
-        self._lock(train, start, good, asked)
+        self._lock(train, path.granted, good, asked)
         return True
 
     def recall(self, train: Train) -> None:
@@ -313,18 +313,13 @@ class Authority:
     def _set_route(self, train: Train, until: int, times: RouteSetting) -> Refusal | None:
         """Move the switches of a route that is clear, and say if it cannot be granted yet."""
         first = train.path.granted
-        sections = self._to_set(train, first, until)
+        sections = [section for _, section, _ in train.path.locks(first, until, 0.0)]
+        if train.path.elements[first].switch_from is not None:  # it may lie in the section before
+            sections.append(train.path.elements[first - 1].section)
         if (refusal := times.not_free(train, sections)) is None:
             self._throw_for(train, first, until)
             refusal = times.not_set(train, sections)
         return refusal and self.waits.listen(train, refusal)
-
-    def _to_set(self, train: Train, first: int, until: int) -> list[int]:
-        """The sections that a route is set over. Its first switch may lie in the one before it."""
-        elements = train.path.elements
-        first -= elements[first].switch_from is not None
-        sections, overlap = [e.section for e in elements[first:until]], elements[until - 1].overlap
-        return sections if overlap is None else [*sections, overlap]
 
     def _throw_for(self, train: Train, first: int, until: int) -> None:
         between = self.infrastructure.switches_between

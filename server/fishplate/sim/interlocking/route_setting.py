@@ -46,6 +46,25 @@ class RouteSetting:
         """Whether a route over some free sections has yet to be set."""
         return self._refusal(train, sections, self._setting_ns)
 
+    def first_unset(self, train: Train, until: int) -> int:
+        """The first of a train's planned elements before an index that ``not_set`` would refuse."""
+        holders, clear_at, noted = self._locks.holder, self._locks.clear_at, self._noted
+        path, since = train.path, self._clock.now - self._setting_ns
+        if self.not_set(train, [path.last_granted.section]):  # a switch may lie in it
+            return path.granted
+        for i, element in enumerate(path.elements[path.granted : until], path.granted):
+            holder = holders[section := element.section]
+            past = holder and holder.motion.past
+            if (
+                element.overlap is not None
+                or (section in noted and noted[section][0] > since)
+                or (holder and not (past and past[0][0][1] >= clear_at[section]))
+            ):
+                overlap = section if element.overlap is None else element.overlap
+                if self.not_set(train, {section, overlap}):
+                    return i
+        return until
+
     def given_up(self, train: Train, section: int) -> None:
         """Note that a train releases a section without having run through it."""
         self._note(section, self._clock.now + self.release_ns, train.number)

@@ -214,8 +214,9 @@ class Schedule:
                 count += 1
                 if granted:
                     sections[section][0] = new
+                elif (order := sections[section])[-1].start <= lock:
+                    order.append(new)
                 else:
-                    order = sections[section]
                     order.insert(bisect_right(order, lock + SAME_S, 1, key=_start), new)
 
     def shorten(self, plan: Plan, stages: int) -> None:
@@ -253,9 +254,10 @@ class Schedule:
         """Change a reservation's times but not its turn, and return the one that follows it."""
         new = Reservation(start, end, old.section, old.train, old.stage, old.index)
         plan.reservations[old.index], order = new, self.sections[old.section]
-        if old not in order:
+        try:
+            place = order.index(old)
+        except ValueError:  # a later train has been granted the section
             return None
-        place = order.index(old)
         order[place] = new
         return order[place + 1] if place + 1 < len(order) else None
 

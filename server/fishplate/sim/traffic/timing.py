@@ -158,7 +158,7 @@ class Retiming:
         lock, cause = max(earliest(move, stage.ask), self._facts.clear_from(train, move)), None
         for reservation in own:
             order = schedule.sections[reservation.section]
-            if reservation in order and (place := order.index(reservation)):
+            if place := order.index(reservation):
                 ahead = order[place - 1]
                 if ahead.train != train and ahead.end > lock + SAME_S:
                     lock, cause = ahead.end, ahead.train
