@@ -3,7 +3,6 @@
 import math
 import random
 import re
-import re
 import statistics
 
 import pytest

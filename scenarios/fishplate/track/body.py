@@ -9,7 +9,7 @@ from fishplate.track.network import TOUCH_M, Network
 from fishplate.track.routing import Path
 
 
-class Body(Struct, frozen=True, array_like=True, cache_hash=True):
+class Body(Struct, frozen=True, array_like=True, cache_hash=True, gc=False):
     """The track that a standing train covers.
 
     ``ways`` run from its rear to its front. The front is ``along`` metres along the last of them.

@@ -26,7 +26,7 @@ class Unworkable(Exception):
         self.message = message
 
 
-class Placement(Struct, frozen=True, cache_hash=True):
+class Placement(Struct, frozen=True, cache_hash=True, gc=False):
     """Where a train stands and what it is made of, between two steps of its program."""
 
     body: Body

@@ -45,10 +45,10 @@ def conflicts(rail: Railway, horizon: float) -> list[dict[str, Any]]:
     end = rail.dispatcher.outlook.now + horizon
     for train in trains.values():
         own = schedule.peek(train.number)
-        for index, ahead in schedule.waits(own) if own else ():
+        for index, ahead in schedule.waits(own, end) if own else ():
             assert own is not None
             stage = own.stages[index]
-            if ahead and stage.ask <= end and _known(rail, stage.ask) is not None:
+            if ahead and _known(rail, stage.ask) is not None:
                 where = _where(rail, train, own, index)
                 if contested := _element_in(own, index, ahead.section):
                     where["at"] = list(_middle(rail, contested))

@@ -99,12 +99,11 @@ class Node:
 
     __slots__ = (
         "_free_runs",
-        "_options",
+        "_moves",
         "course",
         "detours",
         "entrances",
         "index",
-        "moves",
         "placement",
         "to_go",
     )
@@ -126,8 +125,7 @@ class Node:
         options = sorted(self.course.options(self), key=itemgetter(0))
         with _FIRST:
             if self.detours is None:
-                self._options = options
-                self.moves: list[Move | None] = [None] * len(options)
+                self._moves: list[Move | Route | Callable[[], Move]] = [how for _, how in options]
                 self.detours = [detour for detour, _ in options]
         return self.detours
 
@@ -135,12 +133,18 @@ class Node:
         """The move that goes with one of the ``detours``."""
         if self.detours is None:
             self.explore()
-        move, how = self.moves[k], self._options[k][1]
-        if move is None:
-            made = self.course.along(self, how) if isinstance(how, Route) else how()
-            with _FIRST:
-                move = self.moves[k] = self.moves[k] or made
+        if isinstance(how := self._moves[k], Move):
+            return how
+        move = self.course.along(self, how) if isinstance(how, Route) else how()
+        with _FIRST:
+            if isinstance(first := self._moves[k], Move):
+                return first
+            self._moves[k] = move
         return move
+
+    def index_of(self, move: Move) -> int:
+        """Which of the ``detours`` a move from here goes with."""
+        return self._moves.index(move)
 
     def all_moves(self) -> list[Move]:
         """Every move from here, the best first."""

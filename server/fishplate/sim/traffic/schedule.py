@@ -287,9 +287,11 @@ class Schedule:
             found.update({order[place + k].train: None for k in sides if place + k < len(order)})
         return [train for train in found if train >= 0 and train != plan.train]
 
-    def waits(self, plan: Plan) -> Iterator[tuple[int, Reservation | None]]:
+    def waits(self, plan: Plan, until: float = inf) -> Iterator[tuple[int, Reservation | None]]:
         """The stages that a train must wait for, each with any reservation that it waits for."""
         for index, stage in enumerate(plan.stages[plan.next :], plan.next):
+            if stage.ask > until:
+                return
             if stage.lock > stage.ask + LEAST_WAIT_S and stage.move.sections:
                 orders = ((own, self.sections[own.section]) for own in plan.of_stage(index))
                 ahead = (order[order.index(own) - 1] for own, order in orders)

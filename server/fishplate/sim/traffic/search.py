@@ -129,7 +129,7 @@ class Search:
             if after is None and k + 1 < len(detours):
                 cost = base + detours[k + 1] * (1 + haste)
                 heappush(heap, (cost, serial := serial - 1, label, k + 1, None))
-            move = node.moves[k] or node.move(k)
+            move = node.move(k)
             if move.detour == inf:
                 continue
             self.work += 1

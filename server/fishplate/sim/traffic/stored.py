@@ -88,7 +88,7 @@ def save(control: Control, news: News, schedule: Schedule) -> bytes:
             if not (stages or node.entrances):
                 k, holding = 0, (move.sections, move.run, move.steps, move.waits, move.rests)
             else:
-                k = node.moves.index(move)
+                k = node.index_of(move)
             stages.append(
                 (k, paces.setdefault(stage.pace, len(paces)), stage.ask, stage.lock, stage.arrival)
             )
