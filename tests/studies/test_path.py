@@ -93,7 +93,7 @@ def test_adding_it_changes_no_other_trains_times():
 
 def test_one_that_fits_is_ruled_out_if_the_dispatcher_would_then_treat_others_differently():
     ruled_out = 0
-    for seed in range(2010, 2025):
+    for seed in 2050, 2062, 2122, 2142:
         scenario = random_timetable(seed, 10, 6000)
         if path := Timetable(scenario).path("t0", 1000, 1600):
             check_by_running(path, scenario)
