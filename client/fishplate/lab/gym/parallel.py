@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from itertools import islice, takewhile
-from typing import Any, Literal
+from typing import Any, get_args
 
 import numpy as np
 from gymnasium.error import ResetNeeded
@@ -23,11 +23,11 @@ from fishplate.lab.worlds.embedding import EmbeddedClient
 from fishplate.lab.worlds.settings import Source, checked_seed, loaded
 from fishplate.protocol.errors import BadArgument
 from fishplate.protocol.replies import Event
+from fishplate.scenarios.model import DispatchingRule
 
 MOST_AGENTS = 100_000
 _BOUNDS = observations.LOW, observations.HIGH
 Observations = dict[str, dict[str, NDArray[Any]]]
-Rule = Literal["timetable", "first_come", "least_delay"]
 
 
 class TrainsEnv(Copyable, ParallelEnv):  # type: ignore[misc]
@@ -46,7 +46,7 @@ class TrainsEnv(Copyable, ParallelEnv):  # type: ignore[misc]
         self,
         scenario: Source = JUNCTION,
         *,
-        rule: Rule = "timetable",
+        rule: DispatchingRule = "timetable",
         mask: bool = True,
         look_seconds: float = 60.0,
         horizon: float = 300.0,
@@ -57,8 +57,8 @@ class TrainsEnv(Copyable, ParallelEnv):  # type: ignore[misc]
     ) -> None:
         if not (1 <= look_seconds <= horizon <= 1e9 and 0 < episode_seconds <= 1e9):
             raise BadArgument("look_seconds is from 1 to horizon, and no time is above 10⁹ s")
-        if rule not in ("timetable", "first_come", "least_delay"):
-            raise BadArgument(f"the rule is timetable, first_come or least_delay, not {rule!r}")
+        if rule not in (rules := get_args(DispatchingRule)):
+            raise BadArgument(f"the rule is {', '.join(rules[:-1])} or {rules[-1]}, not {rule!r}")
         if render_mode not in (None, "ansi"):
             raise BadArgument(f"the only render mode is 'ansi', not {render_mode!r}")
         self.scenario = replace(loaded(scenario), dispatching=rule)
@@ -160,7 +160,7 @@ class TrainsEnv(Copyable, ParallelEnv):  # type: ignore[misc]
             raise ResetNeeded("call reset() before state()")
         return self._table
 
-    def baseline(self, seed: int, rule: Rule = "least_delay") -> float:
+    def baseline(self, seed: int, rule: DispatchingRule = "least_delay") -> float:
         """The sum of all rewards in the world with a seed, if the dispatcher alone decides."""
         seconds = self._end - self.scenario.start
         env = TrainsEnv(

@@ -26,6 +26,7 @@ class SignalSpec(Struct, frozen=True):
     at: Pose
     id: str | None = None
     red_range: float = 0.0
+    """It shows red while any vehicle is within so many metres beyond it."""
 
 
 class SignSpec(Struct, frozen=True):

@@ -63,7 +63,7 @@ class Vehicle(Struct, frozen=True, cache_hash=True):
 
 
 class _Order(Struct, frozen=True, tag_field="do", tag=str.lower):
-    pass
+    """An entry of a program. Its class's name in lower case is its ``do``, and its step's."""
 
 
 class Drive(_Order, frozen=True):

@@ -14,6 +14,7 @@ from fishplate.scenarios.model import Drive, Order, Place, Shunt, Turn, Vehicle,
 Action = Literal[
     "via", "drive", "wait", "turn", "uncouple", "recouple", "decouple", "couple", "leave"
 ]
+"""What a step does. ``uncouple`` and ``recouple`` are a shunt's; ``decouple`` is the order."""
 MOVES = frozenset({"via", "drive", "recouple", "couple"})
 """The actions that take a train somewhere."""
 
@@ -68,7 +69,7 @@ class Program(Struct, frozen=True, cache_hash=True, dict=True):
 
     @cached_property
     def caps(self) -> tuple[float, ...]:
-        """The speed that each step asks for, if that ever changes at a passing point."""
+        """The top speed of each step, or nothing if no passing point changes the top speed."""
         speeds = [s.order.speed or inf if isinstance(s.order, Drive) else inf for s in self.steps]
         changes = (s.passing_point and speeds[i] != speeds[i + 1] for i, s in enumerate(self.steps))
         return tuple(speeds) if any(changes) else ()

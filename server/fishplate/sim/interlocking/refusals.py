@@ -1,6 +1,6 @@
 """Every answer but yes that a train can get, each with what will wake it to ask again.
 
-``diagnosis.causes`` puts them into words.
+``diagnosis.causes`` puts them into words. A snapshot can hold only those in ``AnyRefusal``.
 """
 
 from collections.abc import Sequence

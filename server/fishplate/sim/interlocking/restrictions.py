@@ -48,7 +48,8 @@ class Restrictions:
     def at_signal(self, train: Train, index: int) -> Refusal | None:
         """Why the signal before an element of a train's path may not clear, if there is a reason.
 
-        If a red range is clear, the train looks at it again while it can still stop.
+        If a red range is clear, the train looks at it again while it can still stop. Grants skip
+        this where ``Settings`` has no signal at danger or with a red range: see ``authority``.
         """
         signal = train.path.elements[index - 1].signal
         if signal in self._settings.at_danger:

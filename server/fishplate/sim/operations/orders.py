@@ -1,6 +1,6 @@
 """Carrying out a train's program, step by step, whenever it is at rest.
 
-A new kind of order gets its branch in ``proceed``.
+A new kind of order gets its branch in ``proceed``, which takes any other step for a drive.
 """
 
 from math import inf

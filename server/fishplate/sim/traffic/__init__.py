@@ -1,7 +1,7 @@
 """Traffic control: which way each train goes, and who goes first. It can delay, but not endanger.
 
 The rest of the world knows only ``Dispatcher``, and reads the ``Plan`` of a train in its forecasts
-and in a ``Study``.
+and in a ``Study``. ``rules`` has the dispatching rules.
 """
 
 from fishplate.sim.traffic.dispatcher import LEAD_NS, Dispatcher

@@ -1,7 +1,7 @@
 """The dispatching rules: which waits are worth trying to shorten, and which schedule is better.
 
 A rule can only choose among schedules that are all free of deadlock. To add one, subclass ``Rule``,
-and name it in ``RULES`` and in the scenario model's ``DispatchingRule``.
+and name it in ``RULES``; docs/architecture.md lists the other places that need its name.
 """
 
 from collections import defaultdict
@@ -16,12 +16,18 @@ from fishplate.sim.train import Train
 EARLY_WEIGHT = 0.01
 """What a second is worth to a train that is on time anyway. It only breaks ties."""
 ROUNDING_S = 60.0
+"""Timetables give times to the minute, so ``late_calls`` overlooks this much lateness."""
 PATIENCE_S = 1800.0
 """A train's time counts double once it has waited this long, so that none waits for ever."""
 
 
 class Rule:
-    """``timetable``: trains keep the order in which their booked times put them."""
+    """What ``mending`` asks of a rule. As it stands, this is the rule ``timetable``.
+
+    Under it trains keep the order in which their booked times put them. A rule that changes that
+    order sets ``keeps_order`` to False, says in ``at_stake`` which changes to try, and judges the
+    outcome by ``rank`` and then ``cost``.
+    """
 
     keeps_order = True
     """Whether a train is planned again only to get round closed track, or the like."""

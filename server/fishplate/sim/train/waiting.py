@@ -27,7 +27,7 @@ class Passing(Struct, frozen=True, gc=False):
 
 
 class Time(Struct, frozen=True, gc=False):
-    """The clock's reading some nanoseconds."""
+    """The clock reaches ``due_ns``."""
 
     due_ns: int
 
