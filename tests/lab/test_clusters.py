@@ -18,8 +18,8 @@ from distributed.comm import connect
 
 from fishplate.lab import sweep
 from fishplate.lab.sweeps import cluster
-from support.lab import rows, write_named_blocks
-from support.manual import blocks
+from support.lab import rows
+from support.manual import blocks, write_files
 from support.processes import free_port, running, succeed
 from support.waiting import eventually
 
@@ -52,7 +52,7 @@ def pass_through(seed):
 def project(tmp_path):
     folder = tmp_path / "project"
     folder.mkdir()
-    write_named_blocks(PAGE, folder)
+    write_files(PAGE, folder)
     (folder / "control.py").write_text(CONTROLLER)
     (folder / "gate.py").write_text(GATE.format(folder=str(tmp_path)))
     return folder

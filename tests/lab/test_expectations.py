@@ -275,7 +275,7 @@ def test_expectations_can_name_all_that_runs_report():
 
 
 def test_the_manual_lists_the_fields():
-    lines = (ROOT / "docs/testing.md").read_text(encoding="utf-8").splitlines()
+    lines = (ROOT / "docs/expectations.md").read_text(encoding="utf-8").splitlines()
     for kind, names in fields.EVENT_FIELDS.items():
         listed = ", ".join(f"`{name}`" for name in names[1:])
         assert any(f"`{kind}`" in line and line.endswith(f"| {listed} |") for line in lines), kind

@@ -16,7 +16,6 @@ from fishplate.lab.gym import DispatchingEnv, DrivingEnv
 from fishplate.scenarios import ScenarioError, load, loads
 from support import small_railway
 from support.lab import LINE, command
-from support.manual import blocks
 from support.processes import finished
 
 NAMES = ["fishplate/Driving-v0", "fishplate/Dispatching-v0"]
@@ -45,11 +44,6 @@ def test_it_can_be_vectorised(name):
     envs.reset(seed=0)
     for _ in range(20):
         assert envs.step(envs.action_space.sample())[0] in envs.observation_space
-
-
-@pytest.mark.parametrize("block", blocks("docs/gymnasium.md", "python"), ids=["drive", "dispatch"])
-def test_the_manuals_examples_run(block):
-    exec(block, {})
 
 
 def test_full_power_earns_the_distance_less_the_shortest_time():

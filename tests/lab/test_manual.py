@@ -7,36 +7,39 @@ import sys
 
 import pytest
 
+from fishplate.lab import observe
 from support.lab import rows, write_named_blocks
-from support.manual import blocks
-from support.needs import shared
+from support.manual import blocks, examples, follow, output, write_files
+from support.needs import ROOT, shared
 from support.processes import succeed
 
 
 def test_testing(tmp_path, cli):
     page = "docs/testing.md"
-    write_named_blocks(page, tmp_path)
-    said = [succeed(shlex.split(line), tmp_path) for line in blocks(page, "sh")]
-    assert "4 met" in said[0]
-    assert "4 passed" in said[1]
+    follow(page, tmp_path)
 
     file = tmp_path / "failed_signal.toml"
     file.write_text(file.read_text().replace('min = "3 min", max = "4 min"', 'max = "3 min"'))
-    assert cli("test", file.name) == (1, blocks(page, "text")[0], "")
+    assert cli("test", file.name) == (1, blocks(page, "text")[1], "")
 
 
 def test_experiments(tmp_path):
     page = "docs/experiments.md"
-    scripts = write_named_blocks(page, tmp_path)
-    for line in blocks(page, "sh")[:-1]:
-        succeed(shlex.split(line), tmp_path)
-    succeed([sys.executable, "-c", "\n".join(scripts)], tmp_path)
+    follow(page, tmp_path, examples(page)[:-1])
     assert [row["left"] for row in rows(tmp_path / "runs.csv")] == ["6"] * 20
-    assert len(rows(tmp_path / "stops.csv")) == 3 * len(rows(tmp_path / "seed3.csv")) == 18
-    assert {row["train"] for row in rows(tmp_path / "blocks.csv")} == {
-        f"local.{n}" for n in range(6)
-    }
-    assert len(rows(tmp_path / "calls.csv")) == 20 * 18
+    assert len(rows(tmp_path / "stops.csv")) == 3 * len(rows(tmp_path / "seed2.csv")) == 18
+
+
+def test_each_table_has_the_option_and_the_name_that_the_manual_gives(tmp_path, cli):
+    write_files("docs/experiments.md", tmp_path)
+    listed = (ROOT / "docs/results.md").read_text(encoding="utf-8")
+    names = re.findall(r"`--(\w+)`", listed.partition("| Option |")[2].partition("\n\n")[0])
+    names.remove("every")
+    assert cli("report", "line.toml", *(f"--{name}={name}.csv" for name in names))[0] == 0
+    results = observe("line.toml", every=10, blocks=True)
+    assert len(names) == 7
+    for name in names:
+        assert len(rows(f"{name}.csv")) == len(getattr(results, name)) > 0
 
 
 def test_reports(tmp_path, cli):
@@ -58,14 +61,14 @@ def test_delays(tmp_path, cli):
 
 def test_the_study_gives_the_pages_figures_and_answer(tmp_path):
     page = "docs/experiments.md"
-    write_named_blocks(page, tmp_path)
-    printed = succeed(shlex.split(blocks(page, "sh")[-1]), tmp_path)
+    write_files(page, tmp_path)
+    study = examples(page)[-1]
+    printed, stated = output(study, tmp_path), study.shown
 
     def means(table):
         return [float(line.split()[1]) for line in table.splitlines()[1:-1]]
 
-    stated = blocks(page, "text")[0]
-    assert means(printed) == pytest.approx(means(stated), rel=0.15)
+    assert means(printed) == pytest.approx(means(stated), rel=0.05)
     assert printed.splitlines()[-1] == stated.splitlines()[-1]
 
 

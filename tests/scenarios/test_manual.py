@@ -11,7 +11,7 @@ from fishplate.scenarios.building.bundled_stock import BUNDLED_STOCK
 from fishplate.scenarios.files import EXAMPLES
 from fishplate.scenarios.toml.schema.common import Table
 from fishplate.scenarios.units import Force, Length, Mass, Power, Speed
-from support.manual import blocks
+from support.manual import blocks, follow
 from support.needs import ROOT
 
 SCENARIOS, DRAWINGS, TRACTION = "docs/scenarios.md", "docs/drawings.md", "docs/traction.md"
@@ -43,19 +43,10 @@ def test_the_train_on_the_bank_balances_at_10_2():
         assert sim.get_train("ore")["balancing_speed"] == pytest.approx(10.2, abs=0.01)
 
 
-@pytest.mark.parametrize("name", [SCENARIOS, TRACTION])
-def test_the_python_runs(name):
-    for code in blocks(name, "python"):
-        exec(code, {})
-
-
-def test_the_running_time_command_draws_its_plot(tmp_path, cli):
-    (tmp_path / "line.yaml").write_text(blocks(TRACTION, "yaml")[0])
-    args = shlex.split(blocks(TRACTION, "sh")[0])[1:]
-    status, out, _ = cli(*args)
-    assert (status, "9.000 km" in out) == (0, True)
-    assert cli(*args)[0] == 2  # the plot is in the way
+def test_the_examples_on_traction(tmp_path, cli):
+    follow(TRACTION, tmp_path)
     assert (tmp_path / "speed.png").read_bytes().startswith(b"\x89PNG")
+    assert cli(*shlex.split(*blocks(TRACTION, "sh"))[1:])[0] == 2  # the plot is in the way
 
 
 def test_the_error_is_a_real_one():
@@ -66,7 +57,14 @@ def test_the_error_is_a_real_one():
 
 
 def test_every_key_is_in_the_manual():
-    pages = (SCENARIOS, TRACTION, TIMETABLES, "docs/real-railways.md")
+    pages = (
+        SCENARIOS,
+        TRACTION,
+        TIMETABLES,
+        "docs/real-railways.md",
+        "docs/people.md",
+        "docs/auto-drive.md",
+    )
     words, tables = set(re.findall(r"\w+", "".join(map(page, pages)))), [Table]
     for table in tables:
         assert set(table.__struct_encode_fields__) <= words

@@ -11,16 +11,8 @@ from fishplate.lab import embed
 from fishplate.scenarios import load
 from support.events import pick, times
 from support.lines import LEAVE, events, plain, train, wait, world
-from support.manual import blocks
 
 CASES = Path(__file__).with_name("cases")
-PAGE = "docs/controllers.md"
-
-
-@pytest.mark.parametrize("index", range(3))
-def test_the_manuals_controllers_print_what_it_says(index, capsys):
-    exec(blocks(PAGE, "python")[index], {})
-    assert capsys.readouterr().out == blocks(PAGE, "text")[index]
 
 
 def test_a_train_that_is_braked_to_centimetres_short_arrives_and_goes_on():

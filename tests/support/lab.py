@@ -1,9 +1,8 @@
 """What the tests of experiments share."""
 
 import csv
-import re
 
-from support.manual import blocks
+from support.manual import examples, write_files
 
 # 20 s up to 20 m/s over 200 m, and the same down again. So `a` arrives at Mill at 70 s, leaves it
 # at 100 s and is at the end at 270 s. `b` is the same, 600 s later.
@@ -92,7 +91,5 @@ def rows(path):
 
 def write_named_blocks(page, folder):
     """Write the examples that start with their file's name, and give the other Python ones."""
-    for block in (*blocks(page, "toml"), *blocks(page, "python")):
-        if name := re.match(r"# (\w+\.\w+)\n", block):
-            (folder / name[1]).write_text(block, encoding="utf-8")
-    return [block for block in blocks(page, "python") if not block.startswith("# ")]
+    write_files(page, folder)
+    return [example.code for example in examples(page) if example.language == "python"]

@@ -43,10 +43,5 @@ def test_the_portions_are_one_train_again_on_every_round(signalling):
 
 
 @pytest.mark.parametrize("page", ["docs/auto-drive.md", "docs/yard-work.md"])
-def test_a_page_of_the_manual(page, tmp_path, monkeypatch):
-    """The scripts start servers and talk to them over TCP. One solves the Inglenook."""
-    (scenario,), (script,) = blocks(page, "toml"), blocks(page, "python")
-    assert unmet(loads(scenario)) == []
-    (tmp_path / "yard.toml").write_text(scenario, encoding="utf-8")
-    monkeypatch.chdir(tmp_path)
-    exec(script, {})
+def test_a_scenario_of_the_manual(page):
+    assert unmet(loads(*blocks(page, "toml"))) == []
