@@ -149,7 +149,8 @@ class Store:
         if foreign := self._done.keys() - {run.key for run in self._plan}:
             raise BadArgument(
                 f"{out} has {len(foreign)} rows that are not of this sweep: the scenario, the "
-                f"controller, the seeds or the values were different. {_REMEDY}"
+                "controller, the seeds, the values or the release of fishplate were different. "
+                f"{_REMEDY}"
             )
         data = out.read_bytes()
         as_written = {"table": _digest(data)} in entries
