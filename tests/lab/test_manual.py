@@ -3,15 +3,13 @@
 import re
 import shlex
 import shutil
-import sys
 
 import pytest
 
 from fishplate.lab import observe
-from support.lab import rows, write_named_blocks
+from support.lab import rows
 from support.manual import blocks, examples, follow, output, write_files
 from support.needs import ROOT, shared
-from support.processes import succeed
 
 
 def test_testing(tmp_path, cli):
@@ -42,20 +40,14 @@ def test_each_table_has_the_option_and_the_name_that_the_manual_gives(tmp_path, 
         assert len(rows(f"{name}.csv")) == len(getattr(results, name)) > 0
 
 
-def test_reports(tmp_path, cli):
-    page = "docs/reports.md"
-    for line in blocks(page, "sh"):
-        assert cli(*shlex.split(line)[1:])[0] == 0
-    succeed([sys.executable, "-c", *blocks(page, "python")], tmp_path)
+def test_reports(tmp_path):
+    follow("docs/reports.md", tmp_path)
     pages = [path.read_text(encoding="utf-8") for path in tmp_path.glob("*.html")]
     assert [text.count('class="plot"') > 1 for text in pages] == [True] * 4
 
 
-def test_delays(tmp_path, cli):
-    page = "docs/delays.md"
-    (script,) = write_named_blocks(page, tmp_path)
-    assert cli(*shlex.split(*blocks(page, "sh"))[1:])[0] == 0
-    assert succeed([sys.executable, "-c", script], tmp_path) == blocks(page, "text")[0]
+def test_delays(tmp_path):
+    follow("docs/delays.md", tmp_path)
     assert [row["kind"] for row in rows(tmp_path / "delays.csv")] == ["primary", *["knock_on"] * 2]
 
 

@@ -1,13 +1,12 @@
 """``fishplate import`` and ``fishplate check`` on real railways, and the manual's examples."""
 
 import json
-import shlex
 import shutil
 
 import pytest
 
 from fishplate.scenarios import dumps, load, loads
-from support.manual import blocks
+from support.manual import blocks, follow
 from support.needs import shared
 from support.processes import fishplate
 from support.railways import feed_tables, run, write_feed
@@ -102,6 +101,5 @@ def test_the_manuals_scenarios_run(downloads, page):
 
 
 def test_the_manuals_commands_run(downloads):
-    for line in "".join(blocks(PAGE, "sh")).splitlines():
-        result = fishplate(*shlex.split(line, comments=True)[1:], folder=downloads)
-        assert result.returncode == 0, result.stderr
+    follow(PAGE, downloads)
+    assert len(list(downloads.glob("*.toml"))) == 4

@@ -3,31 +3,27 @@
 import re
 import shlex
 import shutil
-import sys
 from statistics import median
 
 from support import needs
-from support.lab import rows, write_named_blocks
-from support.manual import blocks
-from support.processes import succeed
+from support.lab import rows
+from support.manual import blocks, examples, follow, write_files
 
 PAGE = "docs/capacity.md"
 
 
 def test_the_commands_and_the_script_print_what_the_page_says(tmp_path, cli):
-    script, _ = write_named_blocks(PAGE, tmp_path)
-    *said, printed, _ = blocks(PAGE, "text")
-    answers = [cli(*shlex.split(line)[1:]) for line in blocks(PAGE, "sh")[:3]]
-    assert answers == [(status, text, "") for status, text in zip((1, 0, 0), said, strict=True)]
+    write_files(PAGE, tmp_path)
+    conflicts, *others = examples(PAGE)[:4]
+    assert cli(*shlex.split(conflicts.code)[1:]) == (1, conflicts.shown, "")
+    follow(PAGE, tmp_path, others)
     assert len(list(tmp_path.glob("*.html"))) == 3
     assert cli("conflicts", "mended.toml")[0] == 0
-    assert succeed([sys.executable, "-c", script], tmp_path) == printed
 
 
 def test_the_study_finds_the_best_place_for_a_loop(tmp_path, cli):
     shutil.copy(needs.shared("data/trainruns/paths/realworld.yaml"), tmp_path)
-    _, script = write_named_blocks(PAGE, tmp_path)
-    assert succeed([sys.executable, "-c", script], tmp_path) == blocks(PAGE, "text")[-1]
+    follow(PAGE, tmp_path, examples(PAGE)[4:-1])
     assert cli(*shlex.split(blocks(PAGE, "sh")[-1])[1:])[0] == 0
     delays = {}
     for row in rows(tmp_path / "loops.csv"):

@@ -2,8 +2,6 @@
 
 import csv
 
-from support.manual import examples, write_files
-
 # 20 s up to 20 m/s over 200 m, and the same down again. So `a` arrives at Mill at 70 s, leaves it
 # at 100 s and is at the end at 270 s. `b` is the same, 600 s later.
 LINE = """
@@ -87,9 +85,3 @@ def command(time, do, *args):
 def rows(path):
     with open(path, newline="", encoding="utf-8") as file:
         return list(csv.DictReader(file))
-
-
-def write_named_blocks(page, folder):
-    """Write the examples that start with their file's name, and give the other Python ones."""
-    write_files(page, folder)
-    return [example.code for example in examples(page) if example.language == "python"]
