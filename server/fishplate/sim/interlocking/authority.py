@@ -151,8 +151,9 @@ class Authority:
         """The same for the trains that have been granted any of some sections in advance."""
         for section in sections:
             holder = self.locks.holder[section]
-            if holder is not None and self.locks.in_advance(holder, section):
-                self.recall(holder)
+            if holder is not None and holder.motion.segment[1] < self.locks.clear_at[section]:
+                if self.locks.in_advance(holder, section):
+                    self.recall(holder)
 
     def grant(self, train: Train, until: int, *, first: int | None = None) -> None:
         """Extend a train's authority to index ``until``, over track that is known to be free.

@@ -50,19 +50,16 @@ class RouteSetting:
         """The first of a train's planned elements before an index that ``not_set`` would refuse."""
         holders, clear_at, noted = self._locks.holder, self._locks.clear_at, self._noted
         path, since = train.path, self._clock.now - self._setting_ns
-        if self.not_set(train, [path.last_granted.section]):  # a switch may lie in it
-            return path.granted
-        for i, element in enumerate(path.elements[path.granted : until], path.granted):
-            holder = holders[section := element.section]
-            past = holder and holder.motion.past
-            if (
-                element.overlap is not None
-                or (section in noted and noted[section][0] > since)
-                or (holder and not (past and past[0][0][1] >= clear_at[section]))
-            ):
-                overlap = section if element.overlap is None else element.overlap
-                if self.not_set(train, {section, overlap}):
-                    return i
+        first = path.granted - (path.elements[path.granted].switch_from is not None)
+        last, past = None, 0.0
+        for i, section, _ in path.locks(first, until, 0.0):
+            if (holder := holders[section]) is not last:
+                last, past = holder, holder.motion.long_past(self._clock.now) if holder else 0.0
+            if section not in noted or noted[section][0] <= since:
+                if holder is None or past > clear_at[section]:
+                    continue
+            if self.not_set(train, [section]):
+                return max(i, path.granted)
         return until
 
     def given_up(self, train: Train, section: int) -> None:
@@ -96,9 +93,7 @@ class RouteSetting:
         free, now = self._noted.get(section, _LONG_AGO), self._clock.now
         for train, clear_at in self._locks.grantees(section):
             motion = train.motion
-            if motion.past and motion.past[0][0][1] >= clear_at:
-                continue
-            if reached(motion.state(now)[0]) >= clear_at:
+            if motion.long_past(now) <= clear_at <= reached(motion.state(now)[0]):
                 if time := motion.time_past(clear_at, now):
                     free = self._noted[section] = max(free, (time + self.release_ns, train.number))
         return free

@@ -23,6 +23,8 @@ GROUP = 5
 """The most trains that are lifted together, but for those that a higher priority sweeps aside."""
 WEIGHTS = (1.0, 0.5, 2.0, 100.0)
 """What a search takes another's second to cost. Slack makes it less, and knock-on delay more."""
+LEAST_PRICE_S = 0.1
+"""For each move of a plan. A day's working is not planned again for the sake of a few seconds."""
 UPSET_S = 600.0
 """A train that is this far off its plan is always planned again, whatever mending costs now."""
 
@@ -48,11 +50,11 @@ class Mender:
     def price(self, plan: Plan) -> float:
         """The seconds that a change to a plan must promise.
 
-        That grows with its moves as the purse empties. So a small railway is mended in full, and a
-        crowd hardly.
+        That grows with its moves, and more so as the purse empties. So a small railway is mended in
+        full, and a crowd hardly.
         """
         left, moves = self._planner.share_left, len(plan.stages) - plan.next
-        return (moves * (1 - left * left) + NOTICED_S) / left if left > 0 else inf
+        return (moves * (LEAST_PRICE_S + 1 - left * left) + NOTICED_S) / left if left > 0 else inf
 
     def is_upset(self, plan: Plan) -> bool:
         """Whether a train is so far off its plan that another should be looked for."""

@@ -77,6 +77,13 @@ class Trajectory(Struct, array_like=True):
             pulled, braked = energy_at(self.segment, self.chain, now, traction, self.envelope.grade)
         return self.traction_energy + pulled, self.braking_energy + braked
 
+    def long_past(self, now: int) -> float:
+        """Where its front was as long ago as its memory goes."""
+        time, segment, chain, index = now - self.memory_ns, self.segment, self.chain, len(self.past)
+        while index and segment[0] > time:
+            segment, chain = self.past[index := index - 1]
+        return state_at(segment, chain, max(time, segment[0]))[0]
+
     def time_past(self, s: float, now: int) -> int:
         """When its front got to a position that it has reached. 0 if that is beyond its memory."""
         segment, chain, until, index = self.segment, self.chain, now, len(self.past)
