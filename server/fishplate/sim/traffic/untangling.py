@@ -50,13 +50,16 @@ class Untangler:
         return stopped[1:]
 
     def plan_ahead_of_followers(self, schedule: Schedule, train: Train) -> bool:
-        """Plan a standing train, and have those due where it stands wait until it has gone."""
+        """Plan a standing train, and have those due where it stands wait until it has gone.
+
+        That fails if it would make one of them wait for another train that has no plan to move.
+        """
         self._planner.stand(schedule, train, until=self._outlook.now + FAR_S * 4)
         self._retime_followers(schedule, train)
         if not self._planner.plan(schedule, train, None, None):
             return False
         self._retime_followers(schedule, train)
-        return True
+        return all(plan.ready < inf for plan in schedule.plans.values() if plan)
 
     def move_on(self, schedule: Schedule, train: Train, *, at_once: bool = False) -> list[Train]:
         """Extend a train's plan, with any others that must move for that, and return all that have.
