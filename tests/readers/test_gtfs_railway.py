@@ -93,6 +93,13 @@ def test_trains_go_round_either_line_when_it_is_closed(built, line):
     assert max(event["delay"] for event in arrivals) < 1
 
 
+def test_keeping_the_booked_order_has_caltrains_expresses_overtake():
+    feed = shared("data/gtfs/caltrain-2017-07-24.zip")
+    with embed(load(feed, {"dispatching.rule": "timetable"})) as sim:
+        arrivals = pick(sim.step(30 * 3600, events=True).events, "arrive")
+    assert len(arrivals) == 1389 and max(event["delay"] for event in arrivals) < 60
+
+
 def test_caltrain_works_round_a_closure_of_two_hours():
     keys = {"timetable.date": "2017-07-26", "start": "11:00"}
     with embed(load(shared("data/gtfs/caltrain-2017-07-24.zip"), keys)) as sim:

@@ -85,7 +85,10 @@ class Course:
         """The move by which a train comes to stand somewhere, with a step to do next."""
         placement = rounded(placement)
         under = self._plant.elements.under(placement.body, index, ends_step=False)
-        return self.holding(index, placement, under, steps)
+        move = self.holding(index, placement, under, steps)
+        following = self.program.steps[move.node.index : move.node.index + 1]
+        move.fleeting = any(step.do not in MOVES for step in following)
+        return move
 
     def holding(
         self, index: int, placement: Placement, held: Sequence[Element], steps: int = 0

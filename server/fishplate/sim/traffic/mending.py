@@ -77,7 +77,8 @@ class Mender:
                 if tried is None:
                     self._sync(self._trains[number])
                     self._replan(self._trains[number])
-                self._try(self._trains[number], tried or [])
+                if tried is not None or not self._rule.keeps_order:
+                    self._try(self._trains[number], tried or [])
             self.instant = now, self.instant[1] + planner.spent - before
 
     def reinsert(

@@ -55,6 +55,8 @@ class Move(Struct, eq=False):
     """Whether the order of trains can change here. On plain line it cannot."""
     rests: int | None = None
     """If the train enters or makes a stop by it, the step that follows."""
+    fleeting: bool = False
+    """Whether it places a train that may be placed again, or leave, in the same instant."""
     leg: tuple[Run, int] | None = None
     """Once it is known: this and the best moves after it to the next stop, and that stop's step."""
     switches: dict[int, list[tuple[int, int]]] | None = None

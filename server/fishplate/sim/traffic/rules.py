@@ -22,12 +22,7 @@ PATIENCE_S = 1800.0
 
 
 class Rule:
-    """What ``mending`` asks of a rule. As it stands, this is the rule ``timetable``.
-
-    Under it trains keep the order in which their booked times put them. A rule that changes that
-    order sets ``keeps_order`` to False, says in ``at_stake`` which changes to try, and judges the
-    outcome by ``rank`` and then ``cost``.
-    """
+    """``timetable``: trains keep the order in which their booked times put them."""
 
     keeps_order = True
     """Whether a train is planned again only to get round closed track, or the like."""
@@ -38,11 +33,18 @@ class Rule:
 
     def cost(self, schedule: Schedule, train: Train, now: float) -> float:
         """What is to be made least, for all the trains of a rank together."""
-        return schedule.plan(train.number).ready
+        plan = schedule.plan(train.number)
+        late, weight, last = _lateness(train, plan)
+        return late + (weight * last if plan.complete else plan.ready)
 
     def at_stake(self, schedule: Schedule, train: Train, plan: Plan) -> dict[int, float]:
-        """By number, the trains that it may pay to go before, with the seconds to be gained."""
-        return {}
+        """By number, the trains that it may pay to go before, with the seconds to be gained.
+
+        Here that only finds the booked order: a timed train that is new to the schedule overtakes
+        where its times need it to.
+        """
+        new = not (train.on_track or train.waiting.refusal)
+        return _waits_for(schedule, train, plan) if new and late_calls(train, plan) else {}
 
 
 class LeastDelay(Rule):
@@ -54,25 +56,14 @@ class LeastDelay(Rule):
         return train.controls.priority
 
     def cost(self, schedule: Schedule, train: Train, now: float) -> float:
-        plan, waiting = schedule.plan(train.number), train.waiting
-        late, weight, last = _lateness(train, plan)
+        waiting = train.waiting
         waited = now - waiting.since_ns / NS if waiting.refusal else 0.0
-        if not plan.complete:  # its end recedes, so it could be put off for ever without a halt
+        if not schedule.plan(train.number).complete:  # it could be put off for ever without a halt
             waited = now - max(train.duty.steps_begun[0], train.duty.booked_ns) / NS
-        return (late + (weight * last if plan.complete else plan.ready)) * (
-            1 + max(waited, 0.0) / PATIENCE_S
-        )
+        return super().cost(schedule, train, now) * (1 + max(waited, 0.0) / PATIENCE_S)
 
     def at_stake(self, schedule: Schedule, train: Train, plan: Plan) -> dict[int, float]:
-        stakes = defaultdict[int, float](float)
-        for index, ahead in schedule.waits(plan):
-            if ahead:
-                stakes[ahead.train] += plan.stages[index].lock - plan.stages[index].ask
-        for number in plan.avoided:
-            stakes[number] += sum(stage.move.detour for stage in plan.stages[plan.next :])
-        late, weight, _ = _lateness(train, plan) if stakes else (0.0, 1.0, 0.0)
-        most = inf if weight == 1 else late
-        return {number: min(seconds, most) for number, seconds in stakes.items()}
+        return _waits_for(schedule, train, plan)
 
 
 class FirstCome(Rule):
@@ -98,6 +89,19 @@ def late_calls(train: Train, plan: Plan) -> int:
         if (stop := stage.move.stop) is not None and isinstance(order := steps[stop].order, Drive):
             count += order.due is not None and stage.arrival > order.due + allowed
     return count
+
+
+def _waits_for(schedule: Schedule, train: Train, plan: Plan) -> dict[int, float]:
+    """The seconds that a train loses to each other train, but for those that it has to spare."""
+    stakes = defaultdict[int, float](float)
+    for index, ahead in schedule.waits(plan):
+        if ahead:
+            stakes[ahead.train] += plan.stages[index].lock - plan.stages[index].ask
+    for number in plan.avoided:
+        stakes[number] += sum(stage.move.detour for stage in plan.stages[plan.next :])
+    late, weight, _ = _lateness(train, plan) if stakes else (0.0, 1.0, 0.0)
+    most = inf if weight == 1 else late
+    return {number: min(seconds, most) for number, seconds in stakes.items()}
 
 
 def _lateness(train: Train, plan: Plan) -> tuple[float, float, float]:

@@ -22,6 +22,8 @@ from fishplate.sim.traffic.schedule import (
 
 NOTICED_S = 2.0
 """A plan is this accurate, so a smaller deviation is no news."""
+BLINK_S = 4 * SAME_S
+"""The least that a reservation lasts. If it could last no time, times would not give the order."""
 PAUSE_S = 120.0
 """How long a train is reckoned to stay where its course ends but its program does not."""
 
@@ -56,9 +58,10 @@ def earliest(move: Move, ask: float) -> float:
 
 def ready_after(facts: Facts, train: int, move: Move, arrival: float) -> float:
     """When a train that ends a move at some time asks for the next."""
+    least = arrival + BLINK_S if move.fleeting else arrival
     if move.waits or move.rests is not None:
-        return facts.after_waits(train, move.waits, move.rests, arrival)
-    return arrival
+        return max(facts.after_waits(train, move.waits, move.rests, arrival), least)
+    return least
 
 
 def perform(

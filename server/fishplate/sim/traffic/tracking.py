@@ -137,9 +137,11 @@ def _under_way(outlook: Outlook, train: Train) -> tuple[Pace, Run]:
     end, profile = path.ends[last], path.profile
     within = profile[:1] + [change for change in profile[1:] if change[0] < end - TOUCH_M]
     changes, sight = measured_from(within, end), path.sight(last + 1)
+    if duty.caution:  # it may reach beyond an authority that has been cut back
+        changes = tuple(change for change in advised(changes, duty.caution, -end) if change[0] < 0)
     pace = structs.replace(
         _off_track(outlook, train),
-        profile=advised(changes, duty.caution, -end) if duty.caution else changes,
+        profile=changes,
         sight=sight and (sight.refused() if train.waiting.refusal else sight),
         cruise=duty.pacing.speed if duty.pacing and duty.driving else None,
         s=s - end + TIDY - TIDY if s < end - TOUCH_M else 0.0,
