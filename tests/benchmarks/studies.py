@@ -34,13 +34,14 @@ def conflicts():
 def path():
     """Under 1 s, for a copy of any train in any hour, once the first has planned the day."""
     timetable, chance, answers = Timetable(load(LIRR)), random.Random(1), []
-    for spec in chance.choices(timetable.scenario.trains, k=41):
+    for spec in chance.choices(timetable.scenario.trains, k=101):
         hour = chance.randrange(5, 23) * HOUR
         answers.append(timed(timetable.path, spec.id, hour, hour + HOUR, copy_as="extra"))
     first_s, *seconds = (seconds for _, seconds in answers)
     figures = {"asked": len(answers), "found": sum(bool(path) for path, _ in answers)}
     figures |= {"first_s": first_s, "median_s": statistics.median(seconds), "most_s": max(seconds)}
-    return figures | {"ok": max(seconds) < 1}
+    figures["over_1_s"] = sum(each >= 1 for each in seconds)
+    return figures | {"ok": not figures["over_1_s"]}
 
 
 def main():

@@ -24,8 +24,10 @@ AT_A_STOP_S = 2.0
 """A train waits at a stop that it makes anyway, unless another place saves it this much."""
 MOST_EDITS = 40
 """Of a program, to book what a plan has its train do. Each may call for another."""
-MOST_WORK = 40_000
-"""Moves tried, after which any path will do. That is about half a second."""
+MOST_WORK = 30_000
+"""Moves tried, after which a search gives up being exact. That is under half a second."""
+HASTE_S = 0.05
+"""For each move tried after that, an edit makes up for so much more time lost."""
 MOST_RUNS = 8
 STEP_S = 15.0
 """After a path that a run has ruled out, the next is so much later, and twice that each time."""
@@ -121,14 +123,14 @@ class Gaps:
     def _booked(self, queue: _Queue, alone: Slot) -> Slot | None:
         """The quickest train whose own program keeps it clear of all others, so no signal need.
 
-        The quickest path so far is always edited next, until there is time only to finish one.
+        The quickest so far is edited next. As work mounts, one that is further on is preferred.
         """
         while slots := queue.slots:
-            if self._study.work <= queue.most_work or not slots[0][1]:
-                slots.sort(key=lambda e: round((e[0].seconds - alone.seconds) / (2 * AS_QUICK_S)))
-            else:
-                queue.thorough = False
-            slot, edits = slots.pop(0)
+            haste = HASTE_S * max(self._study.work - queue.most_work, 0)
+            queue.thorough &= not haste
+            lost = [slot.seconds - alone.seconds - haste * edits for slot, edits in slots]
+            ranks = [round(seconds / (2 * AS_QUICK_S)) for seconds in lost]
+            slot, edits = slots.pop(ranks.index(min(ranks)))
             if slot.arrive > self._booking.until or edits > MOST_EDITS:
                 continue
             own = self._booking.alone(slot.spec) if _first_wait(slot.plan) is None else None
@@ -157,8 +159,8 @@ class Gaps:
                     to_spare = self._to_spare(slot.plan, _first_route(slot.plan, 0))
                     later = min(later, to_spare if to_spare >= 1 else stage.lock - stage.ask)
                 spent, later = self._study.work - begun, max(later, 1)
-                if spent > MOST_WORK / 2:
-                    tries_left = max((MOST_WORK * 2 / 3 - spent) * len(found) / spent, 1)
+                if spent > MOST_WORK * 2 / 3:
+                    tries_left = max((MOST_WORK - spent) * len(found) / spent, 1)
                     if (latest - time) / tries_left > later:
                         later, thorough = (latest - time) / tries_left, False
             time = min(float(ceil(min(time + later, latest) - SAME_S)), latest)
