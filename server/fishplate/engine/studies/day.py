@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from fishplate.engine.studies.booking import Booking
-from fishplate.sim.traffic import FOR_GOOD_S, Plan, Reservation
+from fishplate.sim.core.clock import NS
+from fishplate.sim.traffic import FOR_GOOD_S, LEAD_NS, Plan, Reservation
 from fishplate.track import track_of
 
 SAME_S = 0.02
@@ -25,7 +26,7 @@ class Day:
                 booking.notes.append(f"{train.id} cannot get through even on an empty railway.")
             if alone is not None:
                 self.alone[number] = alone
-        for plan in self.study.dispatched(self.alone).values():
+        for plan in self.study.dispatched(self.alone, LEAD_NS / NS).values():
             self._book(plan)
         for number in [number for number in self.alone if number not in self.plans]:
             self._force(number)

@@ -75,17 +75,19 @@ class Study:
             train, Search(Schedule(), self.outlook, train.number, obstacles=obstacles)
         )
 
-    def dispatched(self, alone: Mapping[int, Plan]) -> dict[int, Plan]:
+    def dispatched(self, alone: Mapping[int, Plan], lead: float) -> dict[int, Plan]:
         """The dispatcher's plans for some trains, each given as what it would do alone.
 
-        They are taken in turn, as in a run. One is left out if with it not all would keep time.
+        They are taken in turn, as in a run: ``lead`` seconds before each is due, and by rank if
+        that is at once. One is left out if with it not all would keep time.
         """
         control, trains = self._control.alone(), self.outlook.trains
         limits = cache(lambda number: Limits(trains[number], alone[number]))
         time = self.outlook.now
-        for number, plan in alone.items():
-            control.planner.full_at -= plan.stages[0].ask - time  # as if the clock had moved
-            time, trial = plan.stages[0].ask, control.trial()
+        turns = {n: max(plan.stages[0].ask - lead, time) for n, plan in alone.items()}
+        for number in sorted(alone, key=lambda n: (turns[n], -control.rule.rank(trains[n]))):
+            control.planner.full_at -= turns[number] - time  # as if the clock had moved
+            time, trial = turns[number], control.trial()
             trial.mender.unhurried = True
             trial.plan([trains[number]])
             changed = trial.schedule.plans.items()
