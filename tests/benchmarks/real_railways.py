@@ -20,6 +20,7 @@ from support.railways import run, with_random_trains
 
 DATA = ROOT.parent / "shared" / "data"
 COLOGNE = DATA / "osm" / "cologne-railway.osm.pbf"
+FEEDS = "caltrain", "trensurb", "thailand", "seattle", "amtrak", "lirr", "njt", "sao-paulo"
 
 
 def whole_run(scenario):
@@ -33,14 +34,26 @@ def whole_run(scenario):
     }
     if delays := [event["delay"] for event in pick(events, "arrive") if "delay" in event]:
         figures["median_delay_s"] = round(statistics.median(delays), 1)
+        figures["within_2_min"] = round(sum(delay <= 120 for delay in delays) / len(delays), 4)
         figures["max_delay_s"] = round(max(delays), 1)
     return figures | {"ok": figures["left"] == figures["trains"] and not figures["deadlocks"]}
 
 
-def timetable(source, date, **keys):
-    keys = {f"timetable.{key}": str(value) for key, value in (keys | {"date": date}).items()}
-    scenario, seconds = timed(load, DATA / source, keys)
+def timetable(source, overrides=None):
+    scenario, seconds = timed(load, DATA / source, overrides)
     return {"load_s": seconds} | whole_run(scenario)
+
+
+def feed(name):
+    """A benchmark of a feed's busiest day, from the feed alone and under the default rules."""
+
+    def benchmark():
+        figures = timetable(next((DATA / "gtfs").glob(f"{name}*.zip")))
+        punctual = figures["within_2_min"] >= 0.99 and figures["max_delay_s"] <= 600
+        return figures | {"ok": figures["ok"] and punctual and abs(figures["median_delay_s"]) < 10}
+
+    benchmark.__name__ = name
+    return benchmark
 
 
 def cologne_load():
@@ -54,27 +67,15 @@ def cologne_200_trains():
     return whole_run(with_random_trains(load(COLOGNE, {"layout.modes": ["rail"]}), 200, seed=1))
 
 
-def caltrain():
-    """A weekday, loaded and run in under 2 s, with a median delay under 60 s."""
-    figures = timetable("gtfs/caltrain-2017-07-24.zip", "2017-07-26")
-    quick = figures["load_s"] + figures["run_s"] < 2
-    return figures | {"ok": figures["ok"] and quick and figures["median_delay_s"] < 60}
-
-
-def trensurb():
-    """A weekday, with a median delay under 60 s."""
-    figures = timetable("gtfs/trensurb.zip", "2019-05-15")
-    return figures | {"ok": figures["ok"] and figures["median_delay_s"] < 60}
-
-
-def sao_paulo():
+def sao_paulo_on_its_track():
     """A whole weekday on the part of the network that the extract covers."""
-    return timetable("osm/sao-paulo.osm.pbf", "2019-05-15", gtfs=DATA / "gtfs/sao-paulo.zip")
+    keys = {"timetable.gtfs": str(DATA / "gtfs/sao-paulo.zip"), "timetable.date": "2019-05-15"}
+    return timetable("osm/sao-paulo.osm.pbf", keys)
 
 
 def main():
-    missed = False
-    for benchmark in chosen(cologne_load, caltrain, trensurb, cologne_200_trains, sao_paulo):
+    missed, on_track = False, (cologne_load, cologne_200_trains, sao_paulo_on_its_track)
+    for benchmark in chosen(*map(feed, FEEDS), *on_track):
         figures = benchmark()
         shown = {k: round(v, 3) if isinstance(v, float) else v for k, v in figures.items()}
         print(json.dumps({"benchmark": benchmark.__name__} | shown), flush=True)
