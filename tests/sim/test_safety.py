@@ -1,11 +1,13 @@
 """Whatever clients send: no overlap, no switch moved under a train, no signal passed at red."""
 
 import random
+from contextlib import nullcontext
 from itertools import pairwise
 
 import pytest
 
 from benchmarks.workloads import table
+from fishplate.client import NoRoute, SwitchLocked
 from fishplate.lab import embed
 from fishplate.scenarios import loads
 from support.chaos import GREATEST_RATE, Meddler, random_layout
@@ -110,3 +112,17 @@ def test_the_inspector_finds_an_overlap_and_a_switch_moved_under_a_train():
         body = sim.get_frame(["body"])["body"][0]
         assert inspector._meet(body, [[x + 2.9, y] for x, y in body])
         assert not inspector._meet(body, [[x + 3.1, y] for x, y in body])
+
+
+@pytest.mark.parametrize(("run", "events"), [(0, ["switch", "depart", "arrive"]), (0.1, None)])
+def test_on_a_drawing_a_train_takes_either_leg_until_its_front_is_past_the_cell(run, events):
+    text = 'layout.drawing = "     ---\\n    /\\n----------"\n'
+    with world(text, table("train", id="a", at=[4, 3], facing="east", wagons=1)) as sim:
+        sim.set_speed("a", run)
+        sim.step(1, events=True)
+        sim.set_speed("a", None)
+        with pytest.raises(SwitchLocked):
+            sim.toggle_switch("P1")
+        with nullcontext() if events else pytest.raises(NoRoute):
+            sim.set_program("a", [{"do": "drive", "to": [8, 1]}])
+            assert [event["kind"] for event in sim.step(60, events=True).events] == events

@@ -46,17 +46,6 @@ def find_stuck(engine: Engine, standing: Standing) -> Standing:
     return stuck
 
 
-def nearest_cause(engine: Engine, name: str) -> tuple[str, str | None]:
-    """The reason and the first train in the way that ``explain`` gives, without its message.
-
-    That can need a forecast, which is too slow to ask of every standing train again and again.
-    """
-    rail, train = engine.world.rail, engine.world.train(name)
-    cause = rail.causes.of(train)
-    reason = "deadlock" if rail.deadlocks.includes(train) else cause.reason
-    return reason, next((other.id for other in cause.blockers if other is not train), None)
-
-
 def orders_left(engine: Engine, train: str) -> list[dict[str, Any]]:
     """What remains of a train's program, as from ``getProgram``."""
     try:

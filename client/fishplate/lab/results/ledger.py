@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 
 from fishplate.engine import Engine
 from fishplate.engine.blocking import Block
+from fishplate.engine.glances import progress
 from fishplate.engine.losses import Hindrance, Loss, LossLog
 from fishplate.engine.timetable import departures
 from fishplate.lab.output.tables import Row, Table
 from fishplate.lab.output.units import JOULES_PER_KWH
 from fishplate.lab.results import delays, waits
 from fishplate.lab.results.calls import TIMES, WHOSE_AND_WHERE, CallLog, Working
-from fishplate.protocol.errors import UnknownTrain
 from fishplate.protocol.replies import Event, Explanation
 
 _COSTS = ("traction_kwh", "braking_kwh", waits.OVERLONG, "standing")
@@ -162,10 +162,7 @@ class Ledger:
 
     def _state(self, train: str) -> Any:
         """A train's state. If it has left at this instant, its ``leave`` event, or else nothing."""
-        try:
-            return self._leaving.get(train) or self._engine.call("getTrain", train)
-        except UnknownTrain:
-            return {}
+        return self._leaving.get(train) or progress(self._engine, train)
 
     def _train_row(self, working: Working) -> Row:
         calls = working.calls

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from fishplate.engine import Engine
-from fishplate.engine.stuck import nearest_cause
+from fishplate.engine.glances import nearest_cause
 from fishplate.lab.output.tables import Row
 from fishplate.lab.results.calls import CallLog, Working
 
