@@ -11,9 +11,9 @@ const CELL_PX = 4;
 const HALF_HEIGHT_PX = 7;
 /** Stations' names are kept this far apart. */
 const ELBOW_ROOM_PX = 8;
-/** Where a name may stand from its station, best first. */
 /** Only the best few places are tried, so that along a line stations keep to one side and leave trains the other. */
 const PLACES_TRIED = 2;
+/** Where a name may stand from its station, best first. */
 const SIDES = [
   [0, -1],
   [0, 1],
