@@ -1,0 +1,40 @@
+"""fishplate beside SUMO on a city of flat junctions, as whole processes pinned to one core.
+
+    python tests/benchmarks/city.py
+
+Both run the same SUMO files, of 960 trips. Needs the ``peer`` extra and ``../shared/traffic``.
+"""
+
+import os
+import sys
+import tempfile
+from pathlib import Path
+
+import sumo
+from corridor import compare
+from measuring import whole_process
+
+MAKER = Path(__file__).resolve().parents[3] / "shared" / "traffic" / "junctions.py"
+SUMO = Path(sumo.SUMO_HOME, "bin", "sumo")
+
+
+def main():
+    os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package has its bytecode
+        os.environ["PYTHONPYCACHEPREFIX"] = f"{folder}/bytecode"
+        os.environ["PATH"] += f"{os.pathsep}{SUMO.parent}"
+        whole_process(sys.executable, MAKER, folder, "10")
+        city = f"{folder}/city.sumocfg"
+
+        def ours():
+            return whole_process(sys.executable, "-m", "fishplate.cli", "run", city).wall_s
+
+        def theirs():
+            return whole_process(SUMO, "-c", city, "--no-step-log", "--no-warnings").wall_s
+
+        compare("whole process", 5, ours, ("sumo", theirs))
+
+
+if __name__ == "__main__":
+    main()
