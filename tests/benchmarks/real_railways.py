@@ -25,7 +25,7 @@ FEEDS = "caltrain", "trensurb", "thailand", "seattle", "amtrak", "lirr", "njt", 
 
 def whole_run(scenario):
     """The figures of a run to the end, and whether every train got through."""
-    (summary, events), seconds = timed(run, scenario)
+    (summary, events), seconds = timed(run, scenario, 7 * 86_400)
     figures = {
         "run_s": seconds,
         "trains": sum(train.count or 1 for train in scenario.trains),
