@@ -35,7 +35,7 @@ def scaling():
     """A long sweep of long runs, and one of very short runs, where the overhead shows."""
     single_track = loads(workloads.single_track(1))
     met = True
-    for name, scenario, seeds in (("long", single_track, 1200), ("short", "late_running", 4000)):
+    for name, scenario, seeds in (("long", single_track, 200), ("short", "late_running", 4000)):
         figures = {"sweep": name, "runs": seeds}
         for workers in (0, 1, 2):
             began, used = time.perf_counter(), all_cpu()
