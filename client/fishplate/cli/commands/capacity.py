@@ -22,6 +22,6 @@ def command(
 ) -> None:
     """Work out the least headway for each pair of kinds of train on a line, and its occupancy."""
     check_report(report, overwrite)
-    start = None if since is None else options.parse_clock("--from", since)
+    start = options.parse_optional("--from", since)
     timetable = Timetable(scenario, until=options.parse_until(until))
     give(timetable.capacity(along, since=start), json, report)

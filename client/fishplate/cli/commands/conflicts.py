@@ -18,7 +18,7 @@ def command(
     Exit status 1 means that there is a conflict.
     """
     check_report(report, overwrite)
-    start = None if since is None else options.parse_clock("--from", since)
+    start = options.parse_optional("--from", since)
     found = Timetable(scenario, until=options.parse_until(until)).conflicts(since=start)
     give(found, json, report)
     if found:

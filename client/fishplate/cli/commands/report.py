@@ -14,7 +14,6 @@ from fishplate.lab.results import observe
 from fishplate.lab.sweeps import controllers
 from fishplate.lab.worlds.settings import loaded
 from fishplate.protocol.text import printable
-from fishplate.scenarios.units import parse_time
 
 
 def command(
@@ -79,7 +78,8 @@ def command(
         from fishplate.lab.report.run.story import Story
     elif compare is not None:
         fail("--compare is shown on the page: add --out")
-    interval, start, end = _time("--every", every), _time("--from", since), _time("--until", until)
+    interval = options.parse_optional("--every", every)
+    start, end = options.parse_optional("--from", since), options.parse_until(until)
     control = None if controller is None else controllers.find(controller)
     run = loaded(scenario, seed=seed, until=end)
     other = None if compare is None else loaded(compare, seed=seed, until=end)
@@ -99,13 +99,6 @@ def command(
         print_some([each.message for each in results.unmet], " ", "which run --json lists")
     if results.deadlocks:
         raise SystemExit(1)
-
-
-def _time(option: str, text: str | None) -> float | None:
-    try:
-        return None if text is None else parse_time(text)
-    except ValueError as error:
-        fail(f"{option}: {error}")
 
 
 def _check_outputs(files: list[Path], overwrite: bool) -> None:

@@ -60,7 +60,12 @@ KeyOption = Annotated[
 
 def parse_until(text: str | None) -> float | None:
     """The value of ``--until`` in seconds."""
-    return None if text is None else parse_clock("--until", text)
+    return parse_optional("--until", text)
+
+
+def parse_optional(option: str, text: str | None) -> float | None:
+    """As ``parse_clock``, for an option that may be left out."""
+    return None if text is None else parse_clock(option, text)
 
 
 def parse_clock(option: str, text: str) -> float:
