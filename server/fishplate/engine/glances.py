@@ -22,7 +22,7 @@ def progress(engine: Engine, name: str) -> dict[str, float]:
     return {
         "x": x,
         "y": y,
-        "odometer": train.motion.state(now)[0] - train.motion.skipped,
+        "odometer": train.motion.odometer(now),
         "traction_energy": pulled,
         "braking_energy": braked,
         "delay": delay(train, now),

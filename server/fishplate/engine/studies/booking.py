@@ -65,7 +65,7 @@ class Booking:
     """The trains that are due to enter before ``until``, on a railway whose clock never moves."""
 
     def __init__(self, scenario: Scenario, until: float | None) -> None:
-        self.given, self.scenario = scenario, as_booked(scenario)
+        self.scenario = as_booked(scenario)
         self.rail = Railway(self.scenario, scenario.seed, nanoseconds(scenario.start))
         self.study = self.rail.dispatcher.study()
         self.endless = any(

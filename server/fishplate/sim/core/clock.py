@@ -82,11 +82,6 @@ class Clock:
         """Those that have yet to run, in order."""
         return sorted((entry.due, *entry.alarm) for entry in self._reminders)
 
-    @property
-    def has_reminders(self) -> bool:
-        """Whether any has yet to run."""
-        return bool(self._reminders)
-
     def alarm(self, due: int, name: str, number: int = 0, *, late: bool = False) -> None:
         """Have ``handlers[name](number)`` called at ``due``, or now if that is past.
 

@@ -194,7 +194,7 @@ def leave(rail: Railway, train: Train, *, removed: bool = False) -> None:
     """Take a train off the network."""
     now = rail.clock.now
     rail.bus.notify(AboutToLeave(train))
-    odometer = train.motion.state(now)[0] - train.motion.skipped
+    odometer = train.motion.odometer(now)
     rail.bus.emit(Left(train.id, odometer, *train.energy(now), removed))
     placing.take_off(rail, train)
     rail.bus.notify(ServiceChanged())

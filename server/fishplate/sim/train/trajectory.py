@@ -60,10 +60,9 @@ class Trajectory(Struct, array_like=True):
         """The position at which the segment starts. A train that stands is still there."""
         return self.segment[1]
 
-    @property
-    def sets_off(self) -> bool:
-        """Whether the segment ends at some speed."""
-        return self.segment[5] > 0
+    def odometer(self, now: int) -> float:
+        """The metres that it has run, without those that it has jumped."""
+        return self.state(now)[0] - self.skipped
 
     def acceleration(self, now: int) -> float:
         """In m/s²."""
