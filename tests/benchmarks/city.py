@@ -7,22 +7,18 @@ Both run the same SUMO files, of 960 trips. Needs the ``peer`` extra and ``../sh
 
 import os
 import sys
-import tempfile
 from pathlib import Path
 
 import sumo
 from corridor import compare
-from measuring import whole_process
+from measuring import on_one_core, whole_process
 
 MAKER = Path(__file__).resolve().parents[3] / "shared" / "traffic" / "junctions.py"
 SUMO = Path(sumo.SUMO_HOME, "bin", "sumo")
 
 
 def main():
-    os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
-    with tempfile.TemporaryDirectory() as folder:
-        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package has its bytecode
-        os.environ["PYTHONPYCACHEPREFIX"] = f"{folder}/bytecode"
+    with on_one_core() as folder:
         os.environ["PATH"] += f"{os.pathsep}{SUMO.parent}"
         whole_process(sys.executable, MAKER, folder, "10")
         city = f"{folder}/city.sumocfg"

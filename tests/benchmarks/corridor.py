@@ -8,16 +8,14 @@ simulators, and each figure is the median of the repeats. Needs the ``peer`` ext
 
 import argparse
 import json
-import os
 import statistics
 import subprocess
 import sys
-import tempfile
 import time
 from pathlib import Path
 
 import numpy as np
-from measuring import whole_process
+from measuring import on_one_core, whole_process
 from workloads import corridor
 
 from fishplate.client import launch
@@ -133,12 +131,9 @@ def main():
     parser.add_argument("--lines", type=int, nargs="+", default=[1, 13, 128])
     parser.add_argument("--repeats", type=int, default=3)
     arguments = parser.parse_args()
-    os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
-    with tempfile.TemporaryDirectory() as folder:
-        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package has its bytecode
-        os.environ["PYTHONPYCACHEPREFIX"] = f"{folder}/bytecode"
+    with on_one_core() as folder:
         for lines in arguments.lines:
-            measure(Path(folder), lines, arguments.repeats)
+            measure(folder, lines, arguments.repeats)
 
 
 if __name__ == "__main__":

@@ -5,14 +5,14 @@
 Prints one JSON object a benchmark, with CPU seconds. Exits with 1 if a target is missed.
 """
 
-import json
+import math
 import statistics
 import sys
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
-from benchmarks.measuring import chosen, timed
+from benchmarks.measuring import hold_to_targets, timed
 from fishplate.scenarios import load
 from support.events import pick
 from support.needs import ROOT
@@ -21,6 +21,8 @@ from support.railways import run, with_random_trains
 DATA = ROOT.parent / "shared" / "data"
 COLOGNE = DATA / "osm" / "cologne-railway.osm.pbf"
 FEEDS = "caltrain", "trensurb", "thailand", "seattle", "amtrak", "lirr", "njt", "sao-paulo"
+MOST_S = {"caltrain": 2}
+"""For a feed to be loaded and run."""
 
 
 def whole_run(scenario):
@@ -50,7 +52,9 @@ def feed(name):
     def benchmark():
         figures = timetable(next((DATA / "gtfs").glob(f"{name}*.zip")))
         punctual = figures["within_2_min"] >= 0.99 and figures["max_delay_s"] <= 600
-        return figures | {"ok": figures["ok"] and punctual and abs(figures["median_delay_s"]) < 10}
+        punctual &= abs(figures["median_delay_s"]) < 10
+        quick = figures["load_s"] + figures["run_s"] < MOST_S.get(name, math.inf)
+        return figures | {"ok": figures["ok"] and punctual and quick}
 
     benchmark.__name__ = name
     return benchmark
@@ -73,15 +77,6 @@ def sao_paulo_on_its_track():
     return timetable("osm/sao-paulo.osm.pbf", keys)
 
 
-def main():
-    missed, on_track = False, (cologne_load, cologne_200_trains, sao_paulo_on_its_track)
-    for benchmark in chosen(*map(feed, FEEDS), *on_track):
-        figures = benchmark()
-        shown = {k: round(v, 3) if isinstance(v, float) else v for k, v in figures.items()}
-        print(json.dumps({"benchmark": benchmark.__name__} | shown), flush=True)
-        missed |= not figures["ok"]
-    sys.exit(missed)
-
-
 if __name__ == "__main__":
-    main()
+    on_track = cologne_load, cologne_200_trains, sao_paulo_on_its_track
+    hold_to_targets(*map(feed, FEEDS), *on_track)

@@ -5,7 +5,6 @@
 Prints one JSON object a benchmark, with CPU seconds. Exits with 1 if a target is missed.
 """
 
-import json
 import random
 import statistics
 import sys
@@ -13,7 +12,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
-from benchmarks.measuring import chosen, timed
+from benchmarks.measuring import hold_to_targets, timed
 from fishplate.engine import Engine, run
 from fishplate.lab import Timetable
 from fishplate.scenarios import load
@@ -44,15 +43,5 @@ def path():
     return figures | {"ok": not figures["over_1_s"]}
 
 
-def main():
-    missed = False
-    for benchmark in chosen(conflicts, path):
-        figures = benchmark()
-        shown = {k: round(v, 3) if isinstance(v, float) else v for k, v in figures.items()}
-        print(json.dumps({"benchmark": benchmark.__name__} | shown), flush=True)
-        missed |= not figures["ok"]
-    sys.exit(missed)
-
-
 if __name__ == "__main__":
-    main()
+    hold_to_targets(conflicts, path)
