@@ -5,11 +5,18 @@ import sys
 import pytest
 
 from fishplate.cli import main
+from support.browsing import chromium
 
 
 def pytest_configure():
     """A shell's background job ignores Ctrl-C, and so would every process that a test starts."""
     signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as it:
+        yield it
 
 
 @pytest.fixture

@@ -10,7 +10,6 @@ from pytest import approx
 from fishplate.lab import observe, report_page, sweep
 from fishplate.scenarios import load, loads
 from support import needs
-from support.browsing import chromium
 from support.lab import LINE, NAMED, command
 from support.reports import Report
 
@@ -18,12 +17,6 @@ from support.reports import Report
 HELD = NAMED + command(0, "setSignal", "advance", "red")
 HELD += command(700, "setSignal", "advance", "auto")
 PHONE = {"width": 390, "height": 844, "has_touch": True, "is_mobile": True}
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as it:
-        yield it
 
 
 @pytest.fixture

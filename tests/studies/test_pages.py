@@ -5,7 +5,6 @@ from pytest import approx
 
 from fishplate.lab import Timetable, report_page
 from fishplate.scenarios import loads
-from support.browsing import chromium
 from support.lines import plain
 from support.reports import Report
 from support.timetables import through
@@ -13,12 +12,6 @@ from support.timetables import through
 NAME = "<img src=x>"
 LINE = plain(10_000, signals=range(1000, 10_000, 1000))
 TOO_CLOSE = loads(LINE + through("a", 20, 10_000, 0, name=NAME) + through("b", 20, 10_000, 73))
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as it:
-        yield it
 
 
 @pytest.fixture

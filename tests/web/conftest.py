@@ -1,13 +1,7 @@
 import pytest
 
 from fishplate.client import launch
-from support.browsing import Tab, chromium, snapshot, web
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as browser:
-        yield browser
+from support.browsing import Tab, snapshot, web
 
 
 @pytest.fixture(scope="module")
