@@ -28,6 +28,7 @@ from fishplate.scenarios.model import (
 from fishplate.sim.core.chance import expected
 from fishplate.sim.core.clock import nanoseconds
 from fishplate.sim.operations import Railway, entry
+from fishplate.sim.studies import Study
 from fishplate.sim.traffic import Plan
 from fishplate.sim.train import Train
 
@@ -67,7 +68,7 @@ class Booking:
     def __init__(self, scenario: Scenario, until: float | None) -> None:
         self.scenario = as_booked(scenario)
         self.rail = Railway(self.scenario, scenario.seed, nanoseconds(scenario.start))
-        self.study = self.rail.dispatcher.study()
+        self.study = Study(self.rail.dispatcher)
         self.endless = any(
             is_endless(spec) or (spec.every and spec.count is None) for spec in scenario.trains
         )

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 from fishplate.engine.studies.day import Day
 from fishplate.engine.studies.sites import Site, Sites
-from fishplate.sim.traffic import FOR_GOOD_S, Reservation
+from fishplate.sim.studies import FOR_GOOD_S
+from fishplate.sim.traffic import Reservation
 
 ENCOUNTER_S = 600.0
 """Overlaps of two trains are one conflict, unless this long passes without any."""

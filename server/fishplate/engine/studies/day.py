@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from fishplate.engine.studies.booking import Booking
 from fishplate.sim.core.clock import NS
-from fishplate.sim.traffic import FOR_GOOD_S, LEAD_NS, Plan, Reservation
+from fishplate.sim.studies import FOR_GOOD_S
+from fishplate.sim.traffic import LEAD_NS, Plan, Reservation
 from fishplate.track import track_of
 
 SAME_S = 0.02

@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 
 from fishplate.engine.studies.booking import Booking
 from fishplate.sim.infrastructure import Element
-from fishplate.sim.traffic import FOR_GOOD_S, Plan
+from fishplate.sim.studies import FOR_GOOD_S
+from fishplate.sim.traffic import Plan
 from fishplate.track import track_of
 
 Floats = NDArray[np.float64]

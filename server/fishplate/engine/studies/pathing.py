@@ -15,6 +15,7 @@ from fishplate.protocol.errors import BadArgument
 from fishplate.protocol.text import clock_text
 from fishplate.scenarios.model import Couple, Decouple, Place, TrainSpec
 from fishplate.scenarios.programs.steps import Program
+from fishplate.sim.studies import Study
 from fishplate.sim.traffic import Plan, Stage
 from fishplate.track import track_of
 
@@ -91,7 +92,7 @@ class Gaps:
 
     def __init__(self, day: Day) -> None:
         self.day, self._booking = day, day.booking
-        self._study = day.booking.rail.dispatcher.study()
+        self._study = Study(day.booking.rail.dispatcher)
         self._study.book(each for plan in day.plans.values() for each in plan.reservations)
         self.rehearsal = Rehearsal(day.booking)
         self._study.book(self.rehearsal.reservations())

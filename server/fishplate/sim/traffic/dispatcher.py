@@ -15,7 +15,6 @@ from fishplate.sim.traffic.news import Change, News
 from fishplate.sim.traffic.outlook import Outlook
 from fishplate.sim.traffic.rules import RULES
 from fishplate.sim.traffic.schedule import Plan, Schedule
-from fishplate.sim.traffic.study import Study
 from fishplate.sim.traffic.timing import NOTICED_S
 from fishplate.sim.train import Fleet, Train
 from fishplate.sim.train.waiting import Refusal
@@ -171,10 +170,6 @@ class Dispatcher:
         set_order(self.control, spots, trains)
         self._granting.publish()
         self._interlocking.waits.wake_all()
-
-    def study(self) -> Study:
-        """For plans that are no part of the schedule, and may overlap."""
-        return Study(self.control)
 
     # Snapshots
 

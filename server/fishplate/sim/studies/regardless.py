@@ -9,7 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from fishplate.sim.dynamics.running import Run
-from fishplate.sim.traffic.keeping_time import Limits
+from fishplate.sim.studies.keeping_time import Limits
 from fishplate.sim.traffic.moves import Move
 from fishplate.sim.traffic.outlook import Outlook
 from fishplate.sim.traffic.schedule import FAR_S, Reservation, Schedule

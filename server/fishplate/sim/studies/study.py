@@ -9,11 +9,11 @@ from operator import attrgetter
 from msgspec.structs import replace
 
 from fishplate.sim.dynamics.running import brake
-from fishplate.sim.traffic.control import Control
-from fishplate.sim.traffic.keeping_time import Limits
+from fishplate.sim.studies.keeping_time import Limits
+from fishplate.sim.studies.regardless import Regardless
+from fishplate.sim.traffic import Dispatcher
 from fishplate.sim.traffic.moves import Move, Node
 from fishplate.sim.traffic.outlook import Outlook
-from fishplate.sim.traffic.regardless import Regardless
 from fishplate.sim.traffic.schedule import (
     FREE,
     SAME_S,
@@ -33,8 +33,8 @@ _start = attrgetter("start")
 class Study:
     """Blocking times by section, and plans that avoid them. No train that it plans is endless."""
 
-    def __init__(self, control: Control) -> None:
-        self._control, self.outlook = control, control.outlook
+    def __init__(self, dispatcher: Dispatcher) -> None:
+        self._control, self.outlook = dispatcher.control, dispatcher.outlook
         self._booked: dict[int, list[Reservation]] = defaultdict(list)
         self._longest: dict[int, float] = defaultdict(float)
         self._gaps = _Gaps(self._booked)
