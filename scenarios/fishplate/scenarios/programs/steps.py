@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import zip_longest
+from itertools import pairwise, zip_longest
 from math import inf
 from typing import Literal
 
@@ -71,7 +71,8 @@ class Program(Struct, frozen=True, cache_hash=True, dict=True):
     def caps(self) -> tuple[float, ...]:
         """The top speed of each step, or nothing if no passing point changes the top speed."""
         speeds = [s.order.speed or inf if isinstance(s.order, Drive) else inf for s in self.steps]
-        changes = (s.passing_point and speeds[i] != speeds[i + 1] for i, s in enumerate(self.steps))
+        pairs = zip(self.steps, pairwise(speeds), strict=False)
+        changes = (step.passing_point and own != after for step, (own, after) in pairs)
         return tuple(speeds) if any(changes) else ()
 
     def turns_at(self, index: int) -> bool:

@@ -59,7 +59,7 @@ class Journey:
                 leg, seen = Leg(self, stage.lock), set()
             elements = move.elements
             if move.kind == "place":
-                body = move.node.placement.body
+                body = move.to.placement.body
                 elements = booking.rail.infrastructure.elements.under(body, 0, ends_step=False)
                 leg.pieces, seen = [], set()
                 odometer -= sum(each.end - each.start for each in elements)

@@ -62,7 +62,7 @@ class Slot(NamedTuple):
         for index, stage in enumerate(stages):
             if stage.move.stop is not None and (place := steps[stage.move.stop].place):
                 leaving = (each.lock for each in stages[index + 1 :] if each.move.kind == "route")
-                track = track_of(stage.move.node.placement.body.front.way)
+                track = track_of(stage.move.to.placement.body.front.way)
                 yield place, track, stage.arrival, next(leaving, None)
 
 
@@ -200,7 +200,9 @@ class Gaps:
                 yield pinning.standing(slot.spec, stages[stop].move, stages[leaves].lock + seconds)
         if (move := stages[index - 1].move).kind == "route" and move.stop is None:
             until = stages[index].lock + self._to_spare(slot.plan, index)
-            yield pinning.stopping(self._booking.scenario, slot.spec, move, until)
+            yield pinning.stopping(
+                self._booking.scenario, slot.spec, slot.plan.after(index - 1), until
+            )
 
     def _edited(self, slot: Slot, alone: Plan | None) -> list[Slot]:
         """A path with one more thing booked that only signals had its train do, if that can be.

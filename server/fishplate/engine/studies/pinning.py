@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from fishplate.scenarios.model import Drive, Order, Place, Scenario, TrainSpec, Wait
 from fishplate.scenarios.programs.steps import Program
-from fishplate.sim.traffic import Move, Plan
+from fishplate.sim.traffic import Move, Node, Plan
 from fishplate.track import Pose
 
 
@@ -44,12 +44,12 @@ def standing(spec: TrainSpec, move: Move, until: float) -> TrainSpec:
     return replace(spec, program=(*orders[:at], wait, *orders[at + isinstance(stand, Wait) :]))
 
 
-def stopping(scenario: Scenario, spec: TrainSpec, move: Move, until: float) -> TrainSpec:
-    """A train that makes one more stop, where a move ends. Within a shunt it cannot."""
-    orders, (at, via) = spec.program, _within(spec, move.node.index)
+def stopping(scenario: Scenario, spec: TrainSpec, node: Node, until: float) -> TrainSpec:
+    """A train that makes one more stop, at a node. Within a shunt it cannot."""
+    orders, (at, via) = spec.program, _within(spec, node.index)
     if not isinstance(drive := orders[at], Drive):
         return spec
-    place = _place(scenario, move.node.placement.body.front)
+    place = _place(scenario, node.placement.body.front)
     there = replace(drive, to=place, via=drive.via[:via], stop=True)
     parts = there, Wait(until=float(ceil(until))), replace(drive, via=drive.via[via:])
     return replace(spec, program=(*orders[:at], *parts, *orders[at + 1 :]))
@@ -59,14 +59,14 @@ def routed(scenario: Scenario, spec: TrainSpec, plan: Plan, alone: Plan) -> Trai
     """A train that is told to use its plan's tracks, where it would take others if left alone."""
     network, orders = scenario.network, list(spec.program)
     usual = {e.way for stage in alone.stages for e in stage.move.elements}
-    ends = {stage.move.stop: stage.move.node for stage in alone.stages}
-    nodes = [plan.origin, *(stage.move.node for stage in plan.stages)]
+    ends = {stage.move.stop: stage.move.to for stage in alone.stages}
+    nodes = [plan.origin, *map(plan.after, range(len(plan.stages)))]
     for node, stage in [*zip(nodes, plan.stages, strict=False)][::-1]:
         move, other = stage.move, [e for e in stage.move.elements if e.way not in usual]
-        if move.stop is not None and move.node is not ends[move.stop]:
+        if move.stop is not None and move.to is not ends[move.stop]:
             at = _within(spec, move.stop)[0]
             if isinstance(drive := orders[at], Drive):
-                front = move.node.placement.body.front
+                front = move.to.placement.body.front
                 own = tuple(
                     spot
                     for spot in drive.to.spots
@@ -75,11 +75,11 @@ def routed(scenario: Scenario, spec: TrainSpec, plan: Plan, alone: Plan) -> Trai
                 orders[at] = replace(drive, to=replace(drive.to, spots=own or drive.to.spots))
         if other and move is not node.move(0):
             element = max(other, key=lambda each: each.end - each.start)
-            at, via = _within(spec, element.step if move.steps else node.index)
+            at, via = _within(spec, element.serves(node.index) if move.steps else node.index)
             if isinstance(drive := orders[at], Drive):
                 place = _place(scenario, Pose(element.way, (element.start + element.end) / 2))
                 orders[at] = replace(drive, via=(*drive.via[:via], place, *drive.via[via:]))
-    front = plan.stages[0].move.node.placement.body.front
+    front = plan.stages[0].move.to.placement.body.front
     starts = tuple(pose for pose in spec.starts if _same(pose, front))
     return replace(spec, starts=starts or spec.starts, program=tuple(orders))
 

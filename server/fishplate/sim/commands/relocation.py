@@ -72,7 +72,8 @@ def _step_from(rail: Railway, train: Train, placement: Placement) -> int:
     """The step to go on with: the next ``via`` that can still be reached, or else the drive."""
     duty, last = train.duty, train.path.elements[train.needed(rail.clock.now) - 1]
     steps = duty.itinerary.program.steps
-    step = last.step + (last.ends_step and not last.stops) if duty.running else duty.index
+    passed = last.ends_step and not last.stops
+    step = last.serves(duty.index) + passed if duty.running else duty.index
     while step < len(steps) and steps[step].do == "via":
         if duty.itinerary.works(step, placement):
             break

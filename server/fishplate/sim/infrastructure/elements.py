@@ -11,6 +11,9 @@ from fishplate.sim.infrastructure.sections import NO_SIGNAL, Sections
 from fishplate.sim.infrastructure.zones import Changes, Zones
 from fishplate.track import TOUCH_M, Body, Network, Span, reverse
 
+ANY_STEP = -1
+"""In place of the step of a program, in what is shared by all programs."""
+
 
 class Element(Struct, array_like=True, gc=False):
     """Part of one way, in one section. Trains share elements, so none changes once in a path."""
@@ -20,7 +23,7 @@ class Element(Struct, array_like=True, gc=False):
     start: float
     end: float
     step: int
-    """The step of the program that it serves."""
+    """The step of the program that it serves. See ``serves``."""
     signal: int = NO_SIGNAL
     """The signal at its end."""
     switch_from: int | None = None
@@ -48,6 +51,10 @@ class Element(Struct, array_like=True, gc=False):
     def span(self) -> Span:
         """The track that it covers."""
         return self.way, self.start, self.end
+
+    def serves(self, current: int) -> int:
+        """Its step for a train that is at some step. That is the one meant by ``ANY_STEP``."""
+        return current if self.step == ANY_STEP else self.step
 
     def profile(self, s: float) -> Profile:
         """Its ``changes`` by position on a path, if it ends at position ``s``."""

@@ -26,7 +26,7 @@ def profile_over(
     profile: Profile = []
     for element in elements:
         way, low, high = element.span
-        zones, cap = plant.zones, caps[element.step] if element.step < len(caps) else inf
+        zones, cap = plant.zones, caps[element.step] if 0 <= element.step < len(caps) else inf
         points, limits = dict(zones.changes(element.span)), []
         for span, speed in temporary.get(track_of(way), ()):
             _, begins, ends = plant.network.as_way(span, way)

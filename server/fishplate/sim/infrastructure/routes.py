@@ -9,7 +9,7 @@ from msgspec import structs
 
 from fishplate.sim.dynamics.envelope import Change
 from fishplate.sim.dynamics.running import Run
-from fishplate.sim.infrastructure.elements import Element, Elements
+from fishplate.sim.infrastructure.elements import ANY_STEP, Element, Elements
 from fishplate.sim.infrastructure.sections import Sections
 from fishplate.sim.infrastructure.times import LineTimes
 from fishplate.track import TOUCH_M, Body, Network, Span
@@ -104,7 +104,7 @@ class Routes:
         while queue:
             laid, ways, start, used = queue.popleft()
             span, onward = (ways[-1], start, network.lengths[ways[-1]]), network.onward[ways[-1]]
-            for element in along([span], laid[-1] if laid else under[-1], body.length, 0):
+            for element in along([span], laid[-1] if laid else under[-1], body.length, ANY_STEP):
                 if element.already_held or element.section not in used:
                     laid.append(element)
                     used.append(element.section)

@@ -51,7 +51,7 @@ def note_progress(rail: Railway, train: Train) -> None:
         index = min(path.index_at(front + 2 * TOUCH_M), path.granted - 1)
         element = path.elements[index]
         finished = element.ends_step and not element.stops and front >= path.ends[index]
-        train.duty.go_to(element.step + finished)
+        train.duty.go_to(element.serves(train.duty.index) + finished)
 
 
 def give_back(rail: Railway, train: Train) -> None:

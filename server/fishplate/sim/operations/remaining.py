@@ -18,7 +18,7 @@ def step_at_first_stop(rail: Railway, train: Train) -> int:
     if not train.duty.running:
         return train.duty.index
     path, stop = train.path, train.stopping_point(rail.clock.now) + 2 * TOUCH_M
-    return path.elements[min(path.index_at(stop), path.granted - 1)].step
+    return path.elements[min(path.index_at(stop), path.granted - 1)].serves(train.duty.index)
 
 
 def remaining(rail: Railway, train: Train, *, whole_wait: bool = False) -> tuple[Order, ...]:

@@ -107,7 +107,7 @@ def _calls(rail: Railway, train: Train, plan: Plan) -> Iterator[dict[str, Any]]:
 
 def _front(rail: Railway, plan: Plan, index: int) -> Pose:
     """Where a train is said to be while it waits for a stage."""
-    node = plan.stages[max(index - 1, 0)].move.node
+    node = plan.stages[max(index - 1, 0)].move.to
     return rail.network.at(node.placement.body.front)
 
 

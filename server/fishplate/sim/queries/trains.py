@@ -76,9 +76,8 @@ def state(train: Train) -> str:
 
 def current_step(train: Train, now: int) -> int:
     """The step that a train is at, counting the ``via`` places that it has been granted."""
-    return (
-        train.path.elements[train.needed(now) - 1].step if train.duty.running else train.duty.index
-    )
+    index = train.duty.index
+    return train.path.elements[train.needed(now) - 1].serves(index) if train.duty.running else index
 
 
 def delay(train: Train, now: int) -> float:

@@ -31,16 +31,21 @@ def save(rail: Railway, people: People | None, *, plans: bool = True) -> bytes:
     )
 
 
-def authority_ahead(elements: Iterable[Element], along: float) -> list[schema.Stretch]:
-    """Granted elements as the schema has them. The front is ``along`` the way of the first."""
+def authority_ahead(
+    elements: Iterable[Element], along: float, index: int = 0
+) -> list[schema.Stretch]:
+    """Granted elements as the schema has them.
+
+    The front is ``along`` the way of the first, and the train is at the step with an ``index``.
+    """
     stretches: list[schema.Stretch] = []
     for element in elements:
         start = element.start if stretches else along
-        last = stretches[-1] if stretches else None
-        if last and not last.ends_step and last.step == element.step and start > TOUCH_M:
+        last, step = stretches[-1] if stretches else None, element.serves(index)
+        if last and not last.ends_step and last.step == step and start > TOUCH_M:
             start = stretches.pop().span[1]
         span = element.way, start, max(element.end, start)
-        stretches.append(schema.Stretch(span, element.step, element.ends_step, element.stops))
+        stretches.append(schema.Stretch(span, step, element.ends_step, element.stops))
     return stretches
 
 
@@ -175,7 +180,7 @@ def _position(rail: Railway, train: Train) -> schema.Position:
     ahead = path.elements[path.index_at(s) : train.needed(now)]
     return schema.Position(
         train.placement(rail.network, s).body.spans(rail.network),
-        authority_ahead(ahead, path.pose(s).along),
+        authority_ahead(ahead, path.pose(s).along, train.duty.index),
         s - motion.skipped,
         v,
         motion.moving,

@@ -88,7 +88,9 @@ class Regardless:
         stop, moves = at.stop, at.moves
         if stop and self._driving and any(move.detour > 1e-6 for move in moves[1:]):
             pace, aim = stop.label.pace, replace(moves[0], leg=_leg(moves))
-            pace = replace(pace, cruise=self._driving.cruise(aim, pace, stop.label.ask))
+            pace = replace(
+                pace, cruise=self._driving.cruise(aim, stop.label.node.index, pace, stop.label.ask)
+            )
             at = replace(stop, label=replace(stop.label, pace=pace))
             for move in moves:
                 at = self._make(at, move)

@@ -131,7 +131,7 @@ class Study:
                 ahead = marks[passed : bisect_left(marks, run + move.run.length + 1e-3)]
                 pace = replace(pace, clears=tuple([at - run for at in ahead]), lags=())
                 move = replace(move, run=replace(move.run, clears=(), lags=()))
-                times = perform(move, pace, stage.ask, stage.lock, driving)[2]
+                times = perform(move, stage.step, pace, stage.ask, stage.lock, driving)[2]
                 found += zip(times, ahead, strict=False)
                 run, passed = run + move.run.length, passed + len(times)
         return sorted(found)

@@ -1,9 +1,10 @@
 """A program as a graph of the moves by which it could be carried out, found as they are needed.
 
-A course knows no times and no other trains, so all trains that make the same stops share one.
+A course knows no times and no other trains, so all trains that make the same stops share one. And
+all courses that make one stop share the moves that lead there, as a ``Leg``.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from math import inf
 
@@ -11,10 +12,10 @@ from msgspec import structs
 
 from fishplate.scenarios.model import Drive
 from fishplate.scenarios.programs.itinerary import Itinerary, Placement, Unworkable
-from fishplate.scenarios.programs.steps import MOVES
+from fishplate.scenarios.programs.steps import MOVES, Step
 from fishplate.sim.dynamics.ride import Ending
 from fishplate.sim.dynamics.running import Run, shared
-from fishplate.sim.infrastructure import Element, Infrastructure
+from fishplate.sim.infrastructure import ANY_STEP, Element, Infrastructure
 from fishplate.sim.infrastructure.profiles import profile_over
 from fishplate.sim.infrastructure.routes import Measures, Route, measure
 from fishplate.sim.infrastructure.times import CostToGo, LineTimes
@@ -42,6 +43,7 @@ class Course:
         top: float,
         gates: tuple[Gate, ...],
         goes_on: bool,
+        legs: Callable[[Step, float], "Leg"] | None = None,
     ) -> None:
         self._plant, self._network = plant, plant.network
         self.itinerary, self.program, self.top, self.gates = (
@@ -51,6 +53,8 @@ class Course:
             gates,
         )
         self.nodes: dict[object, Node] = {}
+        self._find_leg = None if gates or self.program.caps else legs
+        self._legs: dict[int, Leg | None] = {}
         self._goals: dict[object, tuple[dict[int, list[float]], LineTimes, CostToGo]] = {}
         self.goes_on, steps, again = goes_on, self.program.steps, self.program.repeat_from
         ends = [i for i, step in enumerate(steps) if step.do in ("couple", "leave")]
@@ -71,6 +75,17 @@ class Course:
         key = index, placement, entrances
         return self.nodes.get(key) or self.nodes.setdefault(key, Node(self, *key))
 
+    def twin(self, node: Node) -> Node | None:
+        """The same place on the leg of a node's step, if that is a plain drive."""
+        index, steps = node.index, self.program.steps
+        if self._find_leg is None or node.entrances or node.placement.wagons:
+            return None
+        if index not in self._legs:
+            plain = index < len(steps) and steps[index].do == "drive" and not self._after_via(index)
+            self._legs.setdefault(index, self._find_leg(steps[index], self.top) if plain else None)
+        leg = self._legs[index]
+        return None if leg is None else leg.node(ANY_STEP, node.placement)
+
     def covered(self, index: int, placement: Placement) -> list[int]:
         """The sections under a train and any wagons of its shunt, and those of its overlap."""
         sections, body = self._plant.sections, placement.body
@@ -86,7 +101,7 @@ class Course:
         placement = rounded(placement)
         under = self._plant.elements.under(placement.body, index, ends_step=False)
         move = self.holding(index, placement, under, steps)
-        following = self.program.steps[move.node.index : move.node.index + 1]
+        following = self.program.steps[move.to.index : move.to.index + 1]
         move.fleeting = any(step.do not in MOVES for step in following)
         return move
 
@@ -102,7 +117,7 @@ class Course:
 
     def arriving(self, move: Move) -> Move:
         """Lead a move on past the steps after it that go nowhere and change nothing."""
-        steps, node, index = self.program.steps, move.node, move.node.index
+        steps, node, index = self.program.steps, move.to, move.to.index
         for _ in steps:
             action = steps[index].do if index < len(steps) else None
             if action == "wait":
@@ -110,7 +125,7 @@ class Course:
             elif action != "couple" or not self._goes_on_as_it_is(index, node.placement):
                 break
             index, move.steps = self.program.after(index), move.steps + 1
-        move.node, move.run = self.node(index, node.placement), shared(move.run)
+        move.to, move.run = self.node(index, node.placement), shared(move.run)
         return move
 
     def options(self, node: Node) -> Iterator[Option]:
@@ -125,6 +140,9 @@ class Course:
             yield 0.0, partial(Move, action, node, (), Run())
         elif action == "wait" or (action == "couple" and placement.wagons is None):
             yield 0.0, partial(Move, "pause", node, (), Run())
+        elif (twin := node.twin) and all(self._can_go_on(index, at) for at in twin.arrivals):
+            for k, detour in enumerate(twin.detours or ()):
+                yield detour, partial(self._borrowed, index, twin, k)
         elif action in MOVES:
             yield from self._routes(node)
         else:
@@ -140,13 +158,14 @@ class Course:
         index, (_, times, to_go) = node.index, self._goal(node.index, node.placement)
         least, cost, rest = route.times(times)
         after = self.node(index, Placement(route.end, node.placement.vehicles))
-        order = self.program.steps[index].order
+        order, elements = self.program.steps[index].order, route.elements
+        if self.program.caps or self._after_via(index):
+            elements = [structs.replace(element, step=index) for element in elements]
         if (
             self.gates
             or self.program.caps
             or (isinstance(order, Drive) and (order.speed or order.accel))
         ):
-            elements = [structs.replace(element, step=index) for element in route.elements]
             move = self._moving(after, elements, route.measures, index, "asks")
         else:
             if route.run is None:
@@ -155,14 +174,27 @@ class Course:
                 run = Run(length, changes, tuple(clears.values()), "asks", lags=lags)
                 route.run = tuple(clears), shared(run)
             sections, run = route.run
-            move = Move("route", after, sections, run, elements=route.elements)
+            move = Move("route", after, sections, run, elements=elements)
             move.at_junction = min(sections) < self._plant.sections.junctions
-        move.borrows = index != 0
         move.least, move.detour = (
             least,
             max(cost + to_go.beyond(route.ways[-1], rest) - node.to_go, 0.0),
         )
         return move
+
+    def _after_via(self, index: int) -> bool:
+        return index > 0 and self.program.steps[index - 1].do == "via"
+
+    def _borrowed(self, index: int, twin: Node, k: int) -> Move:
+        """A move of a leg. One that makes the stop leads on to the rest of this course."""
+        move = twin.move(k)
+        if move.stop is None:
+            return move
+        after, last = self.program.after(index), structs.replace(move.elements[-1], step=index)
+        end, elements = self.node(after, move.to.placement), [*move.elements[:-1], last]
+        return self.arriving(
+            structs.replace(move, to=end, elements=elements, stop=index, rests=after, leg=None)
+        )
 
     def _entering(self, placement: Placement) -> Move:
         move = self.placing(0, placement)
@@ -206,7 +238,7 @@ class Course:
                     max(along, start)
                     for along in goals
                     if start - TOUCH_M <= along <= end + TOUCH_M
-                    if self._can_go_on(index, self._moved(placement, ways, along))
+                    if self._may_stop(node, index, self._moved(placement, ways, along))
                 ]
                 if not reached or self.program.steps[index].do != "via":
                     break
@@ -324,6 +356,10 @@ class Course:
             self._goals[key] = on_way, times, times.to(tuple(poses))
         return self._goals[key]
 
+    def _may_stop(self, node: Node, index: int, placement: Placement) -> bool:
+        """Whether a move from a node may end a step so."""
+        return self._can_go_on(index, placement)
+
     def _can_go_on(self, index: int, placement: Placement) -> bool:
         """Whether the rest of the program can be run if a step that moves ends so."""
         return self.program.steps[index].do == "couple" or self.works(
@@ -374,6 +410,14 @@ class Course:
         """How a train stands after it has run over some ways, the first of which it is on."""
         body = Body.on(self._network, (*start.body.ways, *ways[1:]), along, start.body.length)
         return Placement(body, start.vehicles, start.wagons)
+
+
+class Leg(Course):
+    """The course of one drive, whatever comes before it and after it. Its step is ``ANY_STEP``."""
+
+    def _may_stop(self, node: Node, index: int, placement: Placement) -> bool:
+        node.arrivals += (placement,)
+        return True
 
 
 def rounded(placement: Placement) -> Placement:

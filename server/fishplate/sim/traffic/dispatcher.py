@@ -265,12 +265,12 @@ class Dispatcher:
         (index, placement), course = tracking.position(self.outlook, train), plan.origin.course
         if index > len(course.program.steps):
             return False
-        here = course.placing(index, placement).node
+        here = course.placing(index, placement).to
         for stage in range(plan.next - 1, len(plan.stages)):
             move = plan.stages[stage].move
             if stage >= plan.next and move.kind != "place":
                 break
-            if move.node.index == here.index and _alike(move.node.placement, placement):
+            if plan.after(stage).index == here.index and _alike(move.to.placement, placement):
                 while plan.next <= stage and self._granting.take_if_in_turn(plan):
                     pass
                 return plan.next > stage

@@ -8,7 +8,7 @@ from fishplate.scenarios.model import Drive
 from fishplate.sim.dynamics.envelope import TIDY, Change, measured_from
 from fishplate.sim.dynamics.pacing import cruising_speed, in_hand
 from fishplate.sim.dynamics.running import Pace, Run
-from fishplate.sim.infrastructure import Infrastructure
+from fishplate.sim.infrastructure import ANY_STEP, Infrastructure
 from fishplate.sim.infrastructure.profiles import TemporaryLimits, profile_over
 from fishplate.sim.traffic.moves import Move
 from fishplate.sim.train.duty import Duty
@@ -33,8 +33,8 @@ class Driving:
         changes = profile_over(self._plant, move.elements, 0.0, limits, caps)
         return structs.replace(move.run, changes=tuple(changes))
 
-    def cruise(self, move: Move, pace: Pace, time: float) -> float | None:
-        """The speed that the train chooses if it is granted a route at some time.
+    def cruise(self, move: Move, step: int, pace: Pace, time: float) -> float | None:
+        """The speed that the train chooses, at some step, if it is granted a route at some time.
 
         A plan aims at the next stop by the best way, whatever passing times there are.
         """
@@ -42,7 +42,7 @@ class Driving:
         if duty.practice is None or duty.practice.driving == "fastest":
             return None
         run, stop = self._leg(move) if self.limits else move.leg or self._leg(move)
-        order = duty.itinerary.program.steps[stop].order
+        order = duty.itinerary.program.steps[step if stop == ANY_STEP else stop].order
         if run.ending == "asks" or not isinstance(order, Drive) or order.due is None:
             return inf
         if (seconds := order.due + duty.shift_s - time) <= 0:
@@ -55,12 +55,13 @@ class Driving:
     def _leg(self, first: Move) -> tuple[Run, int]:
         move, length, changes = first, 0.0, list[Change]()
         for _ in range(LONGEST_LEG):
-            run = self.run_of(move)
-            changes += [(at + length, a, b, c, d) for at, a, b, c, d in run.changes]
+            run = self.run_of(move) if self.limits else move.run
+            if run.changes:
+                changes += [(at + length, a, b, c, d) for at, a, b, c, d in run.changes]
             length += run.length
-            if move.stop is not None or not (move.node.detours or move.node.explore()):
+            if move.stop is not None or not (move.to.detours or move.to.explore()):
                 break
-            move = move.node.move(0)
+            move = move.to.move(0)
         leg = structs.replace(run, length=length, changes=tuple(changes), clears=()), move.stop or 0
         if not self.limits:
             first.leg = leg

@@ -126,8 +126,6 @@ class Granting:
         elements, stages = list[Element](), plan.stages
         for index in range(plan.next, len(stages)):
             move = stages[index].move
-            if move.borrows:
-                move.own_elements()
             elements += move.elements
             if move.stop is not None or move.kind != "route":
                 break
@@ -146,12 +144,10 @@ class Granting:
         for section in move.sections if refusal else ():
             for other, _ in self._interlocking.locks.occupants(section):
                 refusal = refusals.Occupied(other.number, section)
-        refusal = (
-            self._waits.listen(train, refusal) if refusal else obstruction(move.node.placement)
-        )
+        refusal = self._waits.listen(train, refusal) if refusal else obstruction(move.to.placement)
         if refusal is None:
             self._take(plan)
-        return refusal or move.node.placement
+        return refusal or move.to.placement
 
     def _begin_leg(self, train: Train) -> Refusal | None:
         """Put the way to a train's next stop on its path, first making a plan if it needs one."""

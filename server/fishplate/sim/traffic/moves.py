@@ -13,7 +13,7 @@ from msgspec import Struct, structs
 
 from fishplate.scenarios.programs.itinerary import Placement
 from fishplate.sim.dynamics.running import Pace, Passage, Run, go_on
-from fishplate.sim.infrastructure import Element
+from fishplate.sim.infrastructure import ANY_STEP, Element
 from fishplate.sim.infrastructure.routes import Route
 
 if TYPE_CHECKING:
@@ -32,8 +32,8 @@ class Move(Struct, eq=False):
     """
 
     kind: Literal["route", "place", "leave", "park", "pause"]
-    node: Node
-    """Where it leads."""
+    to: Node
+    """Where it leads. That may be on a ``Leg``, so ``Node.reach`` finds it on a train's course."""
     sections: tuple[int, ...]
     """What it reserves, in the order of ``run.clears``."""
     run: Run
@@ -45,8 +45,6 @@ class Move(Struct, eq=False):
     """The step whose stop it ends at."""
     elements: Sequence[Element] = ()
     """Those of a route."""
-    borrows: bool = False
-    """Whether they are still shared with other courses, and so have another ``step``."""
     least: float = 0.0
     """Its seconds at line speed."""
     detour: float = 0.0
@@ -61,11 +59,6 @@ class Move(Struct, eq=False):
     """Once it is known: this and the best moves after it to the next stop, and that stop's step."""
     switches: dict[int, list[tuple[int, int]]] | None = None
     """Once they are known: by junction, the toe and the leg of each switch that it passes."""
-
-    def own_elements(self) -> None:
-        """Have elements of its own, as it must before they go on a train's path."""
-        self.elements = [structs.replace(e, step=self.node.index) for e in self.elements]
-        self.borrows = False
 
 
 Timed = tuple[Move, Pace, float, float, float]
@@ -102,12 +95,14 @@ class Node:
     __slots__ = (
         "_free_runs",
         "_moves",
+        "arrivals",
         "course",
         "detours",
         "entrances",
         "index",
         "placement",
         "to_go",
+        "twin",
     )
 
     def __init__(
@@ -120,14 +115,24 @@ class Node:
         """The first part of each ``Option`` from here, the least first, once they are explored."""
         self.to_go = 0.0
         """The least cost of its step from here, once they are."""
+        self.arrivals: tuple[Placement, ...] = ()
+        """On a ``Leg``, how the moves from here that make its stop would leave the train."""
+        self.twin = course.twin(self)
+        """The same place on the ``Leg`` for its step, if there is one."""
         self._free_runs: dict[tuple[Pace, float | None], FreeRun | None] | None = None
 
     def explore(self) -> list[float]:
         """Find the ``detours``."""
+        if twin := self.twin:
+            detours = twin.explore() if twin.detours is None else twin.detours
+            if not twin.arrivals:
+                self._moves: list[Move | Route | Callable[[], Move]] = twin._moves
+                self.detours = detours
+                return detours
         options = sorted(self.course.options(self), key=itemgetter(0))
         with _FIRST:
             if self.detours is None:
-                self._moves: list[Move | Route | Callable[[], Move]] = [how for _, how in options]
+                self._moves = [how for _, how in options]
                 self.detours = [detour for detour, _ in options]
         return self.detours
 
@@ -137,6 +142,8 @@ class Node:
             self.explore()
         if isinstance(how := self._moves[k], Move):
             return how
+        if self.twin and not self.twin.arrivals:
+            return self.twin.move(k)
         move = self.course.along(self, how) if isinstance(how, Route) else how()
         with _FIRST:
             if isinstance(first := self._moves[k], Move):
@@ -144,8 +151,15 @@ class Node:
             self._moves[k] = move
         return move
 
+    def reach(self, move: Move) -> Node:
+        """Where a move from here leads, on the same course."""
+        to = move.to
+        return to if to.index != ANY_STEP else self.course.node(self.index, to.placement)
+
     def index_of(self, move: Move) -> int:
         """Which of the ``detours`` a move from here goes with."""
+        if self.detours is None:
+            self.explore()
         return self._moves.index(move)
 
     def all_moves(self) -> list[Move]:
@@ -171,23 +185,45 @@ class Node:
 
 
 def _free_run(node: Node, pace: Pace, cruise: float | None) -> FreeRun | None:
-    stages, locks, releases = list[Timed](), list[tuple[int, float]](), list[float]()
-    held, time, detour = len(pace.clears), 0.0, inf
+    """On a ``Leg`` it ends before the stop is in reach, since there each course has its own say."""
+    stages, locks, releases = list[Timed](), list[tuple[int, float, float]](), list[float]()
+    held, time, detour, least, steps = len(pace.clears), 0.0, inf, 0.0, 0
+    if node.twin and (run := node.twin.free_run(pace, cruise)):
+        if len(run.stages) == LONGEST_FREE_RUN:
+            return run
+        stages, locks, releases, passage = (
+            run.stages[:],
+            run.blocks[:],
+            run.releases[:],
+            run.passage,
+        )
+        node, pace = node.reach(stages[-1][0]), passage.pace
+        time, detour, least = run.seconds, run.detour, run.least
+    settled = max(len(releases) - held, 0)
     while len(stages) < LONGEST_FREE_RUN and (detours := node.detours or node.explore()):
+        if node.arrivals:
+            break
         move = node.move(0)
         if move.kind != "route" or move.detour > 1e-6 or min(move.sections, default=0) < 0:
             break
         passage = go_on(pace if stages else structs.replace(pace, cruise=cruise), move.run)
         stages.append((move, pace, time, time, time + passage.seconds))
-        locks += [(section, time) for section in move.sections]
+        locks += [(section, time, inf) for section in move.sections]
         releases += [time + seconds for seconds in passage.cleared]
-        node, pace, time = move.node, passage.pace, time + passage.seconds
+        node = move.to if node.index == ANY_STEP else node.reach(move)
+        pace, time, least, steps = (
+            passage.pace,
+            time + passage.seconds,
+            least + move.least,
+            steps + move.steps,
+        )
         detour = min(detour, detours[1]) if len(detours) > 1 else detour
         if move.stop is not None:
             break
     if not stages:
         return None
-    ends = chain(releases[held:], repeat(time))
-    blocks = [(section, lock, end) for (section, lock), end in zip(locks, ends, strict=False)]
-    least, steps = sum(s[0].least for s in stages), sum(s[0].steps for s in stages)
-    return FreeRun(stages, blocks, releases, passage, time, least, steps, detour)
+    ends = chain(releases[held + settled :], repeat(time))
+    locks[settled:] = [
+        (s, lock, end) for (s, lock, _), end in zip(locks[settled:], ends, strict=False)
+    ]
+    return FreeRun(stages, locks, releases, passage, time, least, steps, detour)

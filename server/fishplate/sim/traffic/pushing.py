@@ -41,7 +41,9 @@ class PushingSearch(Search):
     def after(
         self, label: Label, move: Move, lock: float, following: list[Reservation]
     ) -> tuple[Label | None, Reservation]:
-        passage, arrival, releases = perform(move, label.pace, label.ask, lock, self._driving)
+        passage, arrival, releases = perform(
+            move, label.node.index, label.pace, label.ask, lock, self._driving
+        )
         ready = ready_after(self._facts, self._train, move, arrival)
         held, pushed, cost = label.following + following, label.pushed, label.cost
         again, first, clears = NOBODY, NOBODY, passage.pace.clears
@@ -62,9 +64,10 @@ class PushingSearch(Search):
             cost += move.detour + self._lost(label, move, lock, arrival, passage)
         part = 0.0, [(move, label.pace, label.ask, lock, arrival)], releases
         return Label(
-            move.node, passage.pace, ready, held[len(releases) :], label.steps + move.steps, first,
-            cost, label.waited + cost - label.cost, label.progress + move.least - move.detour,
-            passage.lead, label, move, part, label.floor, pushed, following,
+            label.node.reach(move), passage.pace, ready, held[len(releases) :],
+            label.steps + move.steps, first, cost, label.waited + cost - label.cost,
+            label.progress + move.least - move.detour, passage.lead, label, move, part,
+            label.floor, pushed, following,
         ), again  # fmt: skip
 
     def _try(

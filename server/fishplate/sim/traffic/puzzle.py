@@ -269,8 +269,9 @@ class Puzzle:
         chain, entered, steps = _Chain(), 0, 0
         while True:
             entered, steps = entered | self._mask(move.sections), steps + move.steps
-            after = move.node if move.kind in ("route", "place") else None
-            covers = 0 if move.kind == "leave" else self._mask(move.node.footprint)
+            to = node.reach(move)
+            after = to if move.kind in ("route", "place") else None
+            covers = 0 if move.kind == "leave" else self._mask(to.footprint)
             laps = node.index + move.steps >= len(node.course.program.steps) and bool(
                 node.course.lap
             )
@@ -278,8 +279,10 @@ class Puzzle:
             moves = after.all_moves() if after and not laps else []
             if len(moves) != 1 or (moves[0].at_junction and moves[0].sections):
                 return chain
-            node, move = move.node, moves[0]
-            if self._is_barred(train, move) or any(at.node is move.node for _, at, _ in chain[:-1]):
+            node, move = to, moves[0]
+            if self._is_barred(train, move) or any(
+                at.node is to.reach(move) for _, at, _ in chain[:-1]
+            ):
                 return chain
 
     def _mask(self, sections: Sequence[int]) -> int:

@@ -14,6 +14,7 @@ from typing import TypeVar
 from msgspec import Struct
 
 from fishplate.sim.dynamics.running import Pace, brake
+from fishplate.sim.infrastructure import ANY_STEP
 from fishplate.sim.traffic.moves import Move, Node, Timed
 
 FAR_S = 1e6
@@ -54,6 +55,8 @@ class Stage(Struct, frozen=True, gc=False):
     """A move, with its times."""
 
     move: Move
+    step: int
+    """The step of the program that the train is at before it."""
     pace: Pace
     """The train as it asks for the move."""
     ask: float
@@ -91,7 +94,13 @@ class Plan(Struct):
     @property
     def end(self) -> Node:
         """Where it leads."""
-        return self.stages[-1].move.node if self.stages else self.origin
+        return self.after(-1) if self.stages else self.origin
+
+    def after(self, index: int) -> Node:
+        """Where a stage leads."""
+        stage = self.stages[index]
+        to = stage.move.to
+        return to if to.index != ANY_STEP else self.origin.course.node(stage.step, to.placement)
 
     @property
     def complete(self) -> bool:
@@ -194,9 +203,13 @@ class Schedule:
         stages, made, sections, train = plan.stages, plan.reservations, self.sections, plan.train
         held = made[len(made) - len(plan.pace.clears) :] if plan.pace else []
         old_stages, count, ends = len(stages), len(made), list[float]()
+        step = plan.end.index
         for time, moves, releases in parts:
             for move, before, ask, lock, arrival in moves:
-                stages.append(Stage(move, before, time + ask, time + lock, time + arrival, count))
+                stages.append(
+                    Stage(move, step, before, time + ask, time + lock, time + arrival, count)
+                )
+                step = step if move.to.index == ANY_STEP else move.to.index
                 count += len(move.sections)
             ends += [time + release for release in releases] if time else releases
         plan.pace, plan.ready, self.changed[train] = pace, ready, None

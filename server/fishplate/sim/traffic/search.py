@@ -153,7 +153,9 @@ class Search:
         self, label: Label, move: Move, lock: float, following: list[Reservation]
     ) -> tuple[Label | None, Reservation]:
         """``_try`` for a move whose sections are free from ``lock`` until those ``following``."""
-        passage, arrival, releases = perform(move, label.pace, label.ask, lock, self._driving)
+        passage, arrival, releases = perform(
+            move, label.node.index, label.pace, label.ask, lock, self._driving
+        )
         ready = ready_after(self._facts, self._train, move, arrival)
         held = label.following + following
         for due, release in zip(held, releases):  # noqa: B905 - the rest are still held
@@ -173,7 +175,7 @@ class Search:
         progress = label.progress + move.least - move.detour
         part = 0.0, [(move, label.pace, label.ask, lock, arrival)], releases
         return Label(
-            move.node, passage.pace, ready, held, label.steps + move.steps, due, cost,
+            label.node.reach(move), passage.pace, ready, held, label.steps + move.steps, due, cost,
             label.waited, progress, passage.lead, label, move, part,
         ), again  # fmt: skip
 
@@ -191,7 +193,7 @@ class Search:
         Returns the label after it if that is of use and keeps all deadlines, and after which
         reservation to try again.
         """
-        train, sections = self._train, self._sections
+        train, sections, to = self._train, self._sections, label.node.reach(move)
         wanted = lock = label.ask if move.kind == "route" else earliest(move, label.ask)
         if after is not None:
             lock = after.end
@@ -219,7 +221,7 @@ class Search:
                         if (first := self._recall(other, begun)) is None:
                             break
                         other = first
-                if not following and (move.node, label.steps + move.steps, other) in self._seen:
+                if not following and (to, label.steps + move.steps, other) in self._seen:
                     return None, other if other.end < latest else NOBODY
                 following.append(other)
             else:
@@ -256,7 +258,7 @@ class Search:
             return None, 0.0
         if driving and cruise is None and (node.detours or node.explore()):
             if node.move(0).kind == "route":
-                cruise = driving.cruise(node.move(0), label.pace, label.ask)
+                cruise = driving.cruise(node.move(0), node.index, label.pace, label.ask)
         run: FreeRun | None = node.free_run(label.pace, cruise)
         if run is None:
             return None, 0.0
@@ -291,7 +293,7 @@ class Search:
         if not cruise or cruise == inf:
             cost += run.seconds + passage.lead - label.lead - run.least
         return Label(
-            move.node, passage.pace, ready, following, label.steps + run.steps, due, cost,
+            node.reach(move), passage.pace, ready, following, label.steps + run.steps, due, cost,
             label.waited, label.progress + run.least, passage.lead, label, move,
             (ask, run.stages, run.releases), ask + run.stages[-1][3], label.pushed, dues,
         ), loss  # fmt: skip

@@ -92,7 +92,7 @@ def save(control: Control, news: News, schedule: Schedule) -> bytes:
             stages.append(
                 (k, paces.setdefault(stage.pace, len(paces)), stage.ask, stage.lock, stage.arrival)
             )
-            node = move.node
+            node = node.reach(move)
         origin = plan.origin
         plans.append(
             _Plan(
@@ -182,8 +182,8 @@ def _plan(
             move = Move("place", node, *stored.holding[:4], rests=stored.holding[4])
         else:
             move = node.move(k)
-        node = move.node
-        plan.stages.append(Stage(move, paces[pace], ask, lock, arrival, len(made)))
+        plan.stages.append(Stage(move, node.index, paces[pace], ask, lock, arrival, len(made)))
+        node = node.reach(move)
         for section in move.sections:
             made.append(
                 Reservation(*stored.times[len(made)], section, plan.train, number, len(made))

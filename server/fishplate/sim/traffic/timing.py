@@ -65,9 +65,9 @@ def ready_after(facts: Facts, train: int, move: Move, arrival: float) -> float:
 
 
 def perform(
-    move: Move, pace: Pace, ask: float, lock: float, driving: Driving | None
+    move: Move, step: int, pace: Pace, ask: float, lock: float, driving: Driving | None
 ) -> tuple[Passage, float, list[float]]:
-    """A train that asked for a move at one time is granted it at another.
+    """A train at some step, that asked for a move at one time, is granted it at another.
 
     Returns its passage, when that ends, and when it releases each of the first few sections.
     """
@@ -75,7 +75,7 @@ def perform(
     if move.kind != "route":
         releases = [lock + lag for lag in pace.lags] or [lock] * len(pace.clears)
         if pace.profile:
-            traction = traction_of(move.node.placement.vehicles, pace.traction.rates)
+            traction = traction_of(move.to.placement.vehicles, pace.traction.rates)
             pace = Pace(traction, pace.top, (), (), sight=pace.sight)
         if move.kind != "place":
             return Passage(pace, 0.0, (), 0.0, 0.0), lock, releases
@@ -88,7 +88,7 @@ def perform(
     if driving and move.kind == "route":
         run = driving.run_of(move)
         if waited or pace.cruise is None:
-            pace = structs.replace(pace, cruise=driving.cruise(move, pace, lock))
+            pace = structs.replace(pace, cruise=driving.cruise(move, step, pace, lock))
     passage = go_on(pace, run)
     for seconds in passage.cleared:
         releases.append(lock + seconds)
@@ -175,7 +175,7 @@ class Retiming:
             if cause is not None and lock > stage.lock + NOTICED_S:
                 self.delayed.setdefault(train, cause)
         passage, arrival, releases = perform(
-            move, stage.pace, stage.ask, lock, self._facts.driving(train)
+            move, stage.step, stage.pace, stage.ask, lock, self._facts.driving(train)
         )
         plan.stages[index] = structs.replace(stage, lock=lock, arrival=arrival)
         first = stage.first - len(stage.pace.clears)

@@ -27,7 +27,7 @@ def position(outlook: Outlook, train: Train) -> tuple[int, Placement]:
     program, index, last = duty.itinerary.program, duty.index, train.needed(now) - 1
     if duty.running:
         element = train.path.elements[last]
-        index = program.after(element.step) if element.ends_step else element.step
+        index = program.after(element.step) if element.ends_step else element.serves(index)
     elif isinstance(duty.activity, Dwelling):
         index = program.after(index)
     placement = train.placement(network, train.path.ends[last])
@@ -61,7 +61,7 @@ def start(
     )
     if run.ending == "stops" and train.duty.running:
         move.rests = index
-    return move.node, structs.replace(pace, profile=()), move
+    return move.to, structs.replace(pace, profile=()), move
 
 
 def sync(outlook: Outlook, schedule: Schedule, retiming: Retiming, train: Train) -> None:
