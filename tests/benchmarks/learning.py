@@ -9,7 +9,6 @@ fishplate.
 
 import json
 import random
-import signal
 import subprocess
 import sys
 import time
@@ -18,7 +17,7 @@ from pathlib import Path
 from fishplate.lab.gym import parallel_env
 
 TRAFFIC = Path(__file__).resolve().parents[3] / "shared" / "traffic"
-EPISODES, PATIENCE_S = 5, 60
+EPISODES = 5
 FLATLAND = """
 import random, sys, time
 from flatland.core.env_observation_builder import DummyObservationBuilder
@@ -50,26 +49,16 @@ def at_random(chance, mask):
 
 
 def rate(env, policy):
-    """Over some whole episodes, or as much of them as there is patience for."""
-
-    def give_up(*_):
-        raise TimeoutError
-
-    signal.signal(signal.SIGVTALRM, give_up)
-    signal.setitimer(signal.ITIMER_VIRTUAL, PATIENCE_S)
+    """Over some whole episodes."""
     covered, began = 0.0, time.process_time()
-    try:
-        for seed in range(EPISODES):
-            chance, (seen, infos) = random.Random(seed), env.reset(seed)
-            while env.agents:
-                now = env.sim.get_time()
-                asked = (train for train in env.agents if infos[train]["asked"])
-                actions = {train: policy(chance, seen[train]["action_mask"]) for train in asked}
-                seen, *_, infos = env.step(actions)
-                covered += env.sim.get_time() - now
-    except TimeoutError:
-        pass
-    signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+    for seed in range(EPISODES):
+        chance, (seen, infos) = random.Random(seed), env.reset(seed)
+        start = env.sim.get_time()
+        while env.agents:
+            asked = (train for train in env.agents if infos[train]["asked"])
+            actions = {train: policy(chance, seen[train]["action_mask"]) for train in asked}
+            seen, *_, infos = env.step(actions)
+        covered += env.sim.get_time() - start
     return covered / (time.process_time() - began)
 
 

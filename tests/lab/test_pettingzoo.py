@@ -4,6 +4,8 @@ import copy
 import pickle
 import random
 import sys
+from collections import Counter
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -18,7 +20,10 @@ from fishplate.scenarios import generate, loads
 from support import needs
 from support.lines import LEAVE
 from support.manual import blocks
+from support.model_railways import homes
+from support.orders import assert_orders_have_no_cycle
 from support.processes import succeed
+from support.timetables import random_timetable
 
 WAIT, GO, OTHER_TRACK = range(3)
 
@@ -114,7 +119,7 @@ def test_a_train_takes_the_other_track_round_one_that_stands():
         "[layout]\nblock_length = 0\n"
         + track("in", [0, 0], [4000, 0])
         + track("platform", [4000, 0], [5000, 0])
-        + track("loop", [4000, 0], [4400, 90], [4600, 90], [5000, 0]).replace("= 20", "= 0.5")
+        + track("loop", [4000, 0], [4400, 90], [4600, 90], [5000, 0]).replace("= 20", "= 2")
         + track("out", [5000, 0], [7000, 0])
         + train("a", "platform", 600, {"do": "wait", "seconds": 300}, drive(on("out", 2000)))
         + train("b", "in", 200, drive(on("out", 2000)), depart=1)
@@ -124,7 +129,7 @@ def test_a_train_takes_the_other_track_round_one_that_stands():
     assert (name, seen["action_mask"].tolist()) == ("b", [1, 0, 1])
     assert seen["observation"][env.observed.index("detour")] == approx(20)
     diverted = play(env, lambda seen: OTHER_TRACK * int(seen["action_mask"][2]))[0]
-    assert waiting["b"] > diverted["b"] and diverted["b"] < -1020 / 0.5 / 60
+    assert waiting["b"] > diverted["b"] and diverted["b"] < -1020 / 2 / 60
 
 
 @pytest.mark.parametrize("seed", [1, 6])
@@ -137,12 +142,66 @@ def test_random_play_within_the_mask_gets_every_train_through_a_crowded_network(
     assert sum(scores.values()) < env.baseline(seed)
 
 
+def play_with_and_without_the_mask(scenario, seed, **options):
+    """Any action at all in one world, and in its twin that or else a wait. Counts the outcomes."""
+    masked, free = (parallel_env(scenario, mask=mask, **options) for mask in (True, False))
+    (seen, infos), _ = masked.reset(seed), free.reset(seed)
+    chance, outcomes = random.Random(seed), Counter()
+    while masked.agents:
+        tried = {name: chance.randrange(3) for name in masked.agents if infos[name]["asked"]}
+        allowed = {name: a for name, a in tried.items() if seen[name]["action_mask"][a]}
+        outcomes.update((action, name in allowed) for name, action in tried.items())
+        if chance.random() < 0.05:
+            free = pickle.loads(pickle.dumps(free))
+        (seen, rewards, *_, infos), twin = masked.step(allowed), free.step(tried)
+        assert not any("refused" in info for info in infos.values())
+        assert {name for name in twin[4] if "refused" in twin[4][name]} == tried.keys() - allowed
+        assert rewards == twin[1]
+        rail = masked.sim.engine.world.rail
+        assert_orders_have_no_cycle(rail)
+        timed = rail.dispatcher.control.trial().schedule
+        for section in list(rail.dispatcher.schedule.sections):
+            for one, other in pairwise(timed.sections[section]):
+                assert one.train == other.train or one.end < other.start + 0.1
+    return outcomes, masked.sim.get_summary()
+
+
+def test_the_mask_allows_exactly_the_actions_that_are_carried_out_and_none_deadlocks():
+    scenarios = [generate(30, 4, seed, breakdowns=0.5) for seed in range(3)]
+    scenarios += [random_timetable(seed, 8, 900, timed=False) for seed in range(6)]
+    outcomes = Counter()
+    for seed, scenario in enumerate(scenarios):
+        counts, summary = play_with_and_without_the_mask(scenario, seed)
+        assert (summary["running"], summary["to_enter"]) == (0, 0)
+        outcomes += counts
+    assert all(outcomes[a, allowed] for a in (GO, OTHER_TRACK) for allowed in (True, False))
+
+
+def test_trains_that_never_finish_keep_running_under_random_play():
+    options = {"episode_seconds": 600, "least_wait": 3, "look_seconds": 10}
+    outcomes, summary = play_with_and_without_the_mask(loads(homes(11)), 11, **options)
+    assert outcomes[GO, True] and not summary["deadlocks"]
+
+
+def test_the_mask_is_exact_when_many_trains_are_asked_at_once():
+    outcomes, summary = play_with_and_without_the_mask(needs.shared("traffic/flatland-50.toml"), 3)
+    assert summary["left"] == 50 and len(outcomes) == 5
+
+
+def test_a_choice_is_proved_again_if_the_world_has_been_changed_since_it_was_offered():
+    env = parallel_env(MERGE)
+    env.reset(0)
+    assert env.step({})[0]["fast"]["action_mask"][GO]
+    env.sim.step(110)
+    assert "cannot go before slow" in env.step({"fast": GO})[4]["fast"]["refused"]
+
+
 def test_without_the_mask_what_cannot_be_done_is_refused():
     env = parallel_env(MERGE, mask=False)
     env.reset(0)
     seen, *_ = env.step({})
     assert (seen["fast"]["action_mask"].tolist(), env.state().shape) == ([1, 1, 1], (2, 32))
-    assert env.step({"fast": OTHER_TRACK})[4]["fast"]["refused"] == "there is no other track"
+    assert "there is no other track" in env.step({"fast": OTHER_TRACK})[4]["fast"]["refused"]
 
 
 def test_an_episode_that_is_cut_short_is_truncated():

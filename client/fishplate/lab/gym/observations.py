@@ -1,15 +1,14 @@
 """What the trains of ``parallel_env`` see, as one array with a row for each."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from math import inf
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fishplate.engine import Engine
+from fishplate.engine.choices import Choices
 from fishplate.engine.timetable import Departure
-from fishplate.lab.gym.choices import Choice
 from fishplate.lab.gym.driving import SIGHT_M, TOP_MPS
 from fishplate.scenarios import Scenario
 
@@ -43,6 +42,8 @@ OBSERVED = OF_A_TRAIN | OF_A_CHOICE | {f"rival_{name}": b for name, b in OF_A_TR
 LOW, HIGH = np.array(list(OBSERVED.values()), np.float32).T
 
 _READ = ("speed", "authority", "gap", "leader_speed", "delay")
+"""The columns after the first, which frames have."""
+_NOBODY = np.array([SIGHT_M * (name == "gap") for name in _READ])
 _COLUMN = {name: column for column, name in enumerate(OBSERVED)}
 _OWN, _RIVAL = len(OF_A_TRAIN), len(OF_A_TRAIN) + len(OF_A_CHOICE)
 
@@ -65,9 +66,7 @@ class Observer:
         self._blank[:, _COLUMN["gap"]] = SIGHT_M
         self._due = np.array([each.time for each in departures])
 
-    def observe(
-        self, engine: Engine, conflicts: Sequence[Mapping[str, Any]], choices: Mapping[str, Choice]
-    ) -> NDArray[np.float32]:
+    def observe(self, engine: Engine, choices: Choices) -> NDArray[np.float32]:
         """A new array. A train that has yet to enter is as late as it is overdue."""
         now, rows, table = engine.world.time, self.rows, self._blank.copy()
         table[:, _COLUMN["delay"]] = now - self._due
@@ -75,23 +74,22 @@ class Observer:
         own = [index for index, train in enumerate(frame["ids"]) if train in rows]
         running = np.array([rows[frame["ids"][index]] for index in own], np.intp)
         table[running, _COLUMN["entered"]] = 1.0
-        for name in _READ:
-            nobody = SIGHT_M if name == "gap" else 0.0
-            table[running, _COLUMN[name]] = np.nan_to_num(np.take(frame[name], own), nan=nobody)
-        for role, count in (("second", "waits"), ("first", "waited_for")):
-            known = [each for each in conflicts if each[role] in rows]
-            trains = np.array([rows[each[role]] for each in known], np.intp)
-            seconds = [HOUR_S if each["wait"] is None else each["wait"] for each in known]
+        read = np.array([frame[name] for name in _READ]).T[own]
+        table[running, 1 : 1 + len(_READ)] = np.where(np.isnan(read), _NOBODY, read)
+        for role, count in enumerate(("waits", "waited_for")):
+            known = [(pair[role], wait) for pair, wait in choices.waits if pair[role] in rows]
+            trains = np.array([rows[train] for train, _ in known], np.intp)
+            seconds = [wait for _, wait in known]
             table[:, _COLUMN[count]] = np.bincount(trains, minlength=len(rows))
             table[:, _COLUMN[count] + 1] = np.bincount(trains, seconds, len(rows))
 
         places = dict(zip(frame["ids"], zip(frame["x"], frame["y"], strict=True), strict=True))
         distance = engine.scenario.network.geometry.distance
-        for train, choice in choices.items():
+        for train, choice in choices.asked.items():
             at = choice.at[0], choice.at[1]
             away = (distance(places[t], at) if t in places else inf for t in (train, choice.rival))
-            detour = choice.diversion.detour if choice.diversion else 0.0
-            table[rows[train], _OWN:_RIVAL] = 1.0, choice.time - now, choice.wait, *away, detour
+            wait, detour = choice.wait, choice.detour or 0.0
+            table[rows[train], _OWN:_RIVAL] = 1.0, wait.time - now, wait.seconds, *away, detour
             if choice.rival in rows:
                 table[rows[train], _RIVAL:] = table[rows[choice.rival], :_OWN]
         return np.clip(table, LOW, HIGH, out=table)

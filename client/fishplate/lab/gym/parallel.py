@@ -12,11 +12,10 @@ from numpy.typing import NDArray
 from pettingzoo import ParallelEnv
 
 from fishplate.engine import Engine, nanoseconds, shortfalls
+from fishplate.engine.choices import GO, OTHER_TRACK, WAIT, Choices
 from fishplate.engine.timetable import departures
 from fishplate.lab.gym import observations
-from fishplate.lab.gym.choices import GO, OTHER_TRACK, WAIT, Choice, Choices, carry_out
 from fishplate.lab.gym.dispatching import JUNCTION
-from fishplate.lab.gym.diversions import Diversions
 from fishplate.lab.gym.episodes import Copyable, Info
 from fishplate.lab.output.sketches import Sketcher
 from fishplate.lab.worlds.embedding import EmbeddedClient
@@ -82,7 +81,6 @@ class TrainsEnv(Copyable, ParallelEnv):  # type: ignore[misc]
         self.sim = EmbeddedClient(Engine(self.scenario))
         """A client on the episode's world, for observations and rewards of your own."""
         self._engine = self.sim.engine
-        self._diversions: Diversions | None = None
         self._table: NDArray[np.float32] | None = None
 
     def observation_space(self, agent: str) -> Dict:
@@ -108,7 +106,7 @@ class TrainsEnv(Copyable, ParallelEnv):  # type: ignore[misc]
         self._charged_to = self._due.copy()
         """By row, the time up to which a train has paid. It is infinite once it has gone."""
         self._choices = Choices(self._horizon, self._least_wait)
-        self._asked = self._look()
+        self._choices.look(self._engine, self._observer.rows)
         return self._observations(), self._infos({})
 
     def step(
@@ -120,26 +118,23 @@ class TrainsEnv(Copyable, ParallelEnv):  # type: ignore[misc]
         """
         if not self.agents:
             raise ResetNeeded("call reset() before step()")
-        chosen = {train: actions.get(train, WAIT) for train in self._asked}
+        chosen = {train: actions.get(train, WAIT) for train in self._choices.asked}
         for train, action in chosen.items():
             if np.ndim(action) or action not in (WAIT, GO, OTHER_TRACK):
                 raise BadArgument(f"an action is 0, 1 or 2, and {train} has {action!r:.40}")
-        engine, rows = self._engine, self._observer.rows
+        engine, rows, choices = self._engine, self._observer.rows, self._choices
         events: list[Event] = []
         seconds = np.zeros(len(rows))
         engine.listeners.append(events.extend)
         try:
-            refused = {
-                train: carry_out(engine, train, self._asked[train], int(action), self.mask)
-                for train, action in chosen.items()
-            }
+            refused = choices.carry_out(engine, {train: int(a) for train, a in chosen.items()})
             while True:
                 engine.advance(nanoseconds(min(engine.world.time + self._look_seconds, self._end)))
                 self._charge(events, seconds)
                 events.clear()
                 over = engine.world.time >= self._end - 1e-6 or np.isinf(self._charged_to).all()
-                self._asked = {} if over else self._look()
-                if over or self._asked:
+                choices.look(engine, () if over else rows)
+                if over or choices.asked:
                     break
         finally:
             engine.listeners.remove(events.extend)
@@ -177,13 +172,6 @@ class TrainsEnv(Copyable, ParallelEnv):  # type: ignore[misc]
         """In ``ansi`` mode, a drawing and what ``explain`` says."""
         return "\n".join(Sketcher(self._engine.call).sketch()) if self.render_mode else None
 
-    def __getstate__(self) -> dict[str, Any]:
-        return super().__getstate__() | {"_diversions": None}
-
-    def _look(self) -> dict[str, Choice]:
-        self._diversions = self._diversions or Diversions(self.scenario)
-        return self._choices.look(self._engine, self._diversions, self._observer.rows)
-
     def _charge(self, events: list[Event], seconds: NDArray[np.float64]) -> None:
         """Add to each train's seconds what it owes for some events, and for the time until now."""
         rows, charged_to = self._observer.rows, self._charged_to
@@ -200,23 +188,23 @@ class TrainsEnv(Copyable, ParallelEnv):  # type: ignore[misc]
 
     def _observations(self) -> Observations:
         rows = self._observer.rows
-        table = self._observer.observe(self._engine, self._choices.conflicts, self._asked)
+        table = self._observer.observe(self._engine, self._choices)
         masks = np.zeros((len(rows), 3), np.int8)
         masks[:, WAIT] = 1
-        for train, choice in self._asked.items():
-            masks[rows[train], GO:] = (choice.can_go, bool(choice.diversion)) if self.mask else 1
+        for train, choice in self._choices.asked.items():
+            allowed = choice.can_go, choice.detour is not None
+            masks[rows[train], GO:] = allowed if self.mask else 1
         self._table = table
         return {
             train: {"observation": table[rows[train]], "action_mask": masks[rows[train]]}
             for train in self.agents
         }
 
-    def _infos(self, refused: Mapping[str, str | None]) -> dict[str, Info]:
+    def _infos(self, refused: Mapping[str, str]) -> dict[str, Info]:
         time = self._engine.world.time
         infos: dict[str, Info] = {train: {"time": time, "asked": False} for train in self.agents}
-        for train, choice in self._asked.items():
+        for train, choice in self._choices.asked.items():
             infos[train] |= {"asked": True, "rival": choice.rival, "at": choice.at}
         for train, why in refused.items():
-            if why:
-                infos[train]["refused"] = why
+            infos[train]["refused"] = why
         return infos

@@ -50,8 +50,7 @@ def conflicts(rail: Railway, horizon: float) -> list[dict[str, Any]]:
             stage = own.stages[index]
             if ahead and _known(rail, stage.ask) is not None:
                 where = _where(rail, train, own, index)
-                if contested := _element_in(own, index, ahead.section):
-                    where["at"] = list(_middle(rail, contested))
+                where["at"] = contested(rail, own, index, ahead.section)
                 until = _known(rail, stage.lock)
                 wait = None if until is None else until - stage.ask
                 first = trains[ahead.train].id
@@ -59,6 +58,13 @@ def conflicts(rail: Railway, horizon: float) -> list[dict[str, Any]]:
                     {**where, "time": stage.ask, "first": first, "second": train.id, "wait": wait}
                 )
     return sorted(found, key=lambda conflict: conflict["time"])
+
+
+def contested(rail: Railway, plan: Plan, index: int, section: int) -> list[float]:
+    """The middle of a section that a stage waits for, or if it has none where the train stands."""
+    if element := _element_in(plan, index, section):
+        return list(_middle(rail, element))
+    return list(rail.infrastructure.point(_front(rail, plan, index)))
 
 
 def who_goes_first(rail: Railway, train: Train) -> str:
@@ -72,11 +78,11 @@ def who_goes_first(rail: Railway, train: Train) -> str:
     found = rail.dispatcher.next_grant(train, other)
     if not (found and found.goes_on):
         return ""
-    lock, contested = (
+    lock, element = (
         _known(rail, found.stages[found.next].lock),
         _element_in(found, found.next, refusal.section),
     )
-    where = _in_words(rail, contested) if contested else "there"
+    where = _in_words(rail, element) if element else "there"
     until = f", until about {clock_time(nanoseconds(lock))}" if lock is not None else ""
     return f"; {other.id} goes first {where}{until}"
 

@@ -6,6 +6,7 @@ from fishplate.sim.traffic import tracking
 from fishplate.sim.traffic.mending import MOST_WORK, Mender
 from fishplate.sim.traffic.outlook import Outlook
 from fishplate.sim.traffic.planner import PURSE, Planner, goal_of
+from fishplate.sim.traffic.reckoning import Reckoning
 from fishplate.sim.traffic.rules import Rule, late_calls
 from fishplate.sim.traffic.schedule import Schedule
 from fishplate.sim.traffic.timing import Retiming
@@ -24,12 +25,21 @@ class Control:
         self.live = self.untangler.live
         self.disturbed: dict[int, None] = {}
         """The trains whose waits have changed since the dispatcher last looked."""
+        self.untimed = False
+        """Whether orders have been changed without times. Granting needs none, but searches do."""
 
     def trial(self) -> "Control":
         """A copy that works on a draft, and that can be dropped or adopted."""
         trial = Control(self.outlook, self.rule, self.schedule.draft())
         trial._take_over(self)
+        trial.retime()
         return trial
+
+    def retime(self, astray: Sequence[int] = ()) -> None:
+        """Have the times agree with the orders again. Some trains may be off their plans."""
+        if self.untimed:
+            self.untimed = False
+            Reckoning(self.schedule, self.outlook, astray=astray)
 
     def alone(self) -> "Control":
         """One with an empty schedule, to see what a train would do with no other about."""
@@ -45,6 +55,7 @@ class Control:
 
         With ``alone``, a trial is left useless as soon as other trains would lose their plans.
         """
+        self.retime()
         schedule, planner, trains = self.schedule, self.planner, list(trains)
         if not in_turn and len(trains) > 1:
             trains.sort(key=lambda t: (-self.rule.rank(t), self.outlook.ready(t), t.number))
@@ -97,6 +108,7 @@ class Control:
 
     def renew(self, train: Train) -> None:
         """Extend a plan that does not finish its course, and is running out or is not there."""
+        self.retime()
         schedule, planner = self.schedule, self.planner
         plan = schedule.plans[train.number]
         if plan is None or not plan.stages:
@@ -113,6 +125,7 @@ class Control:
 
     def get_round(self, train: Train) -> None:
         """Keep an endless program running, if it can do without what its plan waits for."""
+        self.retime()
         draft = self.schedule.draft()
         self.untangler.drop_the_far_future(draft)
         if moved := self.untangler.move_on(draft, train, at_once=True):
@@ -121,6 +134,9 @@ class Control:
 
     def review(self, train: Train, *others: Train) -> None:
         """Take in where some trains are, and mend the plans of the first and of those delayed."""
+        if self.untimed and self.rule.keeps_order:
+            return
+        self.retime()
         retiming = Retiming(self.schedule, self.outlook)
         for each in (train, *others):
             if self.schedule.plans[each.number]:
@@ -177,7 +193,7 @@ class Control:
         ):
             own.clear()
             own.update(theirs)  # type: ignore[arg-type]
-        self.planner.full_at = other.planner.full_at
+        self.planner.full_at, self.untimed = other.planner.full_at, other.untimed
         self.mender.queue, self.mender.instant = dict(other.mender.queue), other.mender.instant
 
     def _sync(self, train: Train) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 from fishplate.scenarios.programs.itinerary import Placement
 from fishplate.sim.core.bus import Bus
@@ -19,6 +20,9 @@ from fishplate.sim.traffic.timing import NOTICED_S
 from fishplate.sim.train import Fleet, Train
 from fishplate.sim.train.waiting import Refusal
 from fishplate.track import TOUCH_M, Spot
+
+if TYPE_CHECKING:
+    from fishplate.sim.traffic.diverting import Way
 
 LEAD_NS = 3600 * NS
 """How long before it is due to enter a train is planned. Few trains run for longer without a stop
@@ -171,6 +175,13 @@ class Dispatcher:
         self._granting.publish()
         self._interlocking.waits.wake_all()
 
+    def take(self, way: "Way") -> None:
+        """Send a train a way that has been proved free of deadlock."""
+        from fishplate.sim.traffic.diverting import take
+
+        take(self.control, way)
+        self._granting.publish()
+
     # Snapshots
 
     def save(self, *, plans: bool = True) -> bytes:
@@ -198,6 +209,7 @@ class Dispatcher:
         """Act on all the news since the last grant."""
         while self.news.any:
             news, sections = self.news.take()
+            self.control.retime([n for n, change in news.items() if change > Change.TIMES])
             trains, fresh, changed = [self._fleet.by_number[n] for n in news], list[Train](), []
             for train in trains:
                 change = news[train.number]
@@ -236,6 +248,7 @@ class Dispatcher:
 
     def _go_on_mending(self, _: int) -> None:
         self._catch_up()
+        self.control.retime()
         self.control.mender.work()
         self._granting.publish()
 

@@ -60,6 +60,7 @@ class _Saved(Struct):
     mending: tuple[float, dict[int, list[tuple[list[int], float]] | None], tuple[int, int]]
     news: tuple[dict[int, Level], list[int]]
     held: dict[int, float]
+    untimed: bool = False
 
 
 def save(control: Control, news: News, schedule: Schedule) -> bytes:
@@ -134,6 +135,7 @@ def save(control: Control, news: News, schedule: Schedule) -> bytes:
         (control.planner.full_at, control.mender.queue, control.mender.instant),
         (news.trains, news.sections),
         outlook.held,
+        control.untimed,
     )
     return msgpack.encode(_Saved(*saved))  # type: ignore[arg-type]
 
@@ -157,6 +159,7 @@ def restore(control: Control, news: News, data: bytes) -> None:
             for train, index in order
         ]
     outlook.held.update(saved.held)
+    control.untimed = saved.untimed
 
 
 def _plan(

@@ -1,0 +1,271 @@
+"""Letting a train go out of turn, or round its rival, by changing orders and no times.
+
+A ``Way`` is proved by running its train on paper. For each move, those before it on the sections
+are let go on until they have cleared them. Whoever could not without the train moving first is put
+after it. The proof ends when the train is back on its plan and holds nothing out of turn, for the
+rest of the orders then are a part of what they were, and have no cycle.
+"""
+
+from collections.abc import Iterator, Set
+from heapq import heappop, heappush
+from itertools import count
+from math import inf
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from fishplate.sim.dynamics.running import Pace
+from fishplate.sim.traffic.control import Control
+from fishplate.sim.traffic.diverting import Way
+from fishplate.sim.traffic.moves import Move, Node
+from fishplate.sim.traffic.reckoning import Reckoning, freed, kept
+from fishplate.sim.traffic.schedule import FREE, LEAST_WAIT_S, Plan, Reservation, Schedule
+from fishplate.sim.traffic.timing import perform, ready_after
+
+MOST_DETOUR_S = 600.0
+MOST_MOVES = 60
+"""No more are tried for one way."""
+
+
+class Wait(NamedTuple):
+    """A train will ask for a stage at some time, and a rival has a section of that before it."""
+
+    train: int
+    stage: int
+    time: float
+    seconds: float
+    rival: int
+    section: int
+
+
+_Reached = tuple[Node, int, str]
+"""A node, after how many steps of the program, and by what kind of move."""
+_Granted = dict[int, int]
+"""How many stages each of the other trains has had on paper, if more than now."""
+_Turn = tuple[int, _Granted] | None
+"""The place in a section's order that a train comes after, and what that takes."""
+_Stay = tuple[int, int, tuple[int, ...]]
+"""A train that stays where it is, how many stages of its plan it has passed, and what it holds."""
+
+
+class _Step(Struct, gc=False):
+    """A train on paper, after some moves."""
+
+    node: Node
+    steps: int
+    pace: Pace
+    ask: float
+    held: tuple[int, ...]
+    granted: _Granted
+    passed: int
+    """How many stages of its plan it has made or gone round."""
+    on_plan: bool = True
+    unusual: int = 0
+    """How many sections it has to give up before it holds none out of turn."""
+    before: "_Step | None" = None
+    move: Move | None = None
+    places: list[int] = []
+    """For each section of that move, the place in its order that the train comes after."""
+    changed: tuple[int, ...] = ()
+
+
+class Unsettled(Exception):
+    """A proof needs the order of a section that may be about to change."""
+
+
+class Turns:
+    """The waits that begin within some seconds, and ways to avoid them. It changes nothing."""
+
+    def __init__(self, control: Control, horizon: float) -> None:
+        self._outlook, self.schedule = control.outlook, control.schedule.draft()
+        self._times = Reckoning(self.schedule, self._outlook, self._outlook.now + horizon)
+        running = (train.number for train in self._outlook.fleet.on_track.values())
+        self.waits = [wait for n in running if n in self._times.timed for wait in self._waits(n)]
+        """Those of the trains on the track, each train's in the order of time."""
+        self._avoid: Set[int] = set()
+        self._needs = {FREE: 0}
+
+    def way(self, wait: Wait, changing: Set[int], *, round_it: bool) -> Way | None:
+        """How a train can go first or ``round_it`` with no deadlock, straying as little as it can.
+
+        It holds whatever becomes of the ``changing`` sections, or else ``Unsettled`` is raised.
+        """
+        plan, self._avoid = self.schedule.plan(wait.train), changing
+        if plan.origin.course.gates:
+            return None
+        stages, first, serial = plan.stages, plan.stages[plan.next], count(0, -1)
+        on_plan: dict[_Reached, int] = {}
+        held = tuple(r.section for r in plan.reservations[freed(plan, plan.next) : first.first])
+        at = _Step(plan.after(plan.next - 1), 0, first.pace, first.ask, held, {}, plan.next)
+        heap: list[tuple[float, int, _Step, int | None]] = [(0.0, 0, at, None)]
+        seen, tries = set[_Reached](), 0
+        while heap and tries < MOST_MOVES:
+            cost, _, at, k = heappop(heap)
+            planned = stages[at.passed].move if at.on_plan else None
+            move = planned if planned and k is None else at.node.move(k or 0)
+            if (not planned or round_it or at.passed > wait.stage) and k is None:
+                detours = at.node.detours or at.node.explore()
+                for other, detour in enumerate(detours if len(detours) > 1 else ()):
+                    if (planned or other) and cost + detour <= MOST_DETOUR_S:
+                        heappush(heap, (cost + detour + 1, next(serial), at, other))
+            key = at.node.reach(move), at.steps + move.steps, move.kind
+            if key in seen or (k is not None and move is planned):
+                continue
+            if (round_it and wait.section in move.sections) or move.detour > MOST_DETOUR_S:
+                continue
+            tries += 1
+            if after := self._make(plan, at, move, move is planned, wait):
+                if not after.on_plan:
+                    on_plan = on_plan or _on_plan(plan)
+                    if move.kind == "leave" or key in on_plan:
+                        after.passed, after.on_plan = on_plan.get(key, len(stages)), True
+                if after.on_plan and after.passed > wait.stage and not after.unusual:
+                    return self._way(plan, after)
+                seen.add(key)
+                if after.passed < len(stages) and (after.node.detours or after.node.explore()):
+                    heappush(heap, (cost, next(serial), after, None))
+        return None
+
+    def _waits(self, number: int) -> Iterator[Wait]:
+        plan, times, orders = self.schedule.peek(number), self._times, self.schedule.sections
+        assert plan is not None
+        timed = times.timed[number]
+        for index, stage in enumerate(plan.stages[plan.next : timed + 1], plan.next):
+            if stage.ask <= times.until and (index == timed or stage.lock > stage.ask):
+                until, rival = stage.ask + LEAST_WAIT_S, None
+                for own in plan.of_stage(index):
+                    order = orders[own.section]
+                    ahead = order[order.index(own) - 1]
+                    if ahead.train != number and (end := times.end(ahead)) > until:
+                        until, rival = end, ahead
+                if rival:
+                    yield Wait(
+                        number, index, stage.ask, until - stage.ask, rival.train, rival.section
+                    )
+
+    def _make(self, plan: Plan, at: _Step, move: Move, planned: bool, wait: Wait) -> _Step | None:
+        """The train after a move, unless some train that waits for it is in the way."""
+        train, times, outlook, sections = plan.train, self._times, self._outlook, move.sections
+        if move.kind in ("park", "pause") or (not planned and outlook.clear_from(train, move)):
+            return None
+        if not self._avoid.isdisjoint(sections):
+            raise Unsettled
+        first, jumps = plan.stages[at.passed].first, planned and at.passed == wait.stage
+        granted, lock, held, unusual = at.granted, at.ask, at.held, at.unusual
+        places, changed, turns = [0] * len(sections), at.changed, list(enumerate(sections))
+        if jumps:  # or the rival would be let on to that section, to clear another
+            turns.sort(key=lambda each: each[1] != wait.section)
+        for i, section in turns:
+            order = self.schedule.sections[section]
+            usual = place = order.index(plan.reservations[first + i]) - 1 if planned else len(order)
+            if jumps or not planned:
+                time, others = times.end if planned else times.start, order[1 : place + 1]
+                later = (p for p, r in enumerate(others) if r.train != train and time(r) > at.ask)
+                place = next(later, len(others))
+            if not (found := self._by(order, place, (train, at.passed, held), granted)):
+                return None
+            (place, granted), held = found, (*held, section)
+            if not planned or (
+                place < usual and any(r.train != train for r in order[place + 1 : usual + 1])
+            ):
+                unusual, changed = max(unusual, len(at.held) + i + 1), (*changed, section)
+            elif jumps and section == wait.section:
+                return None
+            if order[place].train != train:
+                lock = max(lock, times.end(order[place]))
+            places[i] = place
+        driving, held = outlook.driving(train), at.held + sections
+        passage, arrival, _ = perform(move, at.node.index, at.pace, at.ask, lock, driving)
+        gone = len(held) - kept(passage.pace)
+        return _Step(
+            at.node.reach(move), at.steps + move.steps, passage.pace,
+            ready_after(outlook, train, move, arrival), held[gone:], granted, at.passed + planned,
+            planned, max(unusual - gone, 0), at, move, places, changed,
+        )  # fmt: skip
+
+    def _by(self, order: list[Reservation], place: int, stays: _Stay, granted: _Granted) -> _Turn:
+        """A turn after some place in an order, or else the last before it that can be had."""
+        if found := self._after(order, place, stays, granted):
+            return found
+        while (earlier := found[0] + 1 if found else 0) < place:
+            if not (later := self._after(order, earlier, stays, found[1] if found else granted)):
+                break
+            found = later
+        return found
+
+    def _after(
+        self, order: list[Reservation], place: int, stays: _Stay, granted: _Granted
+    ) -> _Turn:
+        """The first turn after some place in an order at which the section is free."""
+        granted = dict(granted)
+        while self._can_end(order, place, stays, granted):
+            following = place + 1
+            while following < len(order) and order[following].train == stays[0]:
+                following += 1
+            due = order[following] if following < len(order) else FREE
+            if due.stage >= granted.get(due.train, 0):
+                return place, granted
+            place = following
+        return None
+
+    def _can_end(
+        self, order: list[Reservation], place: int, stays: _Stay, granted: _Granted
+    ) -> bool:
+        """Whether a reservation can end while a train stays. What that takes is ``granted``."""
+        (train, passed, held), avoid, needs = stays, self._avoid, self._needs
+        orders, plans, needed = self.schedule.sections, self.schedule.plans, [(order, place)]
+        for order, place in needed:
+            while (due := order[place]).train == train and place:
+                if due.stage >= passed:
+                    return False
+                place -= 1
+            if (number := due.train) < 0 or number == train:
+                continue
+            stage = needs.get(due) or needs.setdefault(due, _needs(self.schedule, due))
+            if stage > (had := granted.get(number, 0)):
+                plan = plans[number]
+                if plan is None or stage > len(plan.stages):
+                    return False
+                if stage > (had := had or plan.next):
+                    granted[number], last = stage, plan.stages[stage - 1]
+                    end = last.first + len(last.move.sections)
+                    for own in plan.reservations[plan.stages[had].first : end]:
+                        if (section := own.section) in held:
+                            return False
+                        if section in avoid:
+                            raise Unsettled
+                        order = orders[section]
+                        ahead = order[place := order.index(own) - 1]
+                        if needs.get(ahead, inf) > granted.get(ahead.train, 0):
+                            needed.append((order, place))
+        return True
+
+    def _way(self, plan: Plan, last: _Step) -> Way:
+        moves, places, at = list[Move](), list[int](), last
+        while at.before and at.move:
+            moves[:0], places[:0], at = [at.move], at.places, at.before
+        orders = (self.schedule.sections[section] for move in moves for section in move.sections)
+        after = [order[1 : place + 1] for order, place in zip(orders, places, strict=True)]
+        old = [stage.move for stage in plan.stages[plan.next : last.passed]]
+        left = {section for move in set(old).difference(moves) for section in move.sections}
+        detour = sum(move.run.length for move in moves) - sum(move.run.length for move in old)
+        return Way(plan.train, moves, after, last.passed, detour, left.union(last.changed))
+
+
+def _on_plan(plan: Plan) -> dict[_Reached, int]:
+    """Where the stages to come lead, each with how many stages are then done."""
+    found, steps = dict[_Reached, int](), 0
+    for index, stage in enumerate(plan.stages[plan.next :], plan.next):
+        steps += stage.move.steps
+        found[plan.after(index), steps, stage.move.kind] = index + 1
+    return found
+
+
+def _needs(schedule: Schedule, reservation: Reservation) -> int:
+    """How many stages a train must be granted to end a reservation. If it stays there, too many."""
+    plan, stage = schedule.plan(reservation.train), reservation.stage + 1
+    while reservation.index >= freed(plan, stage):
+        if stage == len(plan.stages) or plan.stages[stage].move.kind in ("park", "pause"):
+            return len(plan.stages) + 1
+        stage += 1
+    return stage
