@@ -9,7 +9,8 @@ from pytest import approx
 
 from fishplate.client import BadArgument
 from fishplate.lab import check, embed, observe, sweep
-from fishplate.lab.output.units import duration_text, percent_text
+from fishplate.lab.output.units import percent_text
+from fishplate.protocol.text import duration_text
 from fishplate.scenarios import load, loads
 from support.lab import LINE, NAMED, command, rows
 from support.needs import shared

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from fishplate.protocol.replies import Booking, Explanation, Plan, TrainState
-from fishplate.protocol.text import clock_text
+from fishplate.protocol.text import clock_text, duration_text
 from fishplate.viewer.names import Names
-from fishplate.viewer.units import SpeedUnit, duration_text
+from fishplate.viewer.units import SpeedUnit
 
 AHEAD_S = 3600
 """Trains are listed from this long before they are due to enter."""

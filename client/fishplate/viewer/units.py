@@ -1,4 +1,4 @@
-"""Speeds, distances and lengths of time as people read them."""
+"""Speeds and distances as people read them."""
 
 from typing import NamedTuple
 
@@ -22,10 +22,3 @@ MPH = SpeedUnit("mph", 0.44704, 5)
 
 def distance_text(metres: float) -> str:
     return f"{metres:.0f} m" if metres < 1000 else f"{metres / 1000:.1f} km"
-
-
-def duration_text(seconds: float) -> str:
-    """To the second, or from ten minutes on to the minute."""
-    minutes, rest = divmod(int(seconds), 60)
-    parts = {"h": minutes // 60, "min": minutes % 60, "s": rest if minutes < 10 else 0}
-    return " ".join(f"{count} {unit}" for unit, count in parts.items() if count) or "0 s"

@@ -11,9 +11,9 @@ import msgspec
 
 from fishplate.cli.shared.output import print_json, print_some
 from fishplate.engine import ENDINGS, Engine, Outcome, shortfalls, stuck_trains
-from fishplate.lab.output.units import duration_text, percent_text
+from fishplate.lab.output.units import percent_text
 from fishplate.protocol.replies import Event
-from fishplate.protocol.text import clock_text, printable
+from fishplate.protocol.text import clock_text, duration_text, printable
 
 _BAR_AFTER_S = 1.0
 

@@ -1,7 +1,7 @@
 """A booked conflict in words."""
 
 from fishplate.engine.studies.conflicts import Conflict
-from fishplate.lab.output.units import duration_text
+from fishplate.protocol.text import duration_text
 
 
 def overlap_text(seconds: float | None) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from fishplate.lab.output.tables import Row, Table
-from fishplate.lab.output.units import duration_text, percent_text
+from fishplate.lab.output.units import percent_text
 from fishplate.lab.report.document import figures
 from fishplate.lab.report.document.figures import COLOURS
 from fishplate.lab.report.document.markup import (
@@ -20,6 +20,7 @@ from fishplate.lab.report.document.markup import (
 from fishplate.lab.report.document.page import Page
 from fishplate.lab.report.document.rules import day_text, rules, rules_list
 from fishplate.lab.results.spreads import by_variant, spread, variant_text
+from fishplate.protocol.text import duration_text
 from fishplate.scenarios import Scenario
 
 MOST_VARIANTS = 40

@@ -8,10 +8,10 @@ from fishplate.engine.studies.day import Day
 from fishplate.engine.studies.legs import Line
 from fishplate.engine.studies.sites import Sites
 from fishplate.lab.output.tables import Table
-from fishplate.lab.output.units import duration_text, percent_text
+from fishplate.lab.output.units import percent_text
 from fishplate.lab.studies.answer import Answer, aligned
 from fishplate.protocol.errors import BadArgument
-from fishplate.protocol.text import clock_text
+from fishplate.protocol.text import clock_text, duration_text
 
 KINDS_SHOWN = 6
 

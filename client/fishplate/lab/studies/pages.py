@@ -9,7 +9,7 @@ from fishplate.engine.studies.capacity import Headway
 from fishplate.engine.studies.conflicts import Conflict
 from fishplate.engine.studies.legs import Journey, Line
 from fishplate.lab.output.conflicts import conflict_text, overlap_text
-from fishplate.lab.output.units import duration_text, percent_text
+from fishplate.lab.output.units import percent_text
 from fishplate.lab.report.document.markup import (
     Column,
     Figure,
@@ -28,7 +28,7 @@ from fishplate.lab.studies.capacity import Capacity
 from fishplate.lab.studies.conflicts import Conflicts
 from fishplate.lab.studies.diagrams import Diagram, span
 from fishplate.lab.studies.path import Path
-from fishplate.protocol.text import clock_text
+from fishplate.protocol.text import clock_text, duration_text
 
 MOST_LINES = 6
 MOST_ROWS = 1000

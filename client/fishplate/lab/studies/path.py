@@ -7,9 +7,8 @@ from msgspec.structs import replace
 
 from fishplate.engine.studies.pathing import Gaps, Slot
 from fishplate.lab.output.tables import Row, Table
-from fishplate.lab.output.units import duration_text
 from fishplate.lab.studies.answer import Answer, aligned
-from fishplate.protocol.text import clock_text
+from fishplate.protocol.text import clock_text, duration_text
 from fishplate.scenarios import Scenario
 from fishplate.scenarios.model import TrainSpec
 

@@ -8,9 +8,10 @@ from typing import Any, NamedTuple
 
 from fishplate.client import AsyncClient, BadState, FishplateError, LimitExceeded, UnknownTrain
 from fishplate.protocol.replies import XY, Booking, NetworkInfo
+from fishplate.protocol.text import duration_text
 from fishplate.viewer import board
 from fishplate.viewer.names import Names
-from fishplate.viewer.units import KMH, duration_text
+from fishplate.viewer.units import KMH
 from fishplate.viewer.web.liveries import Liveries
 
 ROSTER = ["x", "y", "odometer", "speed", "state", "delay", "passengers"]

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from datetime import date
 
-from fishplate.lab.output.units import duration_text
 from fishplate.lab.report.document.markup import Html, element
+from fishplate.protocol.text import duration_text
 from fishplate.scenarios import Scenario
 
 _DISPATCHING = {

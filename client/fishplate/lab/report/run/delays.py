@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from fishplate.lab.output.tables import Row
-from fishplate.lab.output.units import duration_text, percent_text
+from fishplate.lab.output.units import percent_text
 from fishplate.lab.report.document import figures
 from fishplate.lab.report.document.figures import COLOURS, GREY, Plot, numbers, text
 from fishplate.lab.report.document.markup import (
@@ -20,6 +20,7 @@ from fishplate.lab.report.document.markup import (
     table,
 )
 from fishplate.lab.report.run.story import OTHERS, Story, Train
+from fishplate.protocol.text import duration_text
 
 MOST_ROWS = 500
 MOST_DOTS = 6000

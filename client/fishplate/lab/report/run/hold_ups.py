@@ -4,7 +4,6 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from fishplate.lab.output.tables import Row
-from fishplate.lab.output.units import duration_text
 from fishplate.lab.report.document import figures
 from fishplate.lab.report.document.figures import COLOURS, GREY, text
 from fishplate.lab.report.document.markup import (
@@ -19,7 +18,7 @@ from fishplate.lab.report.document.markup import (
     table,
 )
 from fishplate.lab.report.run.story import NOTICED_S, Story, Train, cause_text
-from fishplate.protocol.text import clock_text
+from fishplate.protocol.text import clock_text, duration_text
 
 MOST_BARS = 24
 MOST_ROWS, MOST_VICTIMS = 15, 3

@@ -6,12 +6,12 @@ from statistics import fmean
 from typing import NamedTuple
 
 from fishplate.engine import ENDINGS, Shortfall
-from fishplate.lab.output.units import duration_text, percent_text
+from fishplate.lab.output.units import percent_text
 from fishplate.lab.report.document.markup import Html, counted, element, paragraph, tiles
 from fishplate.lab.report.document.rules import day_text, rules, rules_list
 from fishplate.lab.report.run.hold_ups import knock_on_share, seconds_by_cause
 from fishplate.lab.report.run.story import NOTICED_S, Story, Train
-from fishplate.protocol.text import clock_text
+from fishplate.protocol.text import clock_text, duration_text
 
 MOST_FAULTS = 8
 

@@ -2,11 +2,11 @@
 
 from statistics import fmean
 
-from fishplate.lab.output.units import duration_text
 from fishplate.lab.report.document import figures
 from fishplate.lab.report.document.markup import Figure, Html, Section, counted, paragraph, tiles
 from fishplate.lab.report.run.story import Story
 from fishplate.lab.results.punctuality import percentile
+from fishplate.protocol.text import duration_text
 
 
 def sections(story: Story) -> list[Section]:

@@ -7,7 +7,6 @@ from typing import Any
 
 from fishplate.engine.punctuality import ROUNDING_S
 from fishplate.lab.output.tables import Row
-from fishplate.lab.output.units import duration_text
 from fishplate.lab.report.document.markup import (
     Column,
     Html,
@@ -18,7 +17,7 @@ from fishplate.lab.report.document.markup import (
     table,
 )
 from fishplate.lab.report.run.story import NOTICED_S, PARKED, Story, Train, cause_text
-from fishplate.protocol.text import clock_text, printable
+from fishplate.protocol.text import clock_text, duration_text, printable
 
 MOST_ROWS = 500
 
