@@ -43,6 +43,14 @@ def test_a_train_at_a_signal_enters_the_block_when_it_starts():
     ]
 
 
+def test_taking_back_track_that_a_train_has_yet_to_need_changes_no_lock():
+    held = command(35, "setSignal", "advance", "red") + command(36, "setSignal", "advance", "auto")
+    fast = "".join(
+        line for line in LINE.splitlines(True) if "60 }" not in line and "90 }" not in line
+    )
+    assert [block[1] for block in blocks_of(fast + held)] == approx([0, 30, 100])
+
+
 def test_what_has_not_happened_is_empty():
     assert blocks_of(LINE, until=35) == [
         ["main@0", 0, 0, None, None],

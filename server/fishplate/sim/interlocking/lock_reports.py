@@ -4,7 +4,7 @@ A release is not an event, and making it one would end a segment and so change t
 that follows. So its time is read from the holder's segment, just before that is replaced.
 """
 
-from bisect import bisect_right
+from bisect import bisect_left
 from collections import deque
 from functools import partial
 from math import inf
@@ -16,6 +16,7 @@ from fishplate.sim.dynamics.motion import seconds_to_reach
 from fishplate.sim.interlocking.locks import Locks
 from fishplate.sim.interlocking.notices import SectionLocked, SectionReleased
 from fishplate.sim.train import Train
+from fishplate.sim.train.trajectory import Trajectory
 from fishplate.track import TOUCH_M
 
 _STEP_NS = 1000
@@ -73,20 +74,16 @@ class LockReports:
         """Report what a train has needed, and what it has left, since it was last looked at."""
         motion, now, ahead = train.motion, self._clock.now, self._ahead.get(train)
         needed = train.authority(now) if ahead else 0.0
+        route, time = -inf, motion.segment[0]
         while ahead and ahead[0][0] < needed:
             start, section, clear_at = ahead.popleft()
-            times = range(motion.segment[0], now, _STEP_NS)
-            steps = bisect_right(times, start, key=train.authority)
-            self._lock(train, section, clear_at, min(times.start + steps * _STEP_NS, now))
+            if start != route:
+                route, time = start, max(time, _asked_at(train, start, now))
+            self._lock(train, section, clear_at, time)
         front = reached(motion.state(now)[0])
         for section, s in list(self._held.get(train, {}).items()):
             if s <= front:
-                seconds = (
-                    seconds_to_reach(motion.segment, motion.chain, s)
-                    if s > motion.start + 2 * TOUCH_M
-                    else 0.0
-                )
-                self._release(train, section, min(motion.segment[0] + nanoseconds(seconds), now))
+                self._release(train, section, _passed_at(motion, s, now))
 
     def catch_up_on(self, section: int) -> None:
         """Report the release of a section, if that is due."""
@@ -107,3 +104,34 @@ class LockReports:
     def _release(self, train: Train, section: int, time_ns: int) -> None:
         del self._held[train][section]
         self._bus.notify(SectionReleased(train, section, time_ns))
+
+
+def _asked_at(train: Train, start: float, now: int) -> int:
+    """When, on its present segment, a train came to need the route that starts at a position.
+
+    That is on sighting the signal that warns of it, or where it would have had to brake.
+    """
+    motion, path, latest = train.motion, train.path, now
+    front, sight = motion.state(now)[0], path.sight(path.index_at(start) + 1)
+    seen = start + sight.signals[0] - sight.sighting if sight else start
+    if seen <= front:
+        latest = _passed_at(motion, seen, now)
+    time, beyond = latest, train.stopping_point(latest) - start
+    if beyond < 0:
+        return latest
+    for _ in range(
+        3
+    ):  # this is exact as soon as it finds the speed at which the train was cruising
+        time = _passed_at(motion, min(motion.state(time)[0] - beyond, front), now)
+        if abs(beyond := train.stopping_point(time) - start) < 2 * TOUCH_M:
+            return time
+    times = range(motion.segment[0], latest, _STEP_NS)
+    steps = bisect_left(times, start, key=lambda time: reached(train.stopping_point(time)))
+    return min(times.start + steps * _STEP_NS, latest)
+
+
+def _passed_at(motion: Trajectory, s: float, now: int) -> int:
+    """When, on its present segment, a train's front got to a position that it has reached."""
+    ahead = s > motion.start + 2 * TOUCH_M
+    seconds = seconds_to_reach(motion.segment, motion.chain, s) if ahead else 0.0
+    return min(motion.segment[0] + nanoseconds(seconds), now)
