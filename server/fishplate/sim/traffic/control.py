@@ -82,8 +82,11 @@ class Control:
                 self.renew(train)
         self._mend(standing, replan=False)
         for left, train in enumerate(filter(self._finite, entering), -len(entering)):
+            full_at = planner.full_at
             if planner.plan(schedule, train, None, None):
                 planner.earn(late_calls(train, schedule.plan(train.number)))
+            if train.controls.priority < 0:  # an extra train takes nothing from others' mending
+                planner.full_at = full_at
             if planner.share_left * PURSE >= -left * MOST_WORK or self.rule.rank(train):
                 self._mend([train], replan=False)
         if self.outlook.precedences.by_gate:

@@ -121,7 +121,9 @@ class Mender:
         if attempt in tried or not lower:
             if len(tried) >= TRIES or not rivals:
                 return
-            chance = Random(train.number * TRIES + len(tried) + self._planner.full_at)
+            chance = Random(
+                f"{train.id} {len(tried)} {self._schedule.plan(train.number).ready:.0f}"
+            )
             attempt = (
                 (self._group(train, rivals, chance), chance.choice(WEIGHTS)) if tried else attempt
             )
