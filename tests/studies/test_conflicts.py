@@ -95,6 +95,22 @@ def test_there_is_none_exactly_when_a_run_delays_nobody():
     assert 20 < sum(outcomes) < 40
 
 
+@pytest.mark.parametrize("seed", [5100, 5200, 5264, 5563, 5834])
+def test_there_is_none_if_a_driver_makes_up_what_a_plan_has_a_train_lose(seed):
+    scenario = random_timetable(seed, 2, 600)
+    assert max(delays(scenario).values()) < 1e-3
+    assert not Timetable(scenario).conflicts()
+
+
+@pytest.mark.parametrize("seed", [5398, 5672])
+def test_there_is_one_if_a_run_does_not_keep_to_plans_that_work(seed):
+    scenario = random_timetable(seed, 2, 600)
+    assert delays(scenario)["t1"] > 0.5
+    found = Timetable(scenario).conflicts()
+    assert {frozenset(trains) for trains in found.table["trains"]} == {frozenset(["t0", "t1"])}
+    assert "but a run delays t1" in found.notes[-1]
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_a_generated_timetable_has_none(seed):
     found = Timetable(generate(20, seed=seed)).conflicts()

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from pytest import approx
 
 from benchmarks.workloads import drive, on, table
+from fishplate.engine.studies import rehearsal
 from fishplate.lab import Timetable
 from fishplate.protocol.errors import BadArgument
 from fishplate.scenarios import dumps, load, loads
@@ -99,6 +100,25 @@ def test_one_that_fits_is_ruled_out_if_the_dispatcher_would_then_treat_others_di
             check_by_running(path, scenario)
         ruled_out += any("ruled out" in note for note in path.notes)
     assert ruled_out
+
+
+def test_running_only_a_part_of_the_day_again_gives_the_same_answers(monkeypatch):
+    """In two of these what changes comes after the train has gone, as by a switch that it moved."""
+    scenarios = [random_timetable(seed, 14, 20_000) for seed in (*range(3000, 3006), 3097, 3231)]
+
+    def answers():
+        return [Timetable(each).path("t0", 8000, 8600).as_dict() for each in scenarios]
+
+    whole = answers()
+    monkeypatch.setattr(rehearsal, "BLOCKS_APART", 1)
+    assert answers() == whole
+    assert any("ruled out" in note for answer in whole for note in answer["notes"])
+
+
+def test_without_the_check_it_says_so():
+    path = Timetable(loads(EXPRESSES)).path("goods", 100, 200, check=False)
+    assert path.depart == 100
+    assert "has not been run with this train" in path.notes[-1]
 
 
 def test_it_keeps_clear_of_a_train_that_will_run_late():

@@ -32,6 +32,9 @@ def command(
         Path | None,
         typer.Option(metavar="FILE", help="Write the scenario with the train on its path."),
     ] = None,
+    check: Annotated[
+        bool, typer.Option(help="Run the timetable with it, and rule it out if any time changes.")
+    ] = True,
     report: options.ReportOption = None,
     overwrite: options.OverwriteOption = False,
     json: options.JsonOption = False,
@@ -47,7 +50,7 @@ def command(
             fail("--out and --report name the same file")
     window = options.parse_clock("--earliest", earliest), options.parse_clock("--latest", latest)
     path = Timetable(scenario, until=options.parse_until(until)).path(
-        train, *window, copy_as=copy_as
+        train, *window, copy_as=copy_as, check=check
     )
     if out is not None and path.scenario is not None:
         write_text(out, dumps(path.scenario))

@@ -6,11 +6,13 @@ from math import inf
 from msgspec.structs import replace
 
 from fishplate.engine.studies.booking import Booking
+from fishplate.engine.studies.conflicts import Verdict, judge
 from fishplate.engine.studies.day import Day
 from fishplate.engine.studies.pathing import Gaps
 from fishplate.lab.studies.capacity import Capacity
 from fishplate.lab.studies.conflicts import Conflicts
 from fishplate.lab.studies.path import Path
+from fishplate.lab.worlds.embedding import collecting_seldom
 from fishplate.lab.worlds.settings import Source, loaded, title_of
 from fishplate.protocol.errors import BadArgument
 from fishplate.protocol.text import clock_text
@@ -32,11 +34,13 @@ class Timetable:
         self._gaps: dict[str | None, Gaps] = {}
         """By the train that has been taken out."""
 
+    @collecting_seldom()
     def conflicts(self, *, since: float | None = None) -> Conflicts:
         """Where two trains cannot both keep time."""
         _check_window(since, self._until, "from", "until")
-        return Conflicts(self.title, self._day, since)
+        return Conflicts(self.title, self._verdict, since)
 
+    @collecting_seldom()
     def capacity(
         self, along: str, *, since: float | None = None, until: float | None = None
     ) -> Capacity:
@@ -49,12 +53,20 @@ class Timetable:
             raise BadArgument(f"until, {clock_text(until)}, is outside the timetable")
         return Capacity(self.title, self._day, number, since, until)
 
+    @collecting_seldom()
     def path(
-        self, train: str, earliest: float, latest: float, *, copy_as: str | None = None
+        self,
+        train: str,
+        earliest: float,
+        latest: float,
+        *,
+        copy_as: str | None = None,
+        check: bool = True,
     ) -> Path:
         """The quickest path for a train that leaves in a window, and that delays no other.
 
         The train's own times are given up, unless the path is for a copy of it with another id.
+        Without ``check`` the timetable is not run with it, which on a large railway is far quicker.
         """
         _check_window(earliest, latest + 1e-9, "earliest", "latest")
         if latest >= self._booking.until:
@@ -73,7 +85,8 @@ class Timetable:
             day = self._day if moved is None else Day(Booking(self._without(moved), self._until))
             self._gaps[moved] = Gaps(day)
         like = replace(like, id=copy_as, name=None) if copy_as else like
-        return Path(self.title, self._without(moved), self._gaps[moved], like, (earliest, latest))
+        others, window = self._without(moved), (earliest, latest)
+        return Path(self.title, others, self._gaps[moved], like, window, check)
 
     @cached_property
     def _booking(self) -> Booking:
@@ -82,6 +95,10 @@ class Timetable:
     @cached_property
     def _day(self) -> Day:
         return Day(self._booking)
+
+    @cached_property
+    def _verdict(self) -> Verdict:
+        return judge(self._day)
 
     def _without(self, train: str | None) -> Scenario:
         others = tuple(spec for spec in self.scenario.trains if spec.id != train)

@@ -168,9 +168,8 @@ def _capacity(answer: Capacity) -> Page:
         _pair(answer, each) for each in answer.found if max(each.first, each.second) < PAIRS_DRAWN
     ]
     headways = _table(["First", "Second", "Headway", "Binds at"], rows, "Headways", (0, 1, 3))
-    names = {train.id: booking.labels[number] for number, train in booking.trains.items()}
     rows = [
-        [answer.labels[kind], f"{len(trains):,}", listed([names[train] for train in trains])]
+        [answer.labels[kind], f"{len(trains):,}", listed([*map(booking.label, trains)])]
         for kind, trains in answer.kinds.items()
     ]
     sections = [

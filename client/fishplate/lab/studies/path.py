@@ -13,8 +13,8 @@ from fishplate.scenarios import Scenario
 from fishplate.scenarios.model import TrainSpec
 
 _NOT_RUN = (
-    "The timetable is too long to be run again with this train. Where other trains conflict, "
-    "the dispatcher may then settle that otherwise."
+    "The timetable has not been run with this train. It is in nobody's way, but with it there "
+    "the dispatcher may treat other trains differently."
 )
 _COLUMNS = ("place", "station", "track", "arrival", "departure")
 
@@ -23,14 +23,25 @@ class Path(Answer):
     """If there is none it is false, and its times and its scenario are None."""
 
     def __init__(
-        self, title: str, others: Scenario, gaps: Gaps, like: TrainSpec, window: tuple[float, float]
+        self,
+        title: str,
+        others: Scenario,
+        gaps: Gaps,
+        like: TrainSpec,
+        window: tuple[float, float],
+        check: bool,
     ) -> None:
         super().__init__(title, gaps.day)
         self.train, self.window = like.id, window
-        self.alone, slot, thorough, ruled_out = gaps.quickest(like, *window)
+        self.alone, slot, thorough, ruled_out = gaps.quickest(like, *window, check)
         self.slot = slot
         if ruled_out:
-            self.notes.append(f"Paths ruled out because a run changed for others: {ruled_out}.")
+            first, change = ruled_out[0]
+            self.notes.append(
+                f"Paths ruled out by a run: {len(ruled_out)}. The quickest leaves at "
+                f"{clock_text(first.depart)} and takes {duration_text(first.seconds)}, but changes "
+                f"what {gaps.day.booking.label(change.train)} does at {clock_text(change.time)}."
+            )
         if not thorough:
             self.notes.append("Not every departure was tried. A narrower window may do better.")
         self.depart = slot.depart if slot else None
@@ -41,7 +52,7 @@ class Path(Answer):
         """The scenario with the train on this path, and with a lower priority than any other."""
         if slot:
             self.scenario = replace(others, trains=(*others.trains, slot.spec))
-            if not gaps.rehearsal.is_short:
+            if not check:
                 self.notes.append(_NOT_RUN)
             if others.until is not None and others.until < slot.arrive:
                 self.notes.append(f"A run stops at {clock_text(others.until)}, before it arrives.")

@@ -1,6 +1,5 @@
 """One run of a sweep. This is all that a worker does."""
 
-import gc
 import pickle
 import zlib
 from base64 import b64decode, b64encode
@@ -16,7 +15,7 @@ from fishplate.lab.output.summaries import flat
 from fishplate.lab.output.tables import Table
 from fishplate.lab.results.calls import CallLog
 from fishplate.lab.results.punctuality import punctuality
-from fishplate.lab.worlds.embedding import EmbeddedClient, collect_seldom
+from fishplate.lab.worlds.embedding import EmbeddedClient, collecting_seldom
 from fishplate.lab.worlds.settings import Controller
 from fishplate.protocol import VERSION
 from fishplate.protocol.errors import BadArgument, BadState, FishplateError
@@ -69,6 +68,7 @@ def pack(scenario: Scenario) -> bytes:
     return zlib.compress(msgspec.msgpack.encode(scenario), 1)
 
 
+@collecting_seldom()
 def run_one(
     scenario: bytes,
     seed: int,
@@ -77,7 +77,6 @@ def run_one(
     details: Collection[Detail],
 ) -> Done:
     """Do a run to its end."""
-    usual = collect_seldom()
     try:
         engine = Engine(unpack(scenario), seed)
         calls = _Calls(engine) if details else None
@@ -91,8 +90,6 @@ def run_one(
     except (Exception, SystemExit) as error:
         name = "" if isinstance(error, FishplateError) else f"{type(error).__name__}: "
         return Done({"error": f"{name}{error}"})
-    finally:
-        gc.set_threshold(*usual)
 
 
 def run_batch(

@@ -3,7 +3,8 @@
 import gc
 import os
 from collections import deque
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 
 from fishplate.client import Client
 from fishplate.engine import Engine, Session
@@ -22,11 +23,8 @@ class EmbeddedClient(Client):
         """For what the protocol does not offer, such as ``fishplate.engine.run``."""
 
     def fork(self, seed: int | None = None) -> "EmbeddedClient":
-        usual = collect_seldom()
-        try:
+        with collecting_seldom():
             return EmbeddedClient(Engine(self.engine, None if seed is None else checked_seed(seed)))
-        finally:
-            gc.set_threshold(*usual)
 
 
 def embed(
@@ -37,11 +35,8 @@ def embed(
     ``scenario`` may also be a loaded ``Scenario``, or the bytes of a snapshot. ``record`` names a
     new file for ``fishplate replay``.
     """
-    usual = collect_seldom()
-    try:
+    with collecting_seldom():
         client = EmbeddedClient(open_engine(scenario, seed))
-    finally:
-        gc.set_threshold(*usual)
     if record is not None:
         with ExitStack() as stack:
             client.engine.record(stack.enter_context(open(record, "xb", buffering=0)))
@@ -56,6 +51,16 @@ def collect_seldom() -> tuple[int, int, int]:
     if usual[0]:
         gc.set_threshold(max(usual[0], 100_000))
     return usual
+
+
+@contextmanager
+def collecting_seldom() -> Iterator[None]:
+    """The same for a block or a function, where a microsecond more does not matter."""
+    usual = collect_seldom()
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
 
 
 class DirectTransport:

@@ -80,7 +80,18 @@ class Booking:
         self.specs: dict[int, TrainSpec] = {}
         self.trains: dict[int, Train] = {}
         """Both by the train's number, in the order in which they are due."""
+        self._tables: dict[str, TrainSpec | None] = {}
+        """By id, what is followed of each table of which a train is due."""
         self._enrol()
+
+    @cached_property
+    def followed(self) -> Scenario:
+        """The scenario with only what plans take account of."""
+        scenario = self.scenario
+        trains = tuple(filter(None, (self._tables.get(spec.id, spec) for spec in scenario.trains)))
+        if trains == scenario.trains and not scenario.signs:
+            return scenario
+        return replace(scenario, trains=trains, signs=())
 
     @cached_property
     def section_names(self) -> dict[int, str]:
@@ -96,6 +107,14 @@ class Booking:
             n: name if counts[name] == 1 else f"{name} {clock_text(due(self.trains[n]))[:-3]}"
             for n, name in names.items()
         }
+
+    def label(self, train: str) -> str:
+        """That of the train with some id. One that is no part of the timetable keeps its id."""
+        return self._labels_by_id.get(train, train)
+
+    @cached_property
+    def _labels_by_id(self) -> dict[str, str]:
+        return {self.trains[number].id: label for number, label in self.labels.items()}
 
     def find(self, name: str) -> int:
         """The number of the first train with some id, or of that flow, or with that public name."""
@@ -126,7 +145,7 @@ class Booking:
     def _enrol(self) -> None:
         due = takewhile(lambda each: each.time < self.until, departures(self.scenario))
         tables = {spec.id: spec for spec in self.scenario.trains}
-        followed, latest = dict[str, TrainSpec | None](), dict[str, Train]()
+        followed, latest = self._tables, dict[str, Train]()
         fetched = {order.train for order in all_orders(self.scenario) if isinstance(order, Couple)}
         for count, (time, _, flow) in enumerate(due):
             if count == MOST_TRAINS:

@@ -3,14 +3,19 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
+from typing import NamedTuple
 
-from fishplate.engine.studies.day import Day
+from fishplate.engine.studies.day import Day, is_barred
+from fishplate.engine.studies.lateness import Late, Trial
 from fishplate.engine.studies.sites import Site, Sites
 from fishplate.sim.studies import FOR_GOOD_S
 from fishplate.sim.traffic import Reservation
 
 ENCOUNTER_S = 600.0
 """Overlaps of two trains are one conflict, unless this long passes without any."""
+NOTICED_S = 0.5
+"""A train that is less late in a run than this may have its plan's word taken for it."""
 
 _Overlap = tuple[float, float, Reservation, Reservation]
 """Its start and end, the reservation that begins first, and the other."""
@@ -31,8 +36,38 @@ class Conflict:
     """Each section, and from when to when both want it."""
 
 
-def conflicts(day: Day) -> list[Conflict]:
+class Verdict(NamedTuple):
+    """On a timetable."""
+
+    conflicts: list[Conflict]
     """All that begin before the day's end, in the order of time."""
+    day: Day
+    """That whose plans they are in."""
+    late: Late | None = None
+    """If every train has a plan that keeps time: the first that a run delays all the same."""
+
+
+def judge(day: Day) -> Verdict:
+    """A run says whether there are conflicts, and the plans say where.
+
+    If the plans have none, they are those of the trains that held each other up, each as if alone.
+    """
+    runnable = {number: plan for number, plan in day.alone.items() if not is_barred(plan)}
+    delays = iter(Trial(day.booking, runnable))
+    first = next(delays, None)
+    if first is None or (found := _in_plans(day)):
+        return Verdict(found if first else [], day)
+    for late in chain([first], delays):
+        if late.held_by and late.seconds >= NOTICED_S:
+            every = _in_plans(plain := day.undispatched())
+            for trains in {late.train}, late.held_by:
+                if found := [each for each in every if not trains.isdisjoint(each.trains)]:
+                    return Verdict(found, plain, late)
+            break
+    return Verdict([], day)
+
+
+def _in_plans(day: Day) -> list[Conflict]:
     by_pair: dict[tuple[int, int], list[_Overlap]] = defaultdict(list)
     for plan in day.plans.values():
         for first, second, end in day.overlaps(plan):

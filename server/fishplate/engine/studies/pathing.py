@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from fishplate.engine.studies import pinning
 from fishplate.engine.studies.booking import Booking, is_endless
 from fishplate.engine.studies.day import SAME_S, Day, is_barred
-from fishplate.engine.studies.rehearsal import Rehearsal
+from fishplate.engine.studies.rehearsal import Change, Rehearsal
 from fishplate.protocol.errors import BadArgument
 from fishplate.protocol.text import clock_text
 from fishplate.scenarios.model import Couple, Decouple, Place, TrainSpec
@@ -74,8 +74,8 @@ class Outcome(NamedTuple):
     best: Slot | None
     thorough: bool
     """Whether every departure was tried that might have given a quicker path."""
-    ruled_out: int
-    """How many paths fitted, but changed what other trains did in a run."""
+    ruled_out: list[tuple[Slot, Change]]
+    """The paths that fitted but changed a run, the quickest first."""
 
 
 @dataclass
@@ -94,11 +94,14 @@ class Gaps:
         self.day, self._booking = day, day.booking
         self._study = Study(day.booking.rail.dispatcher)
         self._study.book(each for plan in day.plans.values() for each in plan.reservations)
-        self.rehearsal = Rehearsal(day.booking)
-        self._study.book(self.rehearsal.reservations())
+        self._rehearsal = Rehearsal(day.booking)
+        self._study.book(self._rehearsal.reservations())
 
-    def quickest(self, like: TrainSpec, earliest: float, latest: float) -> Outcome:
-        """The best path that leaves in a window, for a train like another."""
+    def quickest(self, like: TrainSpec, earliest: float, latest: float, check: bool) -> Outcome:
+        """The best path that leaves in a window, for a train like another.
+
+        With ``check``, it is one with which the timetable has been run and has not changed.
+        """
         spec, start = _pattern(like, self._booking), self._booking.scenario.start
         plan = self._booking.alone(spec := replace(spec, depart=start))
         if plan is None or is_barred(plan):
@@ -109,17 +112,19 @@ class Gaps:
         if latest < alone.depart:
             first = clock_text(alone.depart)
             raise BadArgument(f"{like.id} cannot leave before {first}: the scenario has not begun")
-        queue, runs = self._queue(alone, max(earliest, alone.depart), latest), 0
+        queue = self._queue(alone, max(earliest, alone.depart), latest)
+        ruled_out: list[tuple[Slot, Change]] = []
         while best := self._booked(queue, alone):
-            if not (self.rehearsal.is_short and self.rehearsal.is_changed_by(best.spec)):
-                return Outcome(alone, best, queue.thorough, runs)
-            if (runs := runs + 1) == MOST_RUNS:
+            if not (check and (change := self._rehearsal.change_with(best.spec))):
+                return Outcome(alone, best, queue.thorough, ruled_out)
+            ruled_out.append((best, change))
+            if (runs := len(ruled_out)) == MOST_RUNS:
                 break
             queue.slots = [each for each in queue.slots if each[0].depart < best.depart - SAME_S]
             if best.depart < latest - SAME_S:
                 later = min(best.depart + STEP_S * 2 ** (runs - 1), latest)
                 queue.slots += self._queue(alone, later, latest).slots
-        return Outcome(alone, None, queue.thorough, runs)
+        return Outcome(alone, None, queue.thorough, ruled_out)
 
     def _booked(self, queue: _Queue, alone: Slot) -> Slot | None:
         """The quickest train whose own program keeps it clear of all others, so no signal need.
@@ -233,7 +238,7 @@ def _pattern(like: TrainSpec, booking: Booking) -> TrainSpec:
         raise BadArgument(f"{like.id} never arrives, so there is no path to find for it")
     if any(isinstance(order, Couple | Decouple) for order in like.program):
         raise BadArgument(f"{like.id} splits or joins, and a path is for one train")
-    lowest = min((spec.priority for spec in booking.scenario.trains), default=1) - 1
+    lowest = min([0, *(spec.priority for spec in booking.scenario.trains)]) - 1
     like = replace(like, priority=max(lowest, LOWEST_PRIORITY))
     return pinning.untimed(like, booking.scenario.start)
 

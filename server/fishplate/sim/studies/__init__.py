@@ -4,9 +4,10 @@ A ``Study`` has plans for trains that never run, and ``Turns`` other orders for 
 """
 
 from fishplate.sim.studies.keeping_time import Limits
+from fishplate.sim.studies.prospects import same_prospects
 from fishplate.sim.studies.regardless import FOR_GOOD_S
 from fishplate.sim.studies.study import Study
 from fishplate.sim.studies.turns import Turns, Unsettled, Wait
 from fishplate.sim.traffic.diverting import Way
 
-__all__ = ["FOR_GOOD_S", "Limits", "Study", "Turns", "Unsettled", "Wait", "Way"]
+__all__ = ["FOR_GOOD_S", "Limits", "Study", "Turns", "Unsettled", "Wait", "Way", "same_prospects"]

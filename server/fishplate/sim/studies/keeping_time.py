@@ -4,7 +4,7 @@ It does if its train enters, leaves and arrives no later than it is booked to, o
 no other train about. The train is free to take another track or to wait, so long as it does.
 """
 
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from math import inf
 
@@ -25,6 +25,7 @@ class Limits:
 
     def __init__(self, train: Train, alone: Plan) -> None:
         steps, shift = train.duty.itinerary.program.steps, train.duty.shift_s
+        self.entry = alone.stages[0].lock
         self.arrivals: dict[int, float] = {}
         """By the step of each stop."""
         timed, least, self._furthest = {0}, [0.0], 0
@@ -46,6 +47,19 @@ class Limits:
         )
         self.detours = [*(max(seconds, DETOUR_S) for seconds in spare), DETOUR_S]
         """By leg, the longest that is worth trying."""
+
+    @property
+    def last(self) -> float:
+        """The time by which it has entered, and made all its stops."""
+        return max([self.entry, *self._latest])
+
+    def departure(self, stop: int | None) -> float:
+        """When it must leave the stop of some step, or with None where it enters."""
+        return self._departures.get(0 if stop is None else bisect_right(self._stops, stop), inf)
+
+    def is_short_of_its_end(self, stop: int | None) -> bool:
+        """Whether it has more stops to make after that of some step, or with None any."""
+        return bool(self._stops) and stop != self._stops[-1]
 
     def leg(self, node: Node) -> int:
         """How many stops a train has made."""

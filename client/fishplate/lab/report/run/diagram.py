@@ -7,7 +7,7 @@ from functools import cache
 import numpy as np
 
 from fishplate.engine.studies.booking import Booking
-from fishplate.engine.studies.conflicts import Conflict, conflicts
+from fishplate.engine.studies.conflicts import Conflict, judge
 from fishplate.engine.studies.day import Day
 from fishplate.lab.output.conflicts import conflict_text
 from fishplate.lab.report.document.figures import COLOURS, INK, RED, Plot, text
@@ -44,7 +44,7 @@ def section(
     if not (lines := [line for line in lines if line.passages]):
         return Section(title, [paragraph("No train moved.")])
     try:
-        booked, unmarked = conflicts(Day(Booking(story.scenario, story.end))), ""
+        booked, unmarked = judge(Day(Booking(story.scenario, story.end))).conflicts, ""
     except BadArgument as too_many:
         booked, unmarked = [], f"Booked conflicts are not marked. {too_many}."
     diagrams = [_Diagram(story, line, stairways, booked, other) for line in lines]
