@@ -4,17 +4,20 @@ Run: python tests/benchmarks/learning.py PYTHON [TRAINS ...]
 PYTHON is an interpreter that has flatland-rl 4.3, which needs an older numpy than fishplate does.
 The maps in ../shared/traffic were made with Flatland's generators, with a cell as 100 m and a step
 as 10 s. Flatland runs a map of the same extent with as many trains. Resets are timed only for
-fishplate.
+fishplate. It also times forks.
 """
 
 import json
 import random
+import statistics
 import subprocess
 import sys
 import time
 from pathlib import Path
 
+from fishplate.lab import embed
 from fishplate.lab.gym import parallel_env
+from fishplate.scenarios import generate
 
 TRAFFIC = Path(__file__).resolve().parents[3] / "shared" / "traffic"
 EPISODES = 5
@@ -75,6 +78,22 @@ def compare(python, trains):
         print(json.dumps(figures), flush=True)
 
 
+def forks(name, scenario, seconds):
+    """Of a world that has run for some seconds, each with a new seed."""
+    with embed(scenario) as sim:
+        sim.step(seconds)
+        summary, times = sim.get_summary(), []
+        for seed in range(50):
+            began = time.process_time()
+            sim.fork(seed).close()
+            times.append(time.process_time() - began)
+    figures = {"forks_of": name} | {key: summary[key] for key in ("running", "to_enter")}
+    print(json.dumps(figures | {"median_ms": round(1e3 * statistics.median(times), 1)}), flush=True)
+
+
 if __name__ == "__main__":
+    forks("generated", generate(100, seed=1), 600)
+    forks("flatland-200", TRAFFIC / "flatland-200.toml", 2500)
+    forks("cologne-200", TRAFFIC / "cologne-200.toml", 1500)
     for count in sys.argv[2:] or (50, 200):
         compare(sys.argv[1], int(count))

@@ -84,6 +84,17 @@ def test_a_fork_has_the_same_future_unless_it_is_given_a_seed(tmp_path):
         assert len({times(log, kind)[0] for log in logs}) == 3
 
 
+@pytest.mark.parametrize("name", ["commuters", "demo", "split_and_join", "late_running"])
+def test_a_fork_is_the_same_world_and_leaves_the_original_alone(name):
+    with embed(name) as sim:
+        sim.step(100)
+        state, fork = sim.engine.save(events=[]), sim.fork()
+        assert fork.engine.save(events=[]) == state
+        log = events(fork, 900)
+        assert sim.engine.save(events=[]) == state
+        assert log and log == events(sim, 900)
+
+
 def test_signals_platforms_and_blocks_are_given_by_track_and_offset():
     station = table("station", id="A", platforms=[on("main", 700)])
     with world(plain(3000, signals=[1000], generate_signals=False), station) as sim:

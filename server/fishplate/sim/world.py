@@ -56,21 +56,13 @@ class World:
         """
         from fishplate.sim import storage
 
-        world = cls.__new__(cls)
-        world._open(*storage.load(scenario, data, version, seed))
-        if seed is not None:
-            entry.draw_again(world.rail)
-            world.disruptions.draw_again()
-        return world
+        return cls._of(*storage.load(scenario, data, version, seed), seed)
 
     def copy(self, seed: int | None = None) -> World:
         """The same as ``save`` and ``restore``, but quicker."""
         from fishplate.sim import storage
 
-        data = storage.save(self.rail, self.people, plans=False)
-        world = World.restore(self.scenario, data, storage.FORMAT, seed)
-        world.rail.dispatcher.schedule.copy_from(self.rail.dispatcher.schedule)
-        return world
+        return self._of(*storage.copy(self.rail, self.people, seed), seed)
 
     def save(self) -> bytes:
         """Everything but the scenario."""
@@ -144,6 +136,15 @@ class World:
             "deadlocks": len(rail.deadlocks.cycles),
             "max_delay": max(rail.tally.max_delay_s, max(delays, default=0.0)),
         } | ({"people": self.people.summary()} if self.people else {})
+
+    @classmethod
+    def _of(cls, rail: Railway, people: People | None, seed: int | None) -> World:
+        world = cls.__new__(cls)
+        world._open(rail, people)
+        if seed is not None:
+            entry.draw_again(rail)
+            world.disruptions.draw_again()
+        return world
 
     def _open(self, rail: Railway, people: People | None) -> None:
         self.rail, self._clock = rail, rail.clock

@@ -31,7 +31,8 @@ class People:
 
     def __init__(self, rail: Railway, state: StoredPeople | None = None) -> None:
         scenario, clock, trains = rail.scenario, rail.clock, Trains(rail)
-        footways = Footways(scenario)
+        kept = rail.infrastructure.kept
+        footways = kept.get(Footways) or kept.setdefault(Footways, Footways(scenario))
         self.crossings = footways.crossings
         self._crossing_numbers = {crossing.id: n for n, crossing in enumerate(self.crossings)}
         saved = State() if state is None else unpack(state)

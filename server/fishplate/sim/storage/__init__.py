@@ -5,9 +5,10 @@ has the kernel's ``working`` state and the dispatcher's, which make a loaded wor
 bit. When either is of another version, both are rebuilt from the schema.
 """
 
+from fishplate.sim.storage.copying import copy
 from fishplate.sim.storage.loading import load
 from fishplate.sim.storage.saving import save
 
 FORMAT = 2
 
-__all__ = ["FORMAT", "load", "save"]
+__all__ = ["FORMAT", "copy", "load", "save"]

@@ -18,7 +18,7 @@ from fishplate.sim.operations.sources import Source, Sources
 from fishplate.sim.operations.tally import Tally
 from fishplate.sim.storage import schema, working
 from fishplate.sim.storage.checks import check_rates
-from fishplate.sim.traffic import LEAD_NS
+from fishplate.sim.traffic import LEAD_NS, Dispatcher
 from fishplate.sim.train import Train, activity
 from fishplate.sim.train.controls import Controls
 from fishplate.sim.train.duty import Duty
@@ -49,10 +49,23 @@ def load(
         snapshot = format1.migrate(scenario, data)
     else:
         snapshot = msgpack.decode(data, type=schema.Snapshot)
-    stored = snapshot.railway
-    stored.seed = stored.seed if seed is None else seed
+    stored, kernel, dispatcher = snapshot.railway, snapshot.working, snapshot.dispatcher
     pending = (each for each, _, _ in stored.disruptions.pending.values())
     check_rates(scenario, (source.spec for source in stored.sources.values()), pending)
+    versions, exact = (kernel and kernel.version, dispatcher and dispatcher.version), None
+    if kernel and dispatcher and versions == (working.VERSION, Dispatcher.VERSION):
+        exact = msgpack.decode(kernel.data, type=working.Working), dispatcher.data
+    return build(scenario, stored, seed, exact)
+
+
+def build(
+    scenario: Scenario,
+    stored: schema.Railway,
+    seed: int | None,
+    exact: tuple[working.Working, bytes] | None,
+) -> tuple[Railway, People | None]:
+    """The same from the schema, and from any working state of the kernel and the dispatcher."""
+    stored.seed = stored.seed if seed is None else seed
     rail = _empty_railway(scenario, stored)
     people = _people(rail, stored)
     tractions = [
@@ -64,11 +77,9 @@ def load(
         _train(rail, train, tractions[train.stock], itineraries[train.work.program])
         for train in stored.trains
     ]
-    kernel, dispatcher = snapshot.working, snapshot.dispatcher
-    versions = kernel and kernel.version, dispatcher and dispatcher.version
-    if kernel and dispatcher and versions == (working.VERSION, rail.dispatcher.VERSION):
-        _resume(rail, stored, trains, working.load(kernel.data))
-        rail.dispatcher.restore(dispatcher.data)
+    if exact:
+        _resume(rail, stored, trains, exact[0])
+        rail.dispatcher.restore(exact[1])
     else:
         _rebuild(rail, stored, trains)
         rail.dispatcher.restart(stored.orders)

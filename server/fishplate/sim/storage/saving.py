@@ -20,13 +20,13 @@ if TYPE_CHECKING:
     from fishplate.sim.people import People
 
 
-def save(rail: Railway, people: People | None, *, plans: bool = True) -> bytes:
+def save(rail: Railway, people: People | None) -> bytes:
     """Equal worlds give equal bytes."""
     return msgpack.encode(
         schema.Snapshot(
-            _railway(rail, people),
-            schema.Versioned(working.VERSION, working.save(rail)),
-            schema.Versioned(rail.dispatcher.VERSION, rail.dispatcher.save(plans=plans)),
+            described(rail, people),
+            schema.Versioned(working.VERSION, msgpack.encode(working.of(rail))),
+            schema.Versioned(rail.dispatcher.VERSION, rail.dispatcher.save()),
         )
     )
 
@@ -49,7 +49,8 @@ def authority_ahead(
     return stretches
 
 
-def _railway(rail: Railway, people: People | None) -> schema.Railway:
+def described(rail: Railway, people: People | None) -> schema.Railway:
+    """A world in the terms of the schema. That shares lists and the like with it."""
     fleet, tally = rail.fleet, rail.tally
     tractions: dict[Traction, int] = {}
     stock: dict[tuple[object, ...], schema.Stock] = {}

@@ -3,7 +3,7 @@
 These are the live classes, so ``VERSION`` must rise when they, or what they mean, change.
 """
 
-from msgspec import Struct, msgpack, structs
+from msgspec import Struct, structs
 
 from fishplate.sim.core.clock import Instant
 from fishplate.sim.dynamics.envelope import Advice
@@ -46,7 +46,7 @@ class Working(Struct):
     recently_freed: Recent
 
 
-def save(rail: Railway) -> bytes:
+def of(rail: Railway) -> Working:
     """A railway's working state."""
     trains = [
         WorkingTrain(
@@ -66,7 +66,7 @@ def save(rail: Railway) -> bytes:
     waits, shared = rail.waits, rail.interlocking.locks.shared
     times = rail.interlocking.route_setting
     waiting = list(waits.trains), waits.for_section, waits.for_train
-    working = Working(
+    return Working(
         trains,
         rail.clock.agenda,
         rail.fleet.has_priorities,
@@ -74,9 +74,3 @@ def save(rail: Railway) -> bytes:
         *waiting,
         times.save() if times else {},
     )
-    return msgpack.encode(working)
-
-
-def load(data: bytes) -> Working:
-    """The working state that ``save`` saved."""
-    return msgpack.decode(data, type=Working)

@@ -51,6 +51,11 @@ class TrainPath(Struct, array_like=True, gc=False):
         """The elements beyond its authority."""
         return self.elements[self.granted :]
 
+    def copy(self) -> "TrainPath":
+        """One that shares only the elements, which never change."""
+        lists = self.elements[:], self.ends[:], self.granted, self.asked, self.profile[:]
+        return TrainPath(*lists, self.chosen[:], self.lineside)
+
     def index_at(self, s: float) -> int:
         """The element that a front at ``s`` is in."""
         return min(bisect_left(self.ends, s - TOUCH_M), len(self.ends) - 1)
