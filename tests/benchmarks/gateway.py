@@ -3,6 +3,8 @@
 Run: python tests/benchmarks/gateway.py [LINES ...]
 Pin it to one core with taskset, and read only the ratios. The two take turns, through one
 whole 300 s period of the timetable, or fewer steps of the loops that make a call for each train.
+A third server does no work at all, and so gives the most that a server in Python could reach: the
+rest of the time is the client's and the kernel's.
 """
 
 import json
@@ -20,6 +22,25 @@ from benchmarks import sumo_peer
 from support.gateway import GATEWAY, connected
 
 ROUNDS = 10
+PARROT = """
+import socket, subprocess, sys, time
+
+*command, option, port = sys.argv[1:]
+with socket.create_server(("127.0.0.1", 0)) as spare:
+    address = spare.getsockname()
+with subprocess.Popen([*command, option, str(address[1])]):
+    while (sumo := socket.socket()).connect_ex(address):
+        time.sleep(0.01)
+    client, answers = socket.create_server(("127.0.0.1", int(port))).accept()[0], {}
+    client.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
+    while request := client.recv(4096):
+        if request not in answers:
+            sumo.sendall(request)
+            size = sumo.recv(4, socket.MSG_WAITALL)
+            answers[request] = size + sumo.recv(int.from_bytes(size) - 4, socket.MSG_WAITALL)
+        client.sendall(answers[request])
+"""
+"""It asks SUMO each question once, and from then on repeats the answer."""
 VARIABLES = [tc.VAR_SPEED, tc.VAR_DISTANCE]
 
 
@@ -86,8 +107,12 @@ def rate(sim, loop, first, steps):
 def compare(folder, lines):
     arguments = sumo_peer.corridor(folder, lines)
     sumo = [sumo_peer.BIN / "sumo", *arguments, "--duration-log.disable"]
-    with connected(sumo) as theirs, connected([*GATEWAY, *arguments]) as ours:
-        for sim in (theirs, ours):
+    with (
+        connected(sumo) as theirs,
+        connected([*GATEWAY, *arguments]) as ours,
+        connected([sys.executable, "-c", PARROT, *sumo]) as parrot,
+    ):
+        for sim in (theirs, ours, parrot):
             sim.simulationStep(float(sumo_peer.WARM_S))
         for loop in (
             step,
@@ -100,10 +125,12 @@ def compare(folder, lines):
             control,
         ):
             steps = max(4, 30 // lines) if loop in (getters, leaders, control) else 300 // ROUNDS
-            rates = [
-                [rate(sim, loop, n * steps, steps) for sim in (theirs, ours)] for n in range(ROUNDS)
-            ]
-            sumo_rate, gateway_rate = map(harmonic_mean, zip(*rates, strict=True))
+            sims = [theirs, ours]
+            if loop in (step, usual_loop, getters, leaders, one_signal):
+                sims.append(parrot)
+                loop(parrot, 0)
+            rates = [[rate(sim, loop, n * steps, steps) for sim in sims] for n in range(ROUNDS)]
+            sumo_rate, gateway_rate, *bound = map(harmonic_mean, zip(*rates, strict=True))
             figures = {
                 "lines": lines,
                 "loop": loop.__name__,
@@ -111,6 +138,8 @@ def compare(folder, lines):
                 "gateway_steps_per_s": round(gateway_rate),
                 "ratio": round(gateway_rate / sumo_rate, 2),
             }
+            if bound:
+                figures["ratio_with_no_work"] = round(bound[0] / sumo_rate, 2)
             print(json.dumps(figures), flush=True)
 
 
