@@ -9,7 +9,6 @@ rest of the orders then are a part of what they were, and have no cycle.
 from collections.abc import Iterator, Set
 from heapq import heappop, heappush
 from itertools import count
-from math import inf
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -19,7 +18,7 @@ from fishplate.sim.traffic.control import Control
 from fishplate.sim.traffic.diverting import Way
 from fishplate.sim.traffic.moves import Move, Node
 from fishplate.sim.traffic.reckoning import Reckoning, freed, kept
-from fishplate.sim.traffic.schedule import FREE, LEAST_WAIT_S, Plan, Reservation, Schedule
+from fishplate.sim.traffic.schedule import FREE, LEAST_WAIT_S, Plan, Reservation
 from fishplate.sim.traffic.timing import perform, ready_after
 
 MOST_DETOUR_S = 600.0
@@ -83,7 +82,8 @@ class Turns:
         self.waits = [wait for n in running if n in self._times.timed for wait in self._waits(n)]
         """Those of the trains on the track, each train's in the order of time."""
         self._avoid: Set[int] = set()
-        self._needs = {FREE: 0}
+        self._before: dict[Reservation, tuple[int, int]] = {}
+        """What ``_needs`` has said of the one before each."""
 
     def way(self, wait: Wait, changing: Set[int], *, round_it: bool) -> Way | None:
         """How a train can go first or ``round_it`` with no deadlock, straying as little as it can.
@@ -212,33 +212,53 @@ class Turns:
         self, order: list[Reservation], place: int, stays: _Stay, granted: _Granted
     ) -> bool:
         """Whether a reservation can end while a train stays. What that takes is ``granted``."""
-        (train, passed, held), avoid, needs = stays, self._avoid, self._needs
-        orders, plans, needed = self.schedule.sections, self.schedule.plans, [(order, place)]
-        for order, place in needed:
-            while (due := order[place]).train == train and place:
-                if due.stage >= passed:
-                    return False
-                place -= 1
-            if (number := due.train) < 0 or number == train:
+        (train, _, held), avoid, before = stays, self._avoid, self._before
+        orders, plans = self.schedule.sections, self.schedule.plans
+        needed = [self._needs(order, place, stays)]
+        for number, stages in needed:
+            if stages <= (had := granted.get(number, 0)):
                 continue
-            stage = needs.get(due) or needs.setdefault(due, _needs(self.schedule, due))
-            if stage > (had := granted.get(number, 0)):
-                plan = plans[number]
-                if plan is None or stage > len(plan.stages):
+            plan = plans[number]
+            if plan is None or number == train or stages > len(plan.stages):
+                return False
+            granted[number], last = stages, plan.stages[stages - 1]
+            end = last.first + len(last.move.sections)
+            for own in plan.reservations[plan.stages[had or plan.next].first : end][::-1]:
+                if (section := own.section) in held:
                     return False
-                if stage > (had := had or plan.next):
-                    granted[number], last = stage, plan.stages[stage - 1]
-                    end = last.first + len(last.move.sections)
-                    for own in plan.reservations[plan.stages[had].first : end]:
-                        if (section := own.section) in held:
-                            return False
-                        if section in avoid:
-                            raise Unsettled
-                        order = orders[section]
-                        ahead = order[place := order.index(own) - 1]
-                        if needs.get(ahead, inf) > granted.get(ahead.train, 0):
-                            needed.append((order, place))
+                if section in avoid:
+                    raise Unsettled
+                if (need := before.get(own)) is None:
+                    order = orders[section]
+                    need = self._needs(order, place := order.index(own) - 1, stays)
+                    if order[place].train != train:
+                        before[own] = need
+                elif need[0] == train:
+                    need = self._needs(orders[section], orders[section].index(own) - 1, stays)
+                if need[1] > granted.get(need[0], 0):
+                    needed.append(need)
         return True
+
+    def _needs(self, order: list[Reservation], place: int, stays: _Stay) -> tuple[int, int]:
+        """A train, and how many stages it must be granted for a section to be free after a place.
+
+        That is more than it has if it will stay there.
+        """
+        train, passed, _ = stays
+        while (due := order[place]).train == train:
+            if not place or due.stage >= passed:
+                return train, bool(place)
+            place -= 1
+        if (plan := self.schedule.plans[due.train]) is None:
+            return due.train, 0
+        stages, count = plan.stages, due.stage + 1
+        if count < plan.next:
+            count = plan.next
+        while due.index >= freed(plan, count):
+            if count == len(stages) or stages[count].move.kind in ("park", "pause"):
+                return due.train, len(stages) + 1
+            count += 1
+        return due.train, count if count > plan.next else 0
 
     def _way(self, plan: Plan, last: _Step) -> Way:
         moves, places, at = list[Move](), list[int](), last
@@ -259,13 +279,3 @@ def _on_plan(plan: Plan) -> dict[_Reached, int]:
         steps += stage.move.steps
         found[plan.after(index), steps, stage.move.kind] = index + 1
     return found
-
-
-def _needs(schedule: Schedule, reservation: Reservation) -> int:
-    """How many stages a train must be granted to end a reservation. If it stays there, too many."""
-    plan, stage = schedule.plan(reservation.train), reservation.stage + 1
-    while reservation.index >= freed(plan, stage):
-        if stage == len(plan.stages) or plan.stages[stage].move.kind in ("park", "pause"):
-            return len(plan.stages) + 1
-        stage += 1
-    return stage

@@ -22,7 +22,8 @@ def kept(pace: Pace) -> int:
 def freed(plan: Plan, stages: int) -> int:
     """How many of a plan's reservations will end if only its first stages are granted."""
     if stages < len(plan.stages):
-        return plan.stages[stages].first - kept(plan.stages[stages].pace)
+        stage = plan.stages[stages]
+        return stage.first - len(clears := stage.pace.clears) + bisect_right(clears, _AT_THE_END)
     assert plan.pace is not None
     return len(plan.reservations) - kept(plan.pace)
 
