@@ -21,6 +21,8 @@ TRIES = 8
 """In how many groups a train is tried since it last changed. More gain under 1 %."""
 GROUP = 5
 """The most trains that are lifted together, but for those that a higher priority sweeps aside."""
+NEAR_S = 900.0
+"""Trains that are met longer than this before or after a wait have no part in it."""
 WEIGHTS = (1.0, 0.5, 2.0, 100.0)
 """What a search takes another's second to cost. Slack makes it less, and knock-on delay more."""
 LEAST_PRICE_S = 0.1
@@ -108,7 +110,11 @@ class Mender:
     def _replan(self, train: Train) -> None:
         """Give a train a better plan if it can have one that holds up no other."""
         old, draft = self._schedule.plan(train.number), self._schedule.draft()
-        if old.goes_on and (not self._rule.keeps_order or self._is_barred(old)):
+        lost = sum(
+            [s.lock - s.ask + s.move.detour for s in old.stages[old.next :] if s.move.sections]
+        )
+        worth = lost >= min(self.price(old), UPSET_S)
+        if worth and (not self._rule.keeps_order or self._is_barred(old)):
             if self._planner.plan(draft, train, goal_of(old), old.origin.course):
                 if self._is_better(draft, [train], -0.1):
                     self._close_up(draft, [train])
@@ -168,12 +174,16 @@ class Mender:
         return outlook.has_obstacles(self._trains[plan.train]) and any(map(outlook.is_far, bars))
 
     def _group(self, train: Train, rivals: list[int], chance: Random) -> list[int]:
-        """A train and then one of its rivals, among some that are next to those."""
-        group = [train.number, chance.choice(rivals)]
+        """A train and then one of its rivals, among some that are next to those about then."""
+        group, schedule = [train.number, chance.choice(rivals)], self._schedule
+        plan = schedule.plan(train.number)
+        met = (r.end for _, r in schedule.waits(plan) if r and r.train == group[1])
+        time = next(met, None)
+        when = (-inf, inf) if time is None else (time - NEAR_S, time + NEAR_S)
         for _ in range(chance.randrange(GROUP - 1)):
-            near = self._schedule.neighbours(self._schedule.plan(chance.choice(group)))
+            near = schedule.neighbours(schedule.plan(chance.choice(group)), *when)
             other = chance.choice(near or group)
-            if other not in group and (plan := self._schedule.peek(other)) and plan.goes_on:
+            if other not in group and (own := schedule.peek(other)) and own.goes_on:
                 group.insert(chance.randint(0, len(group)), other)
         return group
 
@@ -186,10 +196,9 @@ class Mender:
         retiming, numbers = Retiming(draft, self._outlook), {train.number for train in lifted}
         for train in lifted:
             old = self._schedule.plan(train.number)
-            for own in (r for r in old.reservations if r.end > self._outlook.now):
-                for later in self._schedule.after(own)[:1]:
-                    if later.start < own.end + NOTICED_S and later.train not in numbers:
-                        retiming.touch(draft.plan(later.train), later.stage)
+            for later in self._schedule.close_behind(old, self._outlook.now, NOTICED_S):
+                if later.train not in numbers:
+                    retiming.touch(draft.plan(later.train), later.stage)
         self._planner.spend(retiming.run())
 
     def _is_better(self, draft: Schedule, trains: Sequence[Train], by: float) -> bool:

@@ -8,7 +8,7 @@ from fishplate.sim.traffic.course import Course
 from fishplate.sim.traffic.moves import Node
 from fishplate.sim.traffic.outlook import Outlook
 from fishplate.sim.traffic.pushing import PushingSearch
-from fishplate.sim.traffic.schedule import Plan, Reservation, Schedule
+from fishplate.sim.traffic.schedule import SAME_S, Plan, Reservation, Schedule
 from fishplate.sim.traffic.search import NOBODY, Label, Search
 from fishplate.sim.traffic.timing import NOTICED_S, Retiming
 from fishplate.sim.train import Train
@@ -81,7 +81,7 @@ class Planner:
             dues[:0], label = label.dues, label.before
         retiming = Retiming(schedule, self.outlook)
         for own, due in zip(schedule.plan(train.number).reservations, dues, strict=True):
-            if due is not NOBODY:
+            if due.start < own.end + 2 * SAME_S:
                 schedule.put_before(own, due)
             if due.start < own.end:
                 retiming.touch(schedule.plan(due.train), due.stage)

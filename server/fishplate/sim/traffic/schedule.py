@@ -287,17 +287,29 @@ class Schedule:
         later = order[order.index(reservation) + 1 :] if reservation in order else []
         return [other for other in later if other.train != reservation.train]
 
+    def close_behind(self, plan: Plan, since: float, gap: float) -> Iterator[Reservation]:
+        """Other trains' reservations that follow within a gap on those of a plan, since a time."""
+        sections, train = self.sections, plan.train
+        for own in plan.reservations:
+            if own.end > since and (order := sections[own.section])[-1] is not own:
+                if own.stage >= plan.next or order[0] is own:
+                    later = order[order.index(own) + 1]
+                    if later.start < own.end + gap and later.train != train:
+                        yield later
+
     def ahead_of(self, plan: Plan) -> list[int]:
         """The trains that are next before one on the sections that it has still to be granted."""
-        return self.neighbours(plan, (-1,))
+        return self.neighbours(plan, sides=(-1,))
 
-    def neighbours(self, plan: Plan, sides: tuple[int, ...] = (-1, 1)) -> list[int]:
-        """The same, and those that are next after it."""
+    def neighbours(
+        self, plan: Plan, since: float = -inf, until: float = inf, sides: tuple[int, ...] = (-1, 1)
+    ) -> list[int]:
+        """The same, and those that are next after it, between two times."""
         found: dict[int, None] = {}
         for own in plan.reservations[plan.stages[plan.next].first :] if plan.goes_on else ():
-            order = self.sections[own.section]
-            place = order.index(own)
-            found.update({order[place + k].train: None for k in sides if place + k < len(order)})
+            if since <= own.start <= until:
+                place = (order := self.sections[own.section]).index(own)
+                found |= {order[place + k].train: None for k in sides if place + k < len(order)}
         return [train for train in found if train >= 0 and train != plan.train]
 
     def waits(self, plan: Plan, until: float = inf) -> Iterator[tuple[int, Reservation | None]]:

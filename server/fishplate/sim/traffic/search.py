@@ -26,6 +26,9 @@ EXACT_WORK = 100
 """Moves that get no further, on one leg, before a search gives up being exact, as in a crowd."""
 FIRST_HASTE = 1.0
 """From then on a second of progress makes up for so much loss, doubled as the work doubles."""
+AGEING_S = 120.0
+"""A choice is put off by so much for each stop, beyond one, that the search has made since. By then
+its alternatives seldom do more than bring the train to the same place later."""
 _NEW = -1
 """In place of the index of the move to try, for a label that has not been looked at."""
 _end = attrgetter("end")
@@ -95,11 +98,17 @@ class Search:
         heap: list[tuple[float, int, Label, int, Reservation | None]] = [
             (0.0, 0, start, _NEW, None)
         ]
-        seen, forgiven = self._seen, dict[int, float]()
+        seen, forgiven, stops, aged = self._seen, dict[int, float](), [0, 0], dict[int, int]()
         serial, haste, patience, furthest = 0, 0.0, EXACT_WORK, 0.0
         while heap and self.work < most_work:
-            _, _, label, k, after = heappop(heap)
+            cost, number, label, k, after = heappop(heap)
             node = label.node
+            if label.steps < stops[-2]:
+                age = len(stops) - 1 - bisect_right(stops, label.steps)
+                if more := AGEING_S * (age - aged.get(number, 0)):
+                    aged[number] = age
+                    heappush(heap, (cost + more, number, label, k, after))
+                    continue
             if k == _NEW:
                 if is_goal(label) if is_goal else label.move and not label.pace.profile:
                     return label
@@ -111,6 +120,8 @@ class Search:
                     # Starting and stopping cost time that the detours do not foresee. It is
                     # forgiven at each stop, or else all earlier choices would be tried again.
                     label.cost -= forgiven.setdefault(label.steps, label.cost - label.waited)
+                    if label.steps > stops[-1]:
+                        stops.append(label.steps)
                     if not haste:
                         patience = self.work + EXACT_WORK
                 if label.steps < fewest_steps and (not label.pace.v or len(label.part[1]) > 1):
