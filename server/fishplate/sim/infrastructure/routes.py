@@ -1,8 +1,9 @@
 """Routes: every way from one place where a train may wait to the next."""
 
 from collections import Counter, deque
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property, lru_cache
+from math import inf
 from operator import itemgetter
 
 from msgspec import structs
@@ -11,7 +12,7 @@ from fishplate.sim.dynamics.envelope import Change
 from fishplate.sim.dynamics.running import Run
 from fishplate.sim.infrastructure.elements import ANY_STEP, Element, Elements
 from fishplate.sim.infrastructure.sections import Sections
-from fishplate.sim.infrastructure.times import LineTimes
+from fishplate.sim.infrastructure.times import CostToGo, LineTimes
 from fishplate.track import TOUCH_M, Body, Network, Span
 
 MOST_OVER_ONE_WAY = 3
@@ -73,6 +74,20 @@ class Route:
     def measures(self) -> Measures:
         """Those of its elements."""
         return measure(self.elements, self._start.length)
+
+    def passes(self, points: Mapping[int, Sequence[float]]) -> bool:
+        """Whether it touches any of some points, which are given by way."""
+        if points.keys().isdisjoint(self.ways):
+            return False
+        on = ((points.get(way, ()), start, end) for way, start, end in self.spans)
+        return any(start - TOUCH_M <= at <= end + TOUCH_M for ats, start, end in on for at in ats)
+
+    def cost(self, line: LineTimes, to_go: CostToGo, most: float = inf) -> float:
+        """The least cost to some goals by this route, where ``most`` caps what follows it."""
+        _, cost, rest = self.times(line)
+        if (way := self.ways[-1]) in to_go.ways:
+            return cost + to_go.at(way, self.elements[-1].end, most)
+        return cost + to_go.beyond(way, rest, most)
 
     def times(self, line: LineTimes) -> tuple[float, float, float]:
         """Its seconds and its cost, and the cost of the rest of its last way."""

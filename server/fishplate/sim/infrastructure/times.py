@@ -81,6 +81,8 @@ class CostToGo:
 
     def __init__(self, times: LineTimes, network: Network, goals: tuple[Pose, ...]) -> None:
         self._times, self._lengths, self._goals = times, network.lengths, goals
+        self.ways = {goal.way for goal in goals}
+        """Those that have a goal on them."""
         starts = [
             (before, times.over(goal.way, 0.0, goal.along)[1])
             for goal in goals

@@ -45,7 +45,7 @@ class Regardless:
 
     def __init__(self, outlook: Outlook, train: Train, during: During) -> None:
         self._outlook, self._number, self._during = outlook, train.number, during
-        self._search = Search(Schedule(), outlook, train.number, obstacles=False)
+        self._search = Search(Schedule(), outlook, train.number)
         self._driving = outlook.driving(train.number)
 
     def run(self, first: Label, limits: Limits) -> Iterator[Label]:

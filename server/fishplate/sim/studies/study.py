@@ -70,10 +70,7 @@ class Study:
 
     def alone(self, train: Train) -> Plan | None:
         """What a train would do with no other about, if it can run at all."""
-        obstacles = self.outlook.has_obstacles(train)
-        return self._quickest(
-            train, Search(Schedule(), self.outlook, train.number, obstacles=obstacles)
-        )
+        return self._quickest(train, Search(Schedule(), self.outlook, train.number))
 
     def dispatched(self, alone: Mapping[int, Plan], lead: float) -> dict[int, Plan]:
         """The dispatcher's plans for some trains, each given as what it would do alone.
@@ -166,7 +163,7 @@ class _InGaps(Search):
     def __init__(self, gaps: _Gaps, outlook: Outlook, train: Train, rule_out: _RuleOut) -> None:
         schedule = Schedule()
         schedule.sections = gaps
-        super().__init__(schedule, outlook, train.number, obstacles=outlook.has_obstacles(train))
+        super().__init__(schedule, outlook, train.number)
         self._rule_out = rule_out
 
     def _try(

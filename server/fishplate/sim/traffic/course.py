@@ -156,7 +156,6 @@ class Course:
     def along(self, node: Node, route: Route) -> Move:
         """The move over a route that has no goal on it."""
         index, (_, times, to_go) = node.index, self._goal(node.index, node.placement)
-        least, cost, rest = route.times(times)
         after = self.node(index, Placement(route.end, node.placement.vehicles))
         order, elements = self.program.steps[index].order, route.elements
         if self.program.caps or self._after_via(index):
@@ -176,10 +175,8 @@ class Course:
             sections, run = route.run
             move = Move("route", after, sections, run, elements=elements)
             move.at_junction = min(sections) < self._plant.sections.junctions
-        move.least, move.detour = (
-            least,
-            max(cost + to_go.beyond(route.ways[-1], rest) - node.to_go, 0.0),
-        )
+        move.least = route.times(times)[0]
+        move.detour = max(route.cost(times, to_go) - node.to_go, 0.0)
         return move
 
     def _after_via(self, index: int) -> bool:
@@ -208,14 +205,13 @@ class Course:
         best = node.to_go = to_go.at(body.ways[-1], body.along)
         if best == inf:
             return
-        seen, plain = [], not placement.wagons and goals.keys().isdisjoint
+        seen = []
         for route in self._plant.routes.beyond(body) or [
             Route(self._network, body, (), body.ways[-1:])
         ]:
-            if plain and plain(route.ways):
-                _, cost, rest = route.times(times)
+            if not placement.wagons and not route.passes(goals):
                 if route.elements:
-                    yield cost + to_go.beyond(route.ways[-1], rest, best + SIGHT_S) - best, route
+                    yield route.cost(times, to_go, best + SIGHT_S) - best, route
                 continue
             for pieces, stops in self._cut(node, route.spans):
                 if (pieces not in seen if stops else route.elements) and not self._fouls_wagons(

@@ -1,5 +1,6 @@
 """What a plan assumes of a train that runs to time, or that meets a temporary speed limit."""
 
+from functools import lru_cache
 from math import inf
 
 from msgspec import structs
@@ -47,10 +48,7 @@ class Driving:
             return inf
         if (seconds := order.due + duty.shift_s - time) <= 0:
             return inf
-        changes = measured_from(pace.profile + run.changes, run.length)
-        start = pace.s - run.length + TIDY - TIDY, pace.v or pace.rolling
-        leg = pace.traction, min(pace.top, run.speed), run.rate, changes, *start, run.ending
-        return cruising_speed(leg, 0.0, in_hand(seconds))
+        return _cruise(pace, run, in_hand(seconds))
 
     def _leg(self, first: Move) -> tuple[Run, int]:
         move, length, changes = first, 0.0, list[Change]()
@@ -66,3 +64,11 @@ class Driving:
         if not self.limits:
             first.leg = leg
         return leg
+
+
+@lru_cache(1 << 15)
+def _cruise(pace: Pace, run: Run, seconds: float) -> float:
+    changes = measured_from(pace.profile + run.changes, run.length)
+    start = pace.s - run.length + TIDY - TIDY, pace.v or pace.rolling
+    leg = pace.traction, min(pace.top, run.speed), run.rate, changes, *start, run.ending
+    return cruising_speed(leg, 0.0, seconds)

@@ -171,7 +171,7 @@ class Mender:
         """Whether a plan waits for something outside the schedule, for an unknown time."""
         outlook, stages = self._outlook, plan.stages[plan.next :]
         bars = (outlook.clear_from(plan.train, stage.move) for stage in stages)
-        return outlook.has_obstacles(self._trains[plan.train]) and any(map(outlook.is_far, bars))
+        return outlook.has_obstacles(plan.train) and any(map(outlook.is_far, bars))
 
     def _group(self, train: Train, rivals: list[int], chance: Random) -> list[int]:
         """A train and then one of its rivals, among some that are next to those about then."""

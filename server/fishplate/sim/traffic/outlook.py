@@ -132,16 +132,16 @@ class Outlook:
         """When a train may pass a gate, and the reservation that it must go before."""
         return self.precedences.window(schedule, train, gate, self.now)
 
-    def has_obstacles(self, train: Train) -> bool:
+    def has_obstacles(self, train: int) -> bool:
         """Whether ``clear_from`` has anything to find."""
         settings = self._interlocking.settings
-        steep = train.formation.traction.forces and self.plant.zones.has_gradients
+        steep = self.plant.zones.has_gradients and self.trains[train].formation.traction.forces
         return bool(self.unplanned or settings.closed or settings.manual or steep)
 
     def clear_from(self, train: int, move: Move) -> float:
         """When nothing that is outside the schedule will bar a move any longer."""
         own, time = self.trains[train], 0.0
-        if not self.has_obstacles(own):
+        if not self.has_obstacles(train):
             return time
         locks, restrictions = self._interlocking.locks, self._interlocking.restrictions
         for element in move.elements:

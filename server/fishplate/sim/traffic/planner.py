@@ -69,8 +69,7 @@ class Planner:
         most_work: float,
     ) -> bool:
         """The same, but it may make others wait, at some ``weight`` for each by its number."""
-        obstacles = self.outlook.has_obstacles(train)
-        search = PushingSearch(schedule, self.outlook, train.number, weight, obstacles=obstacles)
+        search = PushingSearch(schedule, self.outlook, train.number, weight)
         label, dues = (
             self._plan(schedule, train, goal, course, search, most_work),
             list[Reservation](),
@@ -104,15 +103,14 @@ class Planner:
         plan, ready = schedule.open(train.number, node), self.outlook.ready(train)
         label = Label(node, pace, ready, [])
         if move is not None:
-            search = Search(schedule, self.outlook, train.number, obstacles=False)
+            search = Search(schedule, self.outlook, train.number)
             held = search.after(label, move, ready, [NOBODY] * len(move.sections))[0]
             assert held is not None
             label = held
         schedule.book(plan, label.parts(), label.pace, label.ask, max(until, label.ask))
 
     def _search(self, schedule: Schedule, train: Train) -> Search:
-        obstacles = self.outlook.has_obstacles(train)
-        search = Search(schedule, self.outlook, train.number, obstacles=obstacles)
+        search = Search(schedule, self.outlook, train.number)
         self.met = search.met
         return search
 

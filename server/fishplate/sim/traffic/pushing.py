@@ -31,10 +31,8 @@ class PushingSearch(Search):
         facts: Facts,
         train: int,
         weight: Callable[[int], float],
-        *,
-        obstacles: bool,
     ) -> None:
-        super().__init__(schedule, facts, train, obstacles=obstacles)
+        super().__init__(schedule, facts, train)
         self._weight = weight
         self._grants: dict[Reservation, float] = {}
 

@@ -6,10 +6,9 @@ turn out. Times are seconds on the world's clock.
 """
 
 from bisect import bisect_right
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from math import inf
 from operator import attrgetter
-from typing import TypeVar
 
 from msgspec import Struct
 
@@ -27,7 +26,6 @@ LEAST_WAIT_S = 0.5
 Part = tuple[float, list[Timed], list[float]]
 """A time, and counted from it some moves and the releases that fall in them."""
 
-_Value = TypeVar("_Value")
 _start = attrgetter("start")
 
 
@@ -126,15 +124,28 @@ class Plan(Struct):
         return None
 
 
-class _Overlay(dict[int, _Value]):
-    """A dictionary that fetches what it lacks."""
+class _Orders(dict[int, list[Reservation]]):
+    """The order of each section, which is copied from any base when it is first wanted."""
 
-    def __init__(self, fetch: Callable[[int], _Value]) -> None:
-        self._fetch = fetch
+    def __init__(self, base: dict[int, list[Reservation]] | None) -> None:
+        self._base = base
 
-    def __missing__(self, key: int) -> _Value:
-        value = self[key] = self._fetch(key)
-        return value
+    def __missing__(self, section: int) -> list[Reservation]:
+        order = self[section] = [FREE] if self._base is None else self._base[section][:]
+        return order
+
+
+class _Plans(dict[int, Plan | None]):
+    """The same for the plan of each train."""
+
+    def __init__(self, base: dict[int, Plan | None] | None) -> None:
+        self._base = base
+
+    def __missing__(self, train: int) -> Plan | None:
+        if self._base is None:
+            return None
+        plan = self[train] = _copy(self._base[train])
+        return plan
 
 
 class Schedule:
@@ -142,13 +153,9 @@ class Schedule:
 
     def __init__(self, base: "Schedule | None" = None) -> None:
         self._base = base
-        self.sections: dict[int, list[Reservation]] = _Overlay(
-            (lambda section: base.sections[section][:]) if base else lambda _: [FREE]
-        )
+        self.sections: dict[int, list[Reservation]] = _Orders(base.sections if base else None)
         """By section: the reservation that was granted last, and then those still to come."""
-        self.plans: dict[int, Plan | None] = (
-            _Overlay(lambda n: _copy(base.plans[n])) if base else _Plans()
-        )
+        self.plans: dict[int, Plan | None] = _Plans(base.plans if base else None)
         self.changed: dict[int, None] = {}
         """The trains that have been given other plans, and not just other times."""
 
@@ -160,7 +167,8 @@ class Schedule:
         """Make the schedule under a draft what the draft is."""
         assert self._base is not None
         self._base.sections.update(self.sections)
-        self._base.plans.update(self.plans)
+        for train, plan in self.plans.items():
+            self._base._put(train, plan)
         self._base.changed.update(self.changed)
 
     def copy_from(self, other: "Schedule") -> None:
@@ -190,10 +198,11 @@ class Schedule:
         """Take away a train's plan, if it has one."""
         if plan := self.plans[train]:
             self._remove(plan, plan.reservations)
-        self.plans[train], self.changed[train] = None, None
+        self._put(train, None)
+        self.changed[train] = None
 
     def book(
-        self, plan: Plan, parts: Iterable[Part], pace: Pace, ready: float, until: float = inf
+        self, plan: Plan, parts: Sequence[Part], pace: Pace, ready: float, until: float = inf
     ) -> None:
         """Add stages to a plan.
 
@@ -202,35 +211,30 @@ class Schedule:
         """
         stages, made, sections, train = plan.stages, plan.reservations, self.sections, plan.train
         held = made[len(made) - len(plan.pace.clears) :] if plan.pace else []
-        old_stages, count, ends = len(stages), len(made), list[float]()
-        step = plan.end.index
-        for time, moves, releases in parts:
-            for move, before, ask, lock, arrival in moves:
-                stages.append(
-                    Stage(move, step, before, time + ask, time + lock, time + arrival, count)
-                )
-                step = step if move.to.index == ANY_STEP else move.to.index
-                count += len(move.sections)
-            ends += [time + release for release in releases] if time else releases
-        plan.pace, plan.ready, self.changed[train] = pace, ready, None
-        ends += standing_releases(pace, ready, until)
-        for old, end in zip(held, ends, strict=False):
-            self.retime(plan, old, old.start, end)
-        if not (old_stages or plan.origin.entrances):
+        times = [time + release for time, _, releases in parts for release in releases]
+        ends = iter(times + standing_releases(pace, ready, until))
+        for old in held:
+            self.retime(plan, old, old.start, next(ends))
+        if not (stages or plan.origin.entrances):
             plan.next = plan.asked = 1
-        count, shift = len(made), len(held) - len(made)
-        for index, stage in enumerate(stages[old_stages:], old_stages):
-            lock, granted = stage.lock, index < plan.next
-            for section in stage.move.sections:
-                new = Reservation(lock, ends[count + shift], section, train, index, count)
-                made.append(new)
-                count += 1
-                if granted:
-                    sections[section][0] = new
-                elif (order := sections[section])[-1].start <= lock:
-                    order.append(new)
-                else:
-                    order.insert(bisect_right(order, lock + SAME_S, 1, key=_start), new)
+        step, index, count = plan.end.index, len(stages), len(made)
+        plan.pace, plan.ready, self.changed[train] = pace, ready, None
+        for time, moves, _ in parts:
+            for move, before, ask, lock, arrival in moves:
+                lock += time
+                stages.append(Stage(move, step, before, time + ask, lock, time + arrival, count))
+                for section in move.sections:
+                    made.append(new := Reservation(lock, next(ends), section, train, index, count))
+                    count += 1
+                    if index < plan.next:
+                        sections[section][0] = new
+                    elif (order := sections[section])[-1].start <= lock:
+                        order.append(new)
+                    else:
+                        order.insert(bisect_right(order, lock + SAME_S, 1, key=_start), new)
+                index += 1
+                if move.to.index != ANY_STEP:
+                    step = move.to.index
 
     def shorten(self, plan: Plan, stages: int) -> None:
         """Have a plan end after some stages that take in all those granted."""
@@ -323,6 +327,12 @@ class Schedule:
                 others = (r for r in ahead if r.train != plan.train and r.end > stage.ask)
                 yield index, max(others, key=attrgetter("end"), default=None)
 
+    def _put(self, train: int, plan: Plan | None) -> None:
+        """In the live schedule, a train that has no plan takes no room."""
+        self.plans[train] = plan
+        if plan is None and self._base is None:
+            del self.plans[train]
+
     def _remove(self, plan: Plan, reservations: list[Reservation]) -> None:
         sections = self.sections
         for reservation in reservations:
@@ -331,23 +341,6 @@ class Schedule:
                 order[0] = FREE
             elif reservation.stage >= plan.next:
                 order.remove(reservation)
-
-
-class _Plans(dict[int, Plan | None]):
-    """The live plans. A train that has none takes no room."""
-
-    def __missing__(self, train: int) -> None:
-        return None
-
-    def __setitem__(self, train: int, plan: Plan | None) -> None:
-        if plan is None:
-            self.pop(train, None)
-        else:
-            super().__setitem__(train, plan)
-
-    def update(self, plans: dict[int, Plan | None]) -> None:  # type: ignore[override]
-        for train, plan in plans.items():
-            self[train] = plan
 
 
 def standing_releases(pace: Pace, ask: float, until: float) -> list[float]:

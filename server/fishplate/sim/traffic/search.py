@@ -72,9 +72,9 @@ class Label(Struct, gc=False):
 class Search:
     """One search for one train, whose own reservations are not in its way."""
 
-    def __init__(self, schedule: Schedule, facts: Facts, train: int, *, obstacles: bool) -> None:
+    def __init__(self, schedule: Schedule, facts: Facts, train: int) -> None:
         self._schedule, self._sections = schedule, schedule.sections
-        self._facts, self._train, self._obstacles = facts, train, obstacles
+        self._facts, self._train, self._obstacles = facts, train, facts.has_obstacles(train)
         self._driving = facts.driving(train)
         self._seen: set[tuple[Node, int, Reservation]] = set()
         self.met: dict[int, None] = {}

@@ -5,7 +5,7 @@ from heapq import heappop, heappush
 from math import inf
 from typing import Protocol
 
-from msgspec import structs
+from msgspec.structs import astuple, replace
 
 from fishplate.sim.dynamics.running import Pace, Passage, go_on, wait
 from fishplate.sim.dynamics.traction import traction_of
@@ -16,6 +16,7 @@ from fishplate.sim.traffic.schedule import (
     Plan,
     Reservation,
     Schedule,
+    Stage,
     far,
     standing_releases,
 )
@@ -46,6 +47,9 @@ class Facts(Protocol):
         self, schedule: Schedule, train: int, gate: int
     ) -> tuple[float, Reservation | None]:
         """When a train may pass a gate, and the reservation that it must go before."""
+
+    def has_obstacles(self, train: int) -> bool:
+        """Whether ``clear_from`` has anything to find."""
 
     def clear_from(self, train: int, move: Move) -> float:
         """When nothing that is outside the schedule will bar a move any longer."""
@@ -80,15 +84,15 @@ def perform(
         if move.kind != "place":
             return Passage(pace, 0.0, (), 0.0, 0.0), lock, releases
     elif waited and pace.rolling:
-        pace = structs.replace(pace, rolling=0.0)
+        pace = replace(pace, rolling=0.0)
     elif waited and (pace.v or pace.s):
         braked = wait(pace, lock - ask)
         pace, lock = braked.pace, max(lock, ask + braked.seconds)
         releases = [ask + seconds for seconds in braked.cleared]
     if driving and move.kind == "route":
-        run = driving.run_of(move)
+        run = driving.run_of(move) if driving.limits else run
         if waited or pace.cruise is None:
-            pace = structs.replace(pace, cruise=driving.cruise(move, step, pace, lock))
+            pace = replace(pace, cruise=driving.cruise(move, step, pace, lock))
     passage = go_on(pace, run)
     for seconds in passage.cleared:
         releases.append(lock + seconds)
@@ -126,10 +130,14 @@ class Retiming:
             heappush(self._due, (plan.stages[stage].lock, plan.train, stage))
 
     def release(self, plan: Plan, reservations: list[Reservation], ends: list[float]) -> None:
-        """Change when some reservations end."""
-        for old, end in zip(reservations, ends, strict=False):
-            if not old.end - self._early <= end <= old.end + SAME_S:
-                self._follow(self._schedule.retime(plan, old, min(old.start, end), end), old, end)
+        """Change when some reservations end, and touch what waited for them or now must."""
+        early, only = self._early, self._only
+        for old, end in zip(reservations, ends):  # noqa: B905 - the rest are still held
+            if end > old.end + SAME_S or end < old.end - early:
+                after = self._schedule.retime(plan, old, old.start if old.start < end else end, end)
+                if after and after.start - early - SAME_S < (end if end > old.end else old.end):
+                    if after.train != old.train and (only is None or after.train in only):
+                        self.touch(self._schedule.plan(after.train), after.stage)
 
     def asks(self, plan: Plan, index: int, pace: Pace, ask: float) -> None:
         """Change how and when a train asks for a stage, or is ready at the end of its plan."""
@@ -138,7 +146,7 @@ class Retiming:
             if not stage.ask - self._early <= ask <= stage.ask + SAME_S or _differ(
                 pace, stage.pace
             ):
-                plan.stages[index] = structs.replace(stage, pace=pace, ask=ask)
+                plan.stages[index] = replace(stage, pace=pace, ask=ask)
                 self.touch(plan, index)
         else:
             plan.pace, plan.ready = pace, ask
@@ -147,47 +155,44 @@ class Retiming:
 
     def run(self) -> int:
         """Look at the stages in the order of their times until none is left, and count them."""
-        count = 0
+        count, facts, trains = 0, self._facts, dict[int, tuple[Plan, Driving | None, bool]]()
         while self._due:
             count += 1
             _, train, index = heappop(self._due)
             self._touched.remove((train, index))
-            self._retime(self._schedule.plan(train), index)
+            if train not in trains:
+                plan = self._schedule.plan(train)
+                trains[train] = plan, facts.driving(train), facts.has_obstacles(train)
+            self._retime(index, *trains[train])
         return count
 
-    def _retime(self, plan: Plan, index: int) -> None:
-        schedule, stage, train = self._schedule, plan.stages[index], plan.train
-        move, own = stage.move, plan.of_stage(index)
-        lock, cause = max(earliest(move, stage.ask), self._facts.clear_from(train, move)), None
+    def _retime(self, index: int, plan: Plan, driving: Driving | None, obstacles: bool) -> None:
+        schedule, train = self._schedule, plan.train
+        move, step, pace, ask, planned, _, first = astuple(plan.stages[index])
+        own = plan.reservations[first : first + len(move.sections)]
+        lock, cause = ask if move.kind == "route" else earliest(move, ask), None
+        if obstacles:
+            lock = max(lock, self._facts.clear_from(train, move))
         for reservation in own:
             order = schedule.sections[reservation.section]
             if place := order.index(reservation):
                 ahead = order[place - 1]
-                if ahead.train != train and ahead.end > lock + SAME_S:
+                if ahead.end > lock + SAME_S and ahead.train != train:
                     lock, cause = ahead.end, ahead.train
-        if stage.lock - self._early <= lock <= stage.lock + SAME_S:
-            lock = max(stage.lock, stage.ask)
+        if planned - self._early <= lock <= planned + SAME_S:
+            lock = planned if planned > ask else ask
         else:
             for old in own:
                 schedule.retime(plan, old, lock, old.end)
-            if (change := abs(lock - stage.lock)) > NOTICED_S:
+            if (change := abs(lock - planned)) > NOTICED_S:
                 plan.disturbed, self.disturbed[train] = max(plan.disturbed, change), None
-            if cause is not None and lock > stage.lock + NOTICED_S:
+            if cause is not None and lock > planned + NOTICED_S:
                 self.delayed.setdefault(train, cause)
-        passage, arrival, releases = perform(
-            move, stage.step, stage.pace, stage.ask, lock, self._facts.driving(train)
-        )
-        plan.stages[index] = structs.replace(stage, lock=lock, arrival=arrival)
-        first = stage.first - len(stage.pace.clears)
+        passage, arrival, releases = perform(move, step, pace, ask, lock, driving)
+        plan.stages[index] = Stage(move, step, pace, ask, lock, arrival, first)
+        first -= len(pace.clears)
         self.release(plan, plan.reservations[first : first + len(releases)], releases)
-        ask = ready_after(self._facts, train, move, arrival)
-        self.asks(plan, index + 1, passage.pace, ask)
-
-    def _follow(self, after: Reservation | None, old: Reservation, end: float) -> None:
-        """Touch the stage of the next reservation, if it waited for this one or now must."""
-        if after and after.train != old.train and (self._only is None or after.train in self._only):
-            if max(end, old.end) > after.start - self._early - SAME_S:
-                self.touch(self._schedule.plan(after.train), after.stage)
+        self.asks(plan, index + 1, passage.pace, ready_after(self._facts, train, move, arrival))
 
 
 def _differ(a: Pace, b: Pace) -> bool:

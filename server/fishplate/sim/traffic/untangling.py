@@ -71,7 +71,7 @@ class Untangler:
             return []
         group, solution = self._solve(schedule, train, patient=False)
         if 0 not in solution.solved and not at_once:
-            if self._outlook.has_obstacles(train) or any(
+            if self._outlook.has_obstacles(train.number) or any(
                 map(self._outlook.is_held, self._open(schedule))
             ):
                 group, solution = self._solve(schedule, train, patient=True)
