@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Sequence
+from itertools import islice
 from math import copysign, inf, sqrt
 
 from msgspec import Struct
@@ -94,9 +95,9 @@ def envelope_at(
     ``profile`` starts under its tail. ``rate`` is the braking that its orders ask for, if they do,
     and ``top`` is its own top speed.
     """
-    front = reached(s)
+    front, count = reached(s), len(profile)
     limit, zone_end, here, share = top, inf, 0, traction.rates.performance
-    while here + 1 < len(profile) and profile[here + 1][0] <= front:
+    while here + 1 < count and profile[here + 1][0] <= front:
         if profile[here][1] * share <= limit:  # it holds until the tail has cleared it
             limit, zone_end = profile[here][1] * share, profile[here + 1][0] + traction.length
         here += 1
@@ -104,20 +105,23 @@ def envelope_at(
     if (line_speed := min(line_speed * share, abs(own_cap))) <= limit:
         limit, zone_end = line_speed, inf
     brake = brake_rate(traction, rate, own_grade, own_mu)
+    if here + 1 < count and profile[here + 1][0] < zone_end:
+        zone_end = profile[here + 1][0]
 
     # `gained` is what braking beyond this zone adds to, or takes from, this zone's rate.
-    curve = inf
+    curve, reach = inf, (limit if limit > v else v) ** 2 / 2
     starts, rates, gained = [-inf], [brake], [0.0]
-    for i in range(here + 1, len(profile)):
-        start, line_speed, grade, mu, cap = profile[i]
-        zone_end, line_speed = min(zone_end, start), min(line_speed * share, abs(cap))
+    for start, line_speed, grade, mu, cap in islice(profile, here + 1, None):
         at_start = rates[-1] * start + gained[-1]
-        if at_start - brake * zone_end > max(limit, v) ** 2 / 2:
+        if at_start - brake * zone_end > reach:
             break  # too far off to matter in this zone, as is all that follows
-        curve = min(curve, at_start + line_speed * line_speed / 2)
-        starts.append(start)
-        rates.append(brake_rate(traction, rate, grade, mu))
-        gained.append(at_start - rates[-1] * start)
+        line_speed = line_speed * share if cap == inf else min(line_speed * share, abs(cap))
+        if (lowest := at_start + line_speed * line_speed / 2) < curve:
+            curve = lowest
+        if traction.forces:  # otherwise it brakes alike everywhere
+            starts.append(start)
+            rates.append(brake_rate(traction, rate, grade, mu))
+            gained.append(at_start - rates[-1] * start)
     i = bisect_right(starts, stop) - 1
     stop_curve = rates[i] * stop + gained[i]
     if slowing is not None:
@@ -150,10 +154,9 @@ def _mean_gradient(under: Profile, s: float, length: float, end: float) -> tuple
 
 def brake_rate(traction: Traction, rate: float | None, grade: float, mu: float | None) -> float:
     """The deceleration to plan with on some track, if the orders ask for ``rate``."""
-    most = traction.braking(grade, mu)
-    if rate is None:
-        return max(most, 1e-3)
-    return max(min(most, rate), 1e-3) if traction.forces else rate
+    if not traction.forces:
+        return rate or traction.brake
+    return max(min(traction.braking(grade, mu), rate or inf), 1e-3)
 
 
 def stopping_point(

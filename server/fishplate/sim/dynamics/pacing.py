@@ -47,6 +47,8 @@ def cruising_speed(leg: Leg, at: float, seconds: float) -> float:
     guess = _on_even_track(leg, at, seconds - EARLY_S / 2)
     if guess * quick < 1 and seconds - EARLY_S <= taken(1 / guess) <= seconds:
         return guess
+    if guess * quick >= 1 and not traction.forces and v * seconds < at - s:
+        return inf  # it would be late even with no limit in the way
     if (least := taken(quick)) > seconds - EARLY_S:
         return inf
     slow = seconds / (at - s)

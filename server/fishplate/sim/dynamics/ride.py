@@ -20,6 +20,7 @@ SNAP_M = 1e-4
 """A train that comes to rest this near its stop is put exactly there."""
 BEYOND_BRAKING_M = 1e9
 """A stop this far off is no reason to brake."""
+_UNKNOWN = Envelope()
 
 
 class Ride(Struct, frozen=True, gc=False):
@@ -56,36 +57,31 @@ def ride(
     """
     profile, stop = list(changes), BEYOND_BRAKING_M if ending == "runs_off" else 0.0
     pieces: list[Piece] = []
-    start, time, pulled, braked = s, 0, 0.0, 0.0
-    envelope = Envelope()
+    start, time, pulled, braked, may_ask = s, 0, 0.0, 0.0, ending == "asks"
+    envelope = _UNKNOWN
     while True:
         front = reached(s)
         if front >= envelope.zone_end:
             while len(profile) > 1 and profile[1][0] <= front - traction.length:
                 del profile[0]
             envelope = envelope_at(profile, s, v, traction, rate, top, stop)
-        braking = v * v / 2 + envelope.brake * front >= envelope.stop_curve
-        asks = ending == "asks" and (braking or front >= -lead)
+        asks = may_ask and (
+            front >= -lead or v * v / 2 + envelope.brake * front >= envelope.stop_curve
+        )
         if asks or time >= most_ns or (front >= 0 if stop else not v and s > -SNAP_M):
             break
-        mark = (0.0 if stop and envelope.zone_end > 0 else envelope.zone_end) - s
-        if lead and ending == "asks":
-            mark = min(mark, -lead - s)
+        mark = 0.0 if stop and envelope.zone_end > 0 else envelope.zone_end
+        if lead and may_ask and -lead < mark:
+            mark = -lead
+        throttle = 0 if envelope.coasts else None
         a, ramp, vt, chain, seconds = next_motion(
-            traction,
-            envelope,
-            s,
-            v,
-            envelope.limit,
-            mark,
-            rate,
-            inf,
-            0 if envelope.coasts else None,
+            traction, envelope, s, v, envelope.limit, mark - s, rate, inf, throttle
         )
         if seconds == inf:
             break
         segment, grade, run = (0, s, v, a, ramp, vt), envelope.grade, s - start
-        step = int(min(round(seconds * 1e9) or 1, most_ns - time))
+        if time + (step := round(seconds * 1e9) or 1) > most_ns:
+            step = int(most_ns - time)
         pieces.append((time, run, v, a, ramp, vt, (pulled, braked, grade)))
         if traction.forces:
             pieces += [

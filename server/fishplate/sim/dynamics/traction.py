@@ -53,7 +53,8 @@ class Traction:
         self._engines = list(Counter(v for v in vehicles if v.powered).items())
         braked = [(v.brake, v.mass) for v in vehicles if v.brake is not None and v.mass]
         own = sum(b * m for b, m in braked) / sum(m for _, m in braked) if braked else DEFAULT_BRAKE
-        self._brake = rates.decel or rates.accel or own
+        self.brake = rates.decel or rates.accel or own
+        """Its deceleration on dry and level track."""
         self._regulated = any(vehicle.regulated_brake for vehicle in vehicles)
         self.grade_force = lru_cache(4096)(self._grade_force)
         self.braking = lru_cache(4096)(self._braking)
@@ -85,8 +86,8 @@ class Traction:
     def _braking(self, grade: float, mu: float | None) -> float:
         """The greatest deceleration. It is not positive on a slope that the brakes cannot hold."""
         if not self.forces:
-            return self._brake
-        brake = self._brake if mu is None else min(self._brake, mu * G)
+            return self.brake
+        brake = self.brake if mu is None else min(self.brake, mu * G)
         return brake if self._regulated else brake + self.grade_force(grade) / self._inertia
 
     def acceleration(self, v: float, grade: float, mu: float | None, throttle: float) -> float:

@@ -19,11 +19,11 @@ MOST_WORK = 3000
 """For one search, and for one instant: some 30 ms, which is as long as clients should wait."""
 TRIES = 8
 """In how many groups a train is tried since it last changed. More gain under 1 %."""
-GROUP = 5
+GROUP = 4
 """The most trains that are lifted together, but for those that a higher priority sweeps aside."""
 NEAR_S = 900.0
 """Trains that are met longer than this before or after a wait have no part in it."""
-WEIGHTS = (1.0, 0.5, 2.0, 100.0)
+WEIGHTS = (1.0, 0.5, 2.0)
 """What a search takes another's second to cost. Slack makes it less, and knock-on delay more."""
 LEAST_PRICE_S = 0.1
 """For each move of a plan. A day's working is not planned again for the sake of a few seconds."""

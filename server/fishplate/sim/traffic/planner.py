@@ -16,11 +16,11 @@ from fishplate.sim.train import Train
 Goal = tuple[Node, int] | None
 """Where a plan is to end, and after how many more steps. None is the end of the course."""
 
-PURSE = 100_000
-"""The work that may be done in a burst, in moves tried or retimed. That is about a second."""
+PURSE = 50_000
+"""The work that may be done in a burst, in moves tried or retimed. That is about half a second."""
 EARNED_PER_S = 1.0
 """What a simulated second adds to the purse. Only mending has to wait for it."""
-EARNED_PER_LATE_CALL = 1500
+EARNED_PER_LATE_CALL = 600
 """What a stop adds that is first planned late. A busy timetable needs that to run within 2 min."""
 
 
