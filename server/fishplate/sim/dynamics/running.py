@@ -24,7 +24,7 @@ from fishplate.sim.dynamics.envelope import (
 )
 from fishplate.sim.dynamics.motion import seconds_to_reach
 from fishplate.sim.dynamics.ride import SNAP_M, Ending, ride
-from fishplate.sim.dynamics.sight import Sight
+from fishplate.sim.dynamics.sight import Sight, sight_after
 from fishplate.sim.dynamics.traction import Traction
 
 STALLED_S = 1e5
@@ -96,7 +96,7 @@ def go_on(pace: Pace, run: Run) -> Passage:
             top = min(pace.top, pace.speed)
             if left := sight.remembered(pace.traction, top, profile, pace.s):
                 profile = advised(profile, left)
-        sight = sight.onward(back)
+        sight = sight_after(sight, (back,))
     moved = Pace(
         pace.traction,
         pace.top,

@@ -5,6 +5,7 @@ there are caution aspects, from where the signal is first seen. Having passed a 
 knows no better until the next signal is in sight. Positions count from the end of the authority.
 """
 
+from functools import lru_cache, reduce
 from math import inf
 
 from msgspec import Struct, structs
@@ -69,3 +70,9 @@ class Sight(Struct, frozen=True, cache_hash=True, array_like=True, gc=False):
         return self.signals or (
             -(min(top, limit) ** 2) / 2 / brake_rate(traction, None, grade, mu),
         )
+
+
+@lru_cache(1 << 14)
+def sight_after(sight: Sight, lengths: tuple[float, ...]) -> Sight:
+    """After routes of some lengths have been granted."""
+    return reduce(Sight.onward, lengths, sight)

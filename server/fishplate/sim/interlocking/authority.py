@@ -151,7 +151,7 @@ class Authority:
         """The same for the trains that have been granted any of some sections in advance."""
         for section in sections:
             holder = self.locks.holder[section]
-            if holder is not None and holder.motion.segment[1] < self.locks.clear_at[section]:
+            if holder and holder.motion.state(self.clock.now)[0] < self.locks.clear_at[section]:
                 if self.locks.in_advance(holder, section):
                     self.recall(holder)
 

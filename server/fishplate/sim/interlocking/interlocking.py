@@ -36,7 +36,10 @@ class Interlocking(Authority):
     def locked_by(self, toe: int, but: Train | None = None) -> Train | None:
         """A train that is on a switch, or has authority over it."""
         section = self.infrastructure.switch_section(toe)
-        return next(iter(self.locks.others_in([section], but)), None)
+        for train, _ in self.locks.occupants(section):
+            if train is not but:
+                return train
+        return None
 
     def set_switch(self, toe: int, leg: int) -> None:
         """Throw a switch for a client, unless it is locked."""

@@ -52,12 +52,17 @@ class Locks:
 
     def leaving(self, section: int) -> list[tuple[Train, float]]:
         """Those of them that have yet to leave it."""
-        now, grantees = self._clock.now, self.grantees(section)
-        return [(train, s) for train, s in grantees if reached(train.motion.state(now)[0]) < s]
+        found = []
+        for each in self.grantees(section):
+            motion, s = each[0].motion, each[1]
+            if motion.segment[1] < s and reached(motion.state(self._clock.now)[0]) < s:
+                found.append(each)
+        return found
 
     def occupants(self, section: int) -> list[tuple[Train, float]]:
         """Those of them that hold it, and not merely in advance."""
-        return [each for each in self.leaving(section) if not self.in_advance(each[0], section)]
+        leaving = self.leaving(section)
+        return leaving and [each for each in leaving if not self.in_advance(each[0], section)]
 
     def in_advance(self, train: Train, section: int) -> bool:
         """Whether a train has been granted a section that it would not have asked for yet."""

@@ -52,14 +52,16 @@ class RouteSetting:
         path, since = train.path, self._clock.now - self._setting_ns
         first = path.granted - (path.elements[path.granted].switch_from is not None)
         last, past = None, 0.0
-        for i, section, _ in path.locks(first, until, 0.0):
-            if (holder := holders[section]) is not last:
-                last, past = holder, holder.motion.long_past(self._clock.now) if holder else 0.0
-            if section not in noted or noted[section][0] <= since:
-                if holder is None or past > clear_at[section]:
-                    continue
-            if self.not_set(train, [section]):
-                return max(i, path.granted)
+        for i, element in enumerate(path.elements[first:until], first):
+            for section in (element.section, element.overlap):
+                if section is None:
+                    break
+                if (holder := holders[section]) is not last:
+                    last, past = holder, holder.motion.long_past(self._clock.now) if holder else 0.0
+                recent = section in noted and noted[section][0] > since
+                if recent or (holder is not None and past <= clear_at[section]):
+                    if self.not_set(train, [section]):
+                        return max(i, path.granted)
         return until
 
     def given_up(self, train: Train, section: int) -> None:

@@ -46,20 +46,25 @@ class Presetting:
             if due.train != order[1].train:
                 return
             move = self._schedule.plan(due.train).stages[due.stage].move
-            if needed := self._switches(move).get(section):
+            if needed := (move.switches or self._switches(move)).get(section):
                 break
         else:
             return
-        if wrong := [(toe, leg) for toe, leg in needed if interlocking.settings.leg(toe) != leg]:
-            train = self._fleet.by_number[due.train]
-            if leaving := interlocking.locks.leaving(section):
-                for holder, s in leaving:
-                    self._fleet.mark(holder, s, "release", section)
-            elif refusal := self._times.not_free(train, [section]):
-                self._clock.alarm(refusal.until_ns, "preset", section)
-            else:
-                for toe, leg in wrong:
-                    interlocking.preset(train, toe, leg)
+        lies = interlocking.settings.lies
+        for toe, leg in needed:
+            if lies.get(toe, 0) != leg:
+                break
+        else:
+            return
+        train = self._fleet.by_number[due.train]
+        if leaving := interlocking.locks.leaving(section):
+            for holder, s in leaving:
+                self._fleet.mark(holder, s, "release", section)
+        elif refusal := self._times.not_free(train, [section]):
+            self._clock.alarm(refusal.until_ns, "preset", section)
+        else:
+            for toe, leg in needed:
+                interlocking.preset(train, toe, leg)
 
     def _switches(self, move: Move) -> dict[int, list[tuple[int, int]]]:
         if move.switches is None:

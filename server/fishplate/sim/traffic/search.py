@@ -22,7 +22,7 @@ from fishplate.sim.traffic.timing import Facts, earliest, perform, ready_after
 
 NOBODY = Reservation(inf, inf, -1, -1, 0, 0)
 """What follows the last reservation of a section."""
-EXACT_WORK = 100
+EXACT_WORK = 30
 """Moves that get no further, on one leg, before a search gives up being exact, as in a crowd."""
 FIRST_HASTE = 1.0
 """From then on a second of progress makes up for so much loss, doubled as the work doubles."""

@@ -118,6 +118,7 @@ class Retiming:
         self._schedule, self._facts, self._early, self._only = schedule, facts, early, only
         self._due: list[tuple[float, int, int]] = []
         self._touched: set[tuple[int, int]] = set()
+        self._known: dict[int, tuple[Driving | None, bool]] = {}
         self.delayed: dict[int, int] = {}
         """The trains that have been made later, each with the first train that made it so."""
         self.disturbed: dict[int, None] = {}
@@ -155,19 +156,19 @@ class Retiming:
 
     def run(self) -> int:
         """Look at the stages in the order of their times until none is left, and count them."""
-        count, facts, trains = 0, self._facts, dict[int, tuple[Plan, Driving | None, bool]]()
+        count = 0
         while self._due:
             count += 1
             _, train, index = heappop(self._due)
             self._touched.remove((train, index))
-            if train not in trains:
-                plan = self._schedule.plan(train)
-                trains[train] = plan, facts.driving(train), facts.has_obstacles(train)
-            self._retime(index, *trains[train])
+            self._retime(self._schedule.plan(train), index)
         return count
 
-    def _retime(self, index: int, plan: Plan, driving: Driving | None, obstacles: bool) -> None:
+    def _retime(self, plan: Plan, index: int) -> None:
         schedule, train = self._schedule, plan.train
+        if train not in self._known:
+            self._known[train] = self._facts.driving(train), self._facts.has_obstacles(train)
+        driving, obstacles = self._known[train]
         move, step, pace, ask, planned, _, first = astuple(plan.stages[index])
         own = plan.reservations[first : first + len(move.sections)]
         lock, cause = ask if move.kind == "route" else earliest(move, ask), None

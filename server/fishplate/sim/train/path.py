@@ -7,12 +7,11 @@ release is always one number: the position at which the tail has left it.
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
 
 from msgspec import Struct, structs
 
-from fishplate.sim.dynamics.envelope import Profile
-from fishplate.sim.dynamics.sight import Sight
+from fishplate.sim.dynamics.envelope import TIDY, Profile
+from fishplate.sim.dynamics.sight import Sight, sight_after
 from fishplate.sim.infrastructure import Element
 from fishplate.track import TOUCH_M, Body, Network, Pose, Span
 
@@ -97,15 +96,15 @@ class TrainPath(Struct, array_like=True, gc=False):
         """What the driver knows of the signals, with an authority that ends before an index."""
         if (unknown := self.lineside) is None:
             return None
-        starts, elements = [self.ends[until - 1]], self.elements
+        ends, elements, lengths = self.ends, self.elements, tuple[float, ...]()
+        start = ends[until - 1]
         for i in range(until - 1, -1, -1):
-            if elements[i].may_wait and self.ends[i] < starts[-1] - TOUCH_M:
-                starts.append(self.ends[i])
-            if len(starts) > len(unknown.signals) or (elements[i].stops and len(starts) > 1):
+            element = elements[i]
+            if element.may_wait and ends[i] < start - TOUCH_M:
+                lengths, start = (start - ends[i] + TIDY - TIDY, *lengths), ends[i]
+            if len(lengths) >= len(unknown.signals) or (element.stops and lengths):
                 break
-        for start, end in pairwise(reversed(starts)):
-            unknown = unknown.onward(end - start)
-        return unknown
+        return sight_after(unknown, lengths)
 
     def runs_on(self, way: int, s: float) -> bool:
         """Whether it has a way in it, beyond a position."""
