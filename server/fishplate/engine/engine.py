@@ -186,14 +186,9 @@ class Engine:
         if self._scenario_bytes is None:
             self._scenario_bytes = msgspec.msgpack.encode(self.scenario)
         events = self.fresh_events() if events is None else events
-        snapshot = snapshots.Snapshot(
-            self._scenario_bytes,
-            self.world.save(),
-            self._timed_done,
-            events,
-            arrivals=msgspec.structs.replace(self._arrivals),
-        )
-        return Job(partial(snapshots.pack, snapshot))
+        scenario, world, done = self._scenario_bytes, self.world.saving(), self._timed_done
+        rest = events, snapshots.VERSION, msgspec.structs.replace(self._arrivals)
+        return Job(lambda: snapshots.pack(snapshots.Snapshot(scenario, world(), done, *rest)))
 
     def loading(self, data: bytes, seed: int | None = None) -> Job:
         """``load`` as a job."""
@@ -222,10 +217,9 @@ class Engine:
         self, command: Command[..., Any], args: Sequence[Any], options: dict[str, Any]
     ) -> Job:
         """``change`` as a job: the command runs on a copy, which then takes the world's place."""
-        scenario, state, version = self.scenario, self.world.save(), (self.changes, self.world.now)
+        copy, version = self.world.copy(), (self.changes, self.world.now)
 
         def work() -> tuple[Any, World]:
-            copy = World.restore(scenario, state, snapshots.VERSION)
             result = getattr(Handlers(copy), command.method)(*args, **options)
             copy.settle()
             return result, copy

@@ -66,6 +66,10 @@ class World:
 
     def save(self) -> bytes:
         """Everything but the scenario."""
+        return self.saving()()
+
+    def saving(self) -> Callable[[], bytes]:
+        """The same in two parts. The slower is the function, which any thread may call later."""
         from fishplate.sim import storage
 
         return storage.save(self.rail, self.people)

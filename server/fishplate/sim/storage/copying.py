@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 from msgspec import msgpack, structs
 
 from fishplate.sim.operations import Railway
-from fishplate.sim.storage import loading, saving, schema, working
+from fishplate.sim.storage import loading, schema, working
+from fishplate.sim.storage.saving import described
 from fishplate.sim.train.path import TrainPath
 
 if TYPE_CHECKING:
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
 
 def copy(rail: Railway, people: People | None, seed: int | None) -> tuple[Railway, People | None]:
     """Programs, train tables, elements, stages and reservations are shared."""
-    whole, kernel = saving.described(rail, people), working.of(rail)
+    whole, kernel = described(rail, people), working.of(rail)
     paths = [train.path for train in kernel.trains]
     for train in kernel.trains:
         train.path = TrainPath()
@@ -25,7 +26,5 @@ def copy(rail: Railway, people: People | None, seed: int | None) -> tuple[Railwa
     stored.programs, stored.sources = whole.programs, whole.sources
     for train, path in zip(kernel.trains, paths, strict=True):
         train.path = path.copy()
-    dispatcher = rail.dispatcher.save(plans=False)
-    new, new_people = loading.build(rail.scenario, stored, seed, (kernel, dispatcher))
-    new.dispatcher.schedule.copy_from(rail.dispatcher.schedule)
-    return new, new_people
+    exact = kernel, rail.dispatcher.save(), rail.dispatcher.schedule
+    return loading.build(rail.scenario, stored, seed, exact)

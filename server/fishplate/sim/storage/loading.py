@@ -18,7 +18,7 @@ from fishplate.sim.operations.sources import Source, Sources
 from fishplate.sim.operations.tally import Tally
 from fishplate.sim.storage import schema, working
 from fishplate.sim.storage.checks import check_rates
-from fishplate.sim.traffic import LEAD_NS, Dispatcher
+from fishplate.sim.traffic import LEAD_NS, Dispatcher, Schedule
 from fishplate.sim.train import Train, activity
 from fishplate.sim.train.controls import Controls
 from fishplate.sim.train.duty import Duty
@@ -54,7 +54,8 @@ def load(
     check_rates(scenario, (source.spec for source in stored.sources.values()), pending)
     versions, exact = (kernel and kernel.version, dispatcher and dispatcher.version), None
     if kernel and dispatcher and versions == (working.VERSION, Dispatcher.VERSION):
-        exact = msgpack.decode(kernel.data, type=working.Working), dispatcher.data
+        state, plans = msgpack.decode(dispatcher.data, type=tuple[bytes, bytes])
+        exact = msgpack.decode(kernel.data, type=working.Working), state, plans
     return build(scenario, stored, seed, exact)
 
 
@@ -62,7 +63,7 @@ def build(
     scenario: Scenario,
     stored: schema.Railway,
     seed: int | None,
-    exact: tuple[working.Working, bytes] | None,
+    exact: tuple[working.Working, bytes, bytes | Schedule] | None,
 ) -> tuple[Railway, People | None]:
     """The same from the schema, and from any working state of the kernel and the dispatcher."""
     stored.seed = stored.seed if seed is None else seed
@@ -79,7 +80,7 @@ def build(
     ]
     if exact:
         _resume(rail, stored, trains, exact[0])
-        rail.dispatcher.restore(exact[1])
+        rail.dispatcher.restore(*exact[1:])
     else:
         _rebuild(rail, stored, trains)
         rail.dispatcher.restart(stored.orders)

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, Any
 
 from msgspec import Raw, msgpack, structs
 
@@ -12,6 +12,7 @@ from fishplate.sim.dynamics.traction import Traction
 from fishplate.sim.infrastructure import Element
 from fishplate.sim.operations import Railway
 from fishplate.sim.storage import schema, working
+from fishplate.sim.traffic import Dispatcher
 from fishplate.sim.train import Train
 from fishplate.sim.train.activity import Dwelling, Entering, Failed
 from fishplate.track import TOUCH_M
@@ -20,15 +21,17 @@ if TYPE_CHECKING:
     from fishplate.sim.people import People
 
 
-def save(rail: Railway, people: People | None) -> bytes:
-    """Equal worlds give equal bytes."""
-    return msgpack.encode(
-        schema.Snapshot(
-            described(rail, people),
-            schema.Versioned(working.VERSION, msgpack.encode(working.of(rail))),
-            schema.Versioned(rail.dispatcher.VERSION, rail.dispatcher.save()),
-        )
-    )
+def save(rail: Railway, people: People | None) -> Callable[[], bytes]:
+    """A function that gives a world as it is now, on any thread. Equal worlds give equal bytes."""
+    railway: Any = Raw(msgpack.encode(described(rail, people)))
+    kernel = schema.Versioned(working.VERSION, msgpack.encode(working.of(rail)))
+    state, plans = rail.dispatcher.save(), rail.dispatcher.saving_plans()
+
+    def finish() -> bytes:
+        dispatcher = schema.Versioned(Dispatcher.VERSION, msgpack.encode((state, plans())))
+        return msgpack.encode(schema.Snapshot(railway, kernel, dispatcher))
+
+    return finish
 
 
 def authority_ahead(

@@ -6,6 +6,6 @@ Only ``sim.studies`` looks inside. ``rules`` has the dispatching rules.
 
 from fishplate.sim.traffic.dispatcher import LEAD_NS, Dispatcher
 from fishplate.sim.traffic.moves import Move, Node
-from fishplate.sim.traffic.schedule import Plan, Reservation, Stage
+from fishplate.sim.traffic.schedule import Plan, Reservation, Schedule, Stage
 
-__all__ = ["LEAD_NS", "Dispatcher", "Move", "Node", "Plan", "Reservation", "Stage"]
+__all__ = ["LEAD_NS", "Dispatcher", "Move", "Node", "Plan", "Reservation", "Schedule", "Stage"]

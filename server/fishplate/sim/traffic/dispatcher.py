@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import TYPE_CHECKING
 
 from fishplate.scenarios.programs.itinerary import Placement
@@ -184,17 +185,29 @@ class Dispatcher:
 
     # Snapshots
 
-    def save(self, *, plans: bool = True) -> bytes:
-        """Its state. Without the ``plans``, that is for a world that will copy its schedule."""
+    def save(self) -> bytes:
+        """Its state, but for its plans."""
         from fishplate.sim.traffic import stored
 
-        return stored.save(self.control, self.news, self.schedule if plans else Schedule())
+        return stored.save(self.control, self.news)
 
-    def restore(self, data: bytes) -> None:
-        """Take up a saved state."""
+    def saving_plans(self) -> Callable[[], bytes]:
+        """A function that gives its plans as they are now. It may be called on any thread."""
         from fishplate.sim.traffic import stored
 
-        stored.restore(self.control, self.news, data)
+        copy = Schedule()
+        copy.copy_from(self.schedule)
+        return partial(stored.save_plans, copy)
+
+    def restore(self, state: bytes, plans: bytes | Schedule) -> None:
+        """Take up a saved state, and saved plans or those of another world."""
+        from fishplate.sim.traffic import stored
+
+        stored.restore(self.control, self.news, state)
+        if isinstance(plans, Schedule):
+            self.schedule.copy_from(plans)
+        else:
+            stored.restore_plans(self.control, plans)
 
     def restart(self, orders: Iterable[tuple[tuple[Spot, ...], list[int]]]) -> None:
         """Start from the trains as they stand, and from the orders that clients have set."""

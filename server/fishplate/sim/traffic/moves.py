@@ -57,6 +57,8 @@ class Move(Struct, eq=False):
     """Whether it places a train that may be placed again, or leave, in the same instant."""
     leg: tuple[Run, int] | None = None
     """Once it is known: this and the best moves after it to the next stop, and that stop's step."""
+    rank: int = 0
+    """Which of the ``detours`` of its node it goes with."""
     switches: dict[int, list[tuple[int, int]]] | None = None
     """Once they are known: by junction, the toe and the leg of each switch that it passes."""
 
@@ -111,7 +113,7 @@ class Node:
         self.course, self.index, self.placement = course, index, placement
         self.entrances = entrances
         """For a train that has yet to enter, how it may stand when it does."""
-        self.detours: list[float] | None = None
+        self.detours: tuple[float, ...] | None = None
         """The first part of each ``Option`` from here, the least first, once they are explored."""
         self.to_go = 0.0
         """The least cost of its step from here, once they are."""
@@ -121,7 +123,7 @@ class Node:
         """The same place on the ``Leg`` for its step, if there is one."""
         self._free_runs: dict[tuple[Pace, float | None], FreeRun | None] | None = None
 
-    def explore(self) -> list[float]:
+    def explore(self) -> tuple[float, ...]:
         """Find the ``detours``."""
         if twin := self.twin:
             detours = twin.explore() if twin.detours is None else twin.detours
@@ -133,7 +135,7 @@ class Node:
         with _FIRST:
             if self.detours is None:
                 self._moves = [how for _, how in options]
-                self.detours = [detour for detour, _ in options]
+                self.detours = tuple([detour for detour, _ in options])
         return self.detours
 
     def move(self, k: int) -> Move:
@@ -148,19 +150,13 @@ class Node:
         with _FIRST:
             if isinstance(first := self._moves[k], Move):
                 return first
-            self._moves[k] = move
+            self._moves[k], move.rank = move, k
         return move
 
     def reach(self, move: Move) -> Node:
         """Where a move from here leads, on the same course."""
         to = move.to
         return to if to.index != ANY_STEP else self.course.node(self.index, to.placement)
-
-    def index_of(self, move: Move) -> int:
-        """Which of the ``detours`` a move from here goes with."""
-        if self.detours is None:
-            self.explore()
-        return self._moves.index(move)
 
     def all_moves(self) -> list[Move]:
         """Every move from here, the best first."""

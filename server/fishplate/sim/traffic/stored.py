@@ -1,4 +1,7 @@
-"""The dispatcher's part of a snapshot. A move is stored as its place among those from its node."""
+"""The dispatcher's part of a snapshot. A move is stored as its rank among those from its node."""
+
+from itertools import count, repeat
+from typing import Any
 
 from msgspec import Struct, msgpack, structs
 
@@ -8,6 +11,7 @@ from fishplate.sim.dynamics.envelope import Change
 from fishplate.sim.dynamics.running import Pace, Run, shared
 from fishplate.sim.dynamics.sight import Sight
 from fishplate.sim.dynamics.traction import Rates, traction_of
+from fishplate.sim.infrastructure import ANY_STEP
 from fishplate.sim.traffic.control import Control
 from fishplate.sim.traffic.moves import Move
 from fishplate.sim.traffic.news import Change as Level
@@ -42,16 +46,22 @@ class _Plan(Struct, array_like=True, gc=False):
     origin: tuple[int, _Placement, list[_Placement]]
     holding: tuple[tuple[int, ...], Run, int, tuple[int, ...], int | None] | None
     """The first move of a train that was on the track."""
-    stages: list[tuple[int, int, float, float, float]]
-    times: list[tuple[float, float]]
+    stages: tuple[list[int], list[int], list[float], list[float], list[float]]
+    """By column: the rank of the move, the pace, and the three times."""
+    starts: list[float]
+    ends: list[float]
     rest: tuple[int, float, int, int, float, tuple[int, ...]]
 
 
-class _Saved(Struct):
+class _Schedule(Struct):
     vehicles: list[tuple[Vehicle, ...]]
     paces: list[_Pace]
     plans: list[_Plan]
-    orders: dict[int, list[tuple[int, int]]]
+    orders: dict[int, tuple[list[int], list[int]]]
+    """By section, the train and the index of each reservation."""
+
+
+class _State(Struct):
     unplanned: dict[int, list[int]]
     precedences: list[Precedence]
     live: dict[int, None]
@@ -60,89 +70,29 @@ class _Saved(Struct):
     mending: tuple[float, dict[int, list[tuple[list[int], float]] | None], tuple[int, int]]
     news: tuple[dict[int, Level], list[int]]
     held: dict[int, float]
-    untimed: bool = False
+    untimed: bool
 
 
-def save(control: Control, news: News, schedule: Schedule) -> bytes:
-    """All that a dispatcher knows, with some schedule as its own."""
-    vehicles, paces = dict[tuple[Vehicle, ...], int](), dict[Pace, int]()
-
-    def number(train: tuple[Vehicle, ...]) -> int:
-        return vehicles.setdefault(train, len(vehicles))
-
-    def placement(at: Placement) -> _Placement:
-        left = at.wagons
-        return (
-            at.body,
-            number(at.vehicles),
-            left.body if left else None,
-            number((left or at).vehicles),
-        )
-
-    plans = []
-    for _, plan in sorted(schedule.plans.items()):
-        assert plan is not None and plan.pace is not None
-        node, course, holding = plan.origin, plan.origin.course, None
-        stages: list[tuple[int, int, float, float, float]] = []
-        for stage in plan.stages:
-            move = stage.move
-            if not (stages or node.entrances):
-                k, holding = 0, (move.sections, move.run, move.steps, move.waits, move.rests)
-            else:
-                k = node.index_of(move)
-            stages.append(
-                (k, paces.setdefault(stage.pace, len(paces)), stage.ask, stage.lock, stage.arrival)
-            )
-            node = node.reach(move)
-        origin = plan.origin
-        plans.append(
-            _Plan(
-                plan.train,
-                (len(course.program.steps) if course.goes_on else None, course.top, course.gates),
-                (origin.index, placement(origin.placement), list(map(placement, origin.entrances))),
-                holding,
-                stages,
-                [(reservation.start, reservation.end) for reservation in plan.reservations],
-                (
-                    paces.setdefault(plan.pace, len(paces)),
-                    plan.ready,
-                    plan.next,
-                    plan.asked,
-                    plan.disturbed,
-                    plan.avoided,
-                ),
-            )
-        )
-    orders = {
-        section: [(reservation.train, reservation.index) for reservation in order]
-        for section, order in sorted(schedule.sections.items())
-        if order != [FREE]
-    }
-    known = [
-        (number(p.traction.vehicles), p.traction.rates, *structs.astuple(p)[1:]) for p in paces
-    ]
-    outlook = control.outlook
-    saved = (
-        list(vehicles),
-        known,
-        plans,
-        orders,
+def save(control: Control, news: News) -> bytes:
+    """All that a dispatcher knows but its plans."""
+    outlook, untangler = control.outlook, control.untangler
+    state = _State(
         outlook.unplanned,
         list(outlook.precedences.by_gate.values()),
         control.live,
-        control.untangler.given_up,
-        control.untangler.blockers,
+        untangler.given_up,
+        untangler.blockers,
         (control.planner.full_at, control.mender.queue, control.mender.instant),
         (news.trains, news.sections),
         outlook.held,
         control.untimed,
     )
-    return msgpack.encode(_Saved(*saved))  # type: ignore[arg-type]
+    return msgpack.encode(state)
 
 
 def restore(control: Control, news: News, data: bytes) -> None:
     """Fill a new ``Control`` with what ``save`` saved."""
-    saved, outlook, schedule = msgpack.decode(data, type=_Saved), control.outlook, control.schedule
+    saved, outlook = msgpack.decode(data, type=_State), control.outlook
     outlook.unplanned.update(saved.unplanned)
     outlook.precedences.restore(saved.precedences)
     control.planner.full_at, control.mender.queue, control.mender.instant = saved.mending
@@ -150,45 +100,99 @@ def restore(control: Control, news: News, data: bytes) -> None:
     control.live.update(saved.live)
     control.untangler.given_up.update(saved.given_up)
     control.untangler.blockers.update(saved.blockers)
-    paces = [shared(Pace(traction_of(saved.vehicles[p[0]], p[1]), *p[2:])) for p in saved.paces]
-    for stored in saved.plans:
-        schedule.plans[stored.train] = _plan(control, stored, saved.vehicles, paces)
-    for section, order in saved.orders.items():
-        schedule.sections[section] = [
-            schedule.plan(train).reservations[index] if train >= 0 else FREE
-            for train, index in order
-        ]
     outlook.held.update(saved.held)
     control.untimed = saved.untimed
+
+
+def save_plans(schedule: Schedule) -> bytes:
+    """The plans of a schedule, and the order of each section."""
+    vehicles, paces = dict[tuple[Vehicle, ...], int](), dict[Pace, int]()
+
+    def number(train: tuple[Vehicle, ...]) -> int:
+        return vehicles.setdefault(train, len(vehicles))
+
+    def placement(at: Placement) -> _Placement:
+        left = at.wagons or at
+        return at.body, number(at.vehicles), left.body if at.wagons else None, number(left.vehicles)
+
+    plans = []
+    for _, plan in sorted(schedule.plans.items()):
+        assert plan is not None and plan.pace is not None
+        origin, course, stages, holding = plan.origin, plan.origin.course, plan.stages, None
+        if stages and not origin.entrances:
+            move = stages[0].move
+            holding = move.sections, move.run, move.steps, move.waits, move.rests
+        columns = (
+            [stage.move.rank for stage in stages],
+            [paces.setdefault(stage.pace, len(paces)) for stage in stages],
+            [stage.ask for stage in stages],
+            [stage.lock for stage in stages],
+            [stage.arrival for stage in stages],
+        )
+        last = paces.setdefault(plan.pace, len(paces))
+        plans.append(
+            _Plan(
+                plan.train,
+                (len(course.program.steps) if course.goes_on else None, course.top, course.gates),
+                (origin.index, placement(origin.placement), list(map(placement, origin.entrances))),
+                holding,
+                columns,
+                [reservation.start for reservation in plan.reservations],
+                [reservation.end for reservation in plan.reservations],
+                (last, plan.ready, plan.next, plan.asked, plan.disturbed, plan.avoided),
+            )
+        )
+    orders = {
+        section: ([each.train for each in order], [each.index for each in order])
+        for section, order in sorted(schedule.sections.items())
+        if order != [FREE]
+    }
+    known: list[Any] = [
+        (number(p.traction.vehicles), p.traction.rates, *structs.astuple(p)[1:]) for p in paces
+    ]
+    return msgpack.encode(_Schedule(list(vehicles), known, plans, orders))
+
+
+def restore_plans(control: Control, data: bytes) -> None:
+    """Fill an empty schedule with what ``save_plans`` saved."""
+    saved, schedule = msgpack.decode(data, type=_Schedule), control.schedule
+    paces = [shared(Pace(traction_of(saved.vehicles[p[0]], p[1]), *p[2:])) for p in saved.paces]
+    made = {FREE.train: [FREE]}
+    for stored in saved.plans:
+        plan = schedule.plans[stored.train] = _plan(control, stored, saved.vehicles, paces)
+        made[plan.train] = plan.reservations
+    for section, order in saved.orders.items():
+        schedule.sections[section] = [made[n][index] for n, index in zip(*order, strict=True)]
 
 
 def _plan(
     control: Control, stored: _Plan, vehicles: list[tuple[Vehicle, ...]], paces: list[Pace]
 ) -> Plan:
     def placement(at: _Placement) -> Placement:
-        return Placement(
-            at[0], vehicles[at[1]], Placement(at[2], vehicles[at[3]]) if at[2] else None
-        )
+        wagons = Placement(at[2], vehicles[at[3]]) if at[2] else None
+        return Placement(at[0], vehicles[at[1]], wagons)
 
-    outlook, (steps, top, gates), (index, at, entrances) = (
-        control.outlook,
-        stored.course,
-        stored.origin,
-    )
-    itinerary = outlook.trains[stored.train].duty.itinerary
-    course = outlook.courses.of(itinerary, top, gates, steps)
-    node = course.node(index, placement(at), tuple(map(placement, entrances)))
+    (steps, top, gates), (step, at, entrances) = stored.course, stored.origin
+    itinerary = control.outlook.trains[stored.train].duty.itinerary
+    course = control.outlook.courses.of(itinerary, top, gates, steps)
+    node = course.node(step, placement(at), tuple(map(placement, entrances)))
     plan = Plan(stored.train, node, [], [], paces[stored.rest[0]], *stored.rest[1:])
-    made = plan.reservations
-    for number, (k, pace, ask, lock, arrival) in enumerate(stored.stages):
+    sections, numbers = list[int](), list[int]()
+    for number, (rank, pace, ask, lock, arrival) in enumerate(zip(*stored.stages, strict=True)):
         if stored.holding and not number:
             move = Move("place", node, *stored.holding[:4], rests=stored.holding[4])
         else:
-            move = node.move(k)
-        plan.stages.append(Stage(move, node.index, paces[pace], ask, lock, arrival, len(made)))
-        node = node.reach(move)
-        for section in move.sections:
-            made.append(
-                Reservation(*stored.times[len(made)], section, plan.train, number, len(made))
-            )
+            move = node.move(rank)
+        plan.stages.append(Stage(move, step, paces[pace], ask, lock, arrival, len(sections)))
+        sections += move.sections
+        numbers += [number] * len(move.sections)
+        node = move.to
+        if node.index != ANY_STEP:
+            step = node.index
+        elif node.arrivals or node.detours is None:  # elsewhere a leg has the course's own moves
+            node = course.node(step, node.placement)
+    if not len(stored.starts) == len(stored.ends) == len(sections):
+        raise ValueError("a plan does not fit its train's program")
+    columns = stored.starts, stored.ends, sections, repeat(plan.train), numbers, count()
+    plan.reservations += map(Reservation, *columns)
     return plan
