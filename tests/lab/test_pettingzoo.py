@@ -15,6 +15,7 @@ from pytest import approx
 
 from benchmarks.workloads import drive, on, table
 from fishplate.client import BadArgument
+from fishplate.lab import embed
 from fishplate.lab.gym import parallel_env
 from fishplate.scenarios import generate, loads
 from support import needs
@@ -92,7 +93,8 @@ def test_only_the_train_that_would_wait_is_asked_and_sees_its_rival():
     assert (row["asked"], row["rival_max_speed"], row["rival_length"]) == (1, 10, 100)
     assert (row["speed"], row["rival_speed"], info["time"]) == (20, 10, 60)
     assert row["time_to_wait"] == approx((3800 - 400 - 400) / 20 + 41 - 60, abs=3)
-    assert (row["waits"], row["rival_waited_for"]) == (1, 1)
+    assert (row["waits"], row["rival_waited_for"], row["passes"]) == (1, 1, 1)
+    assert row["to_go"] == row["rival_to_go"] == approx(8000, abs=50)
     assert row["wait"] == row["seconds_waiting"] == row["rival_seconds_waited_for"] > 700
 
 
@@ -200,8 +202,15 @@ def test_without_the_mask_what_cannot_be_done_is_refused():
     env = parallel_env(MERGE, mask=False)
     env.reset(0)
     seen, *_ = env.step({})
-    assert (seen["fast"]["action_mask"].tolist(), env.state().shape) == ([1, 1, 1], (2, 32))
+    assert (seen["fast"]["action_mask"].tolist(), env.state().shape) == ([1, 1, 1], (2, 35))
     assert "there is no other track" in env.step({"fast": OTHER_TRACK})[4]["fast"]["refused"]
+
+
+def test_without_chance_every_episode_starts_as_a_new_world_with_its_seed_would():
+    env = parallel_env(MERGE, rule=MERGE.dispatching)
+    play(env, lambda _: GO)
+    env.reset(7)
+    assert env.sim.engine.world.save() == embed(MERGE, seed=7).engine.world.save()
 
 
 def test_an_episode_that_is_cut_short_is_truncated():

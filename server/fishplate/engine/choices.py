@@ -20,7 +20,10 @@ class Choice(NamedTuple):
     rival: str
     at: list[float]
     wait: Wait
-    can_go: bool
+    to_go: tuple[float, float]
+    """The metres that each of the two is planned to run beyond its authority."""
+    passes: int | None
+    """If it can go first, before how many trains."""
     detour: float | None
     """If there is another track, by how many metres that is longer."""
 
@@ -61,8 +64,9 @@ class Choices:
             if go or other:
                 changing.update(*(way.changed for way in (go, other) if way))
                 at = contested(rail, turns.schedule.plan(wait.train), wait.stage, wait.section)
-                detour = other.detour if other else None
-                self.asked[train.id] = Choice(trains[wait.rival].id, at, wait, bool(go), detour)
+                to_go = turns.to_go(wait.train), turns.to_go(wait.rival)
+                offers = len(go.passes) if go else None, other.detour if other else None
+                self.asked[train.id] = Choice(trains[wait.rival].id, at, wait, to_go, *offers)
                 self._ways[train.id] = {GO: go, OTHER_TRACK: other}
             else:
                 self._settled.add(_key(wait, wait.section))

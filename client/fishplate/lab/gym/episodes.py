@@ -64,7 +64,7 @@ class RailwayEnv(Copyable, gymnasium.Env[Observation, Action]):
             raise BadArgument(f"the only render mode is 'ansi', not {render_mode!r}")
         self.scenario = loaded(scenario)
         if seeds is None:
-            seeds = DEFAULT_SEEDS if _has_chance(self.scenario) else [self.scenario.seed]
+            seeds = DEFAULT_SEEDS if has_chance(self.scenario) else [self.scenario.seed]
         self._seeds = range(seeds) if isinstance(seeds, int) else seeds
         if not len(self._seeds):
             raise BadArgument("an environment needs at least one seed")
@@ -152,7 +152,8 @@ class RailwayEnv(Copyable, gymnasium.Env[Observation, Action]):
         """Numbers in the observation's shape, which need not be within its bounds."""
 
 
-def _has_chance(scenario: Scenario) -> bool:
+def has_chance(scenario: Scenario) -> bool:
+    """Whether the seed makes any difference."""
     waits = (order.seconds for order in all_orders(scenario) if isinstance(order, Wait))
     habits = (v for t in scenario.trains for v in (t.depart_delay, t.dwell_delay, t.performance))
     return (

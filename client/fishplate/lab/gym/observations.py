@@ -12,7 +12,7 @@ from fishplate.engine.timetable import Departure
 from fishplate.lab.gym.driving import SIGHT_M, TOP_MPS
 from fishplate.scenarios import Scenario
 
-HOUR_S, MOST_WAITS, LONGEST_M = 3600.0, 100.0, 5000.0
+HOUR_S, MOST_WAITS, LONGEST_M, FURTHEST_M = 3600.0, 100.0, 5000.0, 100_000.0
 
 OF_A_TRAIN = {
     "entered": (0.0, 1.0),
@@ -36,6 +36,9 @@ OF_A_CHOICE = {
     "distance": (0.0, SIGHT_M),
     "rival_distance": (0.0, SIGHT_M),
     "detour": (-SIGHT_M, SIGHT_M),
+    "passes": (0.0, MOST_WAITS),
+    "to_go": (0.0, FURTHEST_M),
+    "rival_to_go": (0.0, FURTHEST_M),
 }
 OBSERVED = OF_A_TRAIN | OF_A_CHOICE | {f"rival_{name}": b for name, b in OF_A_TRAIN.items()}
 """The numbers of a row in order, with their bounds."""
@@ -88,8 +91,8 @@ class Observer:
         for train, choice in choices.asked.items():
             at = choice.at[0], choice.at[1]
             away = (distance(places[t], at) if t in places else inf for t in (train, choice.rival))
-            wait, detour = choice.wait, choice.detour or 0.0
-            table[rows[train], _OWN:_RIVAL] = 1.0, wait.time - now, wait.seconds, *away, detour
+            wait, ahead = choice.wait, (choice.detour or 0.0, choice.passes or 0, *choice.to_go)
+            table[rows[train], _OWN:_RIVAL] = 1.0, wait.time - now, wait.seconds, *away, *ahead
             if choice.rival in rows:
                 table[rows[train], _RIVAL:] = table[rows[choice.rival], :_OWN]
         return np.clip(table, LOW, HIGH, out=table)

@@ -1,5 +1,6 @@
 """PettingZoo's parallel API, with each train as an agent that chooses whether to wait."""
 
+import gc
 from collections.abc import Mapping
 from itertools import islice, takewhile
 from typing import Any, get_args
@@ -16,9 +17,9 @@ from fishplate.engine.choices import GO, OTHER_TRACK, WAIT, Choices
 from fishplate.engine.timetable import departures
 from fishplate.lab.gym import observations
 from fishplate.lab.gym.dispatching import JUNCTION
-from fishplate.lab.gym.episodes import Copyable, Info
+from fishplate.lab.gym.episodes import Copyable, Info, has_chance
 from fishplate.lab.output.sketches import Sketcher
-from fishplate.lab.worlds.embedding import EmbeddedClient
+from fishplate.lab.worlds.embedding import EmbeddedClient, collect_seldom
 from fishplate.lab.worlds.settings import Source, checked_seed, loaded
 from fishplate.protocol.errors import BadArgument
 from fishplate.protocol.replies import Event
@@ -82,6 +83,8 @@ class TrainsEnv(Copyable, ParallelEnv):  # type: ignore[misc]
         """A client on the episode's world, for observations and rewards of your own."""
         self._engine = self.sim.engine
         self._table: NDArray[np.float32] | None = None
+        self._start = None if has_chance(self.scenario) else self._engine.save()
+        """If every episode starts alike, how. That saves planning all the trains again."""
 
     def observation_space(self, agent: str) -> Dict:
         if agent not in self._observation_spaces:
@@ -101,7 +104,10 @@ class TrainsEnv(Copyable, ParallelEnv):  # type: ignore[misc]
         if seed is not None:
             self._chance = np.random.default_rng(checked_seed(seed))
         self.world_seed = int(self._chance.integers(2**31)) if seed is None else int(seed)
-        self._engine.reset(self.world_seed)
+        if self._start:
+            self._engine.loading(self._start, self.world_seed).run()
+        else:
+            self._engine.reset(self.world_seed)
         self.agents = list(self.possible_agents)
         self._charged_to = self._due.copy()
         """By row, the time up to which a train has paid. It is infinite once it has gone."""
@@ -126,6 +132,7 @@ class TrainsEnv(Copyable, ParallelEnv):  # type: ignore[misc]
         events: list[Event] = []
         seconds = np.zeros(len(rows))
         engine.listeners.append(events.extend)
+        usual = collect_seldom()
         try:
             refused = choices.carry_out(engine, {train: int(a) for train, a in chosen.items()})
             while True:
@@ -137,6 +144,7 @@ class TrainsEnv(Copyable, ParallelEnv):  # type: ignore[misc]
                 if over or choices.asked:
                     break
         finally:
+            gc.set_threshold(*usual)
             engine.listeners.remove(events.extend)
         minutes, gone = (seconds / -60).tolist(), np.isinf(self._charged_to).tolist()
         rewards = {train: minutes[rows[train]] for train in self.agents}
@@ -192,7 +200,7 @@ class TrainsEnv(Copyable, ParallelEnv):  # type: ignore[misc]
         masks = np.zeros((len(rows), 3), np.int8)
         masks[:, WAIT] = 1
         for train, choice in self._choices.asked.items():
-            allowed = choice.can_go, choice.detour is not None
+            allowed = choice.passes is not None, choice.detour is not None
             masks[rows[train], GO:] = allowed if self.mask else 1
         self._table = table
         return {

@@ -66,6 +66,8 @@ class _Step(Struct, gc=False):
     places: list[int] = []
     """For each section of that move, the place in its order that the train comes after."""
     changed: tuple[int, ...] = ()
+    passes: tuple[int, ...] = ()
+    """So far, the sections that it has taken out of turn, and the trains that it has passed."""
 
 
 class Unsettled(Exception):
@@ -126,6 +128,11 @@ class Turns:
                     heappush(heap, (cost, next(serial), after, None))
         return None
 
+    def to_go(self, train: int) -> float:
+        """The metres of a train's plan that it has yet to be granted."""
+        plan = self.schedule.plan(train)
+        return sum([stage.move.run.length for stage in plan.stages[plan.next :]])
+
     def _waits(self, number: int) -> Iterator[Wait]:
         plan, times, orders = self.schedule.peek(number), self._times, self.schedule.sections
         assert plan is not None
@@ -152,7 +159,8 @@ class Turns:
             raise Unsettled
         first, jumps = plan.stages[at.passed].first, planned and at.passed == wait.stage
         granted, lock, held, unusual = at.granted, at.ask, at.held, at.unusual
-        places, changed, turns = [0] * len(sections), at.changed, list(enumerate(sections))
+        changed, passes = at.changed, at.passes
+        places, turns = [0] * len(sections), list(enumerate(sections))
         if jumps:  # or the rival would be let on to that section, to clear another
             turns.sort(key=lambda each: each[1] != wait.section)
         for i, section in turns:
@@ -165,10 +173,12 @@ class Turns:
             if not (found := self._by(order, place, (train, at.passed, held), granted)):
                 return None
             (place, granted), held = found, (*held, section)
-            if not planned or (
-                place < usual and any(r.train != train for r in order[place + 1 : usual + 1])
-            ):
-                unusual, changed = max(unusual, len(at.held) + i + 1), (*changed, section)
+            passed = []
+            if planned and place < usual:
+                passed = [r.train for r in order[place + 1 : usual + 1] if r.train != train]
+            if passed or not planned:
+                unusual = max(unusual, len(at.held) + i + 1)
+                changed, passes = (*changed, section), (*passes, *passed)
             elif jumps and section == wait.section:
                 return None
             if order[place].train != train:
@@ -180,7 +190,7 @@ class Turns:
         return _Step(
             at.node.reach(move), at.steps + move.steps, passage.pace,
             ready_after(outlook, train, move, arrival), held[gone:], granted, at.passed + planned,
-            planned, max(unusual - gone, 0), at, move, places, changed,
+            planned, max(unusual - gone, 0), at, move, places, changed, passes,
         )  # fmt: skip
 
     def _by(self, order: list[Reservation], place: int, stays: _Stay, granted: _Granted) -> _Turn:
@@ -269,7 +279,15 @@ class Turns:
         old = [stage.move for stage in plan.stages[plan.next : last.passed]]
         left = {section for move in set(old).difference(moves) for section in move.sections}
         detour = sum(move.run.length for move in moves) - sum(move.run.length for move in old)
-        return Way(plan.train, moves, after, last.passed, detour, left.union(last.changed))
+        return Way(
+            plan.train,
+            moves,
+            after,
+            last.passed,
+            detour,
+            left.union(last.changed),
+            set(last.passes),
+        )
 
 
 def _on_plan(plan: Plan) -> dict[_Reached, int]:

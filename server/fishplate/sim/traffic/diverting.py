@@ -20,6 +20,8 @@ class Way(NamedTuple):
     """In metres."""
     changed: set[int]
     """The sections whose orders it changes."""
+    passes: set[int]
+    """The trains that it puts behind its own."""
 
 
 def take(control: Control, way: Way) -> None:
