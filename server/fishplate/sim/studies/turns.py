@@ -93,7 +93,7 @@ class Turns:
         It holds whatever becomes of the ``changing`` sections, or else ``Unsettled`` is raised.
         """
         plan, self._avoid = self.schedule.plan(wait.train), changing
-        if plan.origin.course.gates:
+        if plan.origin.course.gates or not self._may_have_way(plan, wait, round_it):
             return None
         stages, first, serial = plan.stages, plan.stages[plan.next], count(0, -1)
         on_plan: dict[_Reached, int] = {}
@@ -132,6 +132,14 @@ class Turns:
         """The metres of a train's plan that it has yet to be granted."""
         plan = self.schedule.plan(train)
         return sum([stage.move.run.length for stage in plan.stages[plan.next :]])
+
+    def _may_have_way(self, plan: Plan, wait: Wait, round_it: bool) -> bool:
+        """Whether the track forks in time or, to go first, the rival has yet to be granted it."""
+        if round_it:
+            nodes = map(plan.after, range(plan.next - 1, wait.stage))
+            return any(len(node.detours or node.explore()) > 1 for node in nodes)
+        own = next(r for r in plan.of_stage(wait.stage) if r.section == wait.section)
+        return self.schedule.sections[wait.section][1] is not own
 
     def _waits(self, number: int) -> Iterator[Wait]:
         plan, times, orders = self.schedule.peek(number), self._times, self.schedule.sections
