@@ -6,6 +6,7 @@
 1.7 times as fast as one. ``interfaces`` is CPU time, beside that of a plain run.
 """
 
+import gc
 import json
 import resource
 import sys
@@ -17,12 +18,14 @@ from measuring import chosen, timed
 from fishplate.engine import Engine, run
 from fishplate.lab import check, observe, report_page, sweep
 from fishplate.lab.gym import DispatchingEnv, DrivingEnv
+from fishplate.lab.worlds.embedding import collecting_seldom
 from fishplate.scenarios import loads
 
 SPEED_UP = 1.7
 
 
 def cpu(job, *args, **options):
+    gc.collect()
     return round(timed(job, *args, **options)[1], 4)
 
 
@@ -67,6 +70,7 @@ def environment(env, action):
     return [round(seconds * 1e3, 2) for seconds in (first, again, step)]
 
 
+@collecting_seldom()  # as the commands do, and so that the plain run does too
 def interfaces():
     report_page("goods")  # so that imports are not counted
     for lines in (1, 100):

@@ -7,10 +7,10 @@ import pytest
 from pytest import approx
 
 from fishplate.lab import observe, report_page
+from fishplate.lab.report import tell
 from fishplate.lab.report.run import delays, hold_ups
 from fishplate.lab.report.run.lines import choose_lines
 from fishplate.lab.report.run.stairways import Stairways
-from fishplate.lab.report.run.story import Story
 from fishplate.lab.report.run.traces import traces_of
 from fishplate.scenarios import bundled, load, loads
 from support.lab import HEAD_ON, LINE, NAMED, command, rows
@@ -38,18 +38,18 @@ auto_drive = true
 
 
 def story_of(scenario, since=None):
-    return Story("", scenario, observe(scenario, every=0.5, blocks=True, since=since), since)
+    return tell("", scenario, since, None)
 
 
 def lines_of(scenario, *along, since=None):
     story = story_of(scenario, since)
     named = [train for train in story.trains if train.id in along]
-    return choose_lines(traces_of(story, scenario.network.geometry.scale), scenario, named)
+    return choose_lines(traces_of(story, 0.5), scenario, named)
 
 
 def test_a_stairway_has_a_box_for_each_section_as_it_was_locked_and_released():
     story = story_of(loads(LINE))
-    (line,) = choose_lines(traces_of(story, (1, 1)), story.scenario, [])
+    (line,) = choose_lines(traces_of(story, 0.5), story.scenario, [])
     boxes = [[0, 45, -200, 600], [30, 165, 600, 2000], [150, 270, 2000, 4000]]
     assert Stairways(story).boxes(line.passages[0]) == approx(np.array(boxes))
 

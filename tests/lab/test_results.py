@@ -9,10 +9,11 @@ from pytest import approx
 
 from fishplate.client import BadArgument, LimitExceeded
 from fishplate.engine import Engine, run
-from fishplate.lab import Table, observe
+from fishplate.lab import Table, embed, observe
 from fishplate.lab.results import observing
 from fishplate.scenarios import bundled, load, loads
 from support.lab import LINE, command, rows
+from support.timetables import random_timetable
 
 HEAVY = """
 [stock.unit]
@@ -136,3 +137,17 @@ def test_the_command_writes_the_tables(cli):
     assert [row["left"] for row in rows("t.csv")] == ["270.0"]
     assert [row["station"] for row in rows("s.csv")] == ["", "Mill", ""]
     assert pyarrow.parquet.read_table("j.parquet")["time"].to_pylist() == [0, 60, 120, 180, 240]
+
+
+@pytest.mark.parametrize("name", ["commuters", 0, 1, 8])
+def test_each_wait_has_the_cause_that_explain_gives_throughout(name):
+    scenario = load(name) if isinstance(name, str) else random_timetable(name, 8, 2000)
+    waits = observe(scenario, until=scenario.start + 2400).waits
+    ends = [(row["time"] + share * row["seconds"], row) for row in waits for share in (0.01, 0.99)]
+    assert len(set(waits["cause"])) > 1
+    with embed(scenario) as sim:
+        for time, row in sorted(ends, key=lambda end: end[0]):
+            sim.step(time - sim.get_time())
+            assert sim.explain(row["train"])["reason"] == row["cause"].removeprefix("overlong_"), (
+                row
+            )

@@ -1,9 +1,11 @@
 """The pages that draw the answers, and the conflicts on a run's report, in Chromium."""
 
+from datetime import datetime
+
 import pytest
 from pytest import approx
 
-from fishplate.lab import Timetable, report_page
+from fishplate.lab import Timetable, observe, report_page
 from fishplate.scenarios import loads
 from support.lines import plain
 from support.reports import Report
@@ -39,8 +41,11 @@ def test_a_report_marks_booked_conflicts_even_if_chance_avoids_them(show):
     trains = through("a", 20, 10_000, 0) + through("b", 20, 10_000, 73, depart_delay=late)
     _, traces = show(report_page(loads(LINE + trains)))
     marks = traces["booked conflict"]
-    assert marks["text"][0] == "a and b both need main@1000, for 7 s"
+    assert marks["text"][0] == "As booked, at 00:01:33 a and b both need main@1000, for 7 s"
     assert marks["y"][0] == approx(1.3, abs=0.01)  # from where the fronts start
+    entered = observe(loads(LINE + trains)).trains["entered"][1]
+    since_midnight = datetime.fromisoformat(marks["x"][0]) - datetime(1970, 1, 1)
+    assert since_midnight.total_seconds() == approx(entered + 1300 / 20, abs=0.01)  # as b passes
     assert "stopped by a train" not in traces
     _, traces = show(report_page(loads(LINE + through("a", 20, 10_000, 0))))
     assert "booked conflict" not in traces

@@ -23,6 +23,8 @@ class Geometry:
         self._offsets: dict[int, list[float]] = {}
         self.scale = _metres_per_unit(layout)
         """Metres east per unit of x and north per unit of y. A drawing's rows count southwards."""
+        self.reach = layout.cell / 2 if layout.kind == "drawing" else 0.5
+        """A heading is that of the chord from so many metres behind to so many ahead."""
 
     def distance(self, a: Point, b: Point) -> float:
         """Metres between two points, as the crow flies."""
@@ -73,9 +75,8 @@ class Geometry:
     def heading(self, pose: Pose) -> Point:
         """The direction of travel at a pose, as a unit vector (east, north)."""
         length = self._tracks[pose.way >> 1].length
-        reach = self._layout.cell / 2 if self._layout.kind == "drawing" else 0.5
-        a = self.point(self.spot(Pose(pose.way, max(pose.along - reach, 0.0))))
-        b = self.point(self.spot(Pose(pose.way, min(pose.along + reach, length))))
+        a = self.point(self.spot(Pose(pose.way, max(pose.along - self.reach, 0.0))))
+        b = self.point(self.spot(Pose(pose.way, min(pose.along + self.reach, length))))
         east, north = (b[0] - a[0]) * self.scale[0], (b[1] - a[1]) * self.scale[1]
         norm = math.hypot(east, north) or 1.0
         return east / norm, north / norm

@@ -1,11 +1,10 @@
 """Exact blocking times: when each section is locked for a train, entered, cleared and released."""
 
+from bisect import bisect_right
 from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import islice
 from math import inf
 
-from fishplate.scenarios.model import Scenario
 from fishplate.sim import World
 from fishplate.sim.core.clock import NS, nanoseconds
 from fishplate.sim.dynamics.envelope import reached
@@ -77,6 +76,10 @@ class BlockLog:
     def __len__(self) -> int:
         return len(self._released)
 
+    def close(self) -> None:
+        """Keep no more, so that the rest of the run costs nothing."""
+        self._world.rail.interlocking.stop_reporting()
+
     def blocks(self) -> list[Block]:
         """All of them up to now, in the order in which they were locked."""
         self._reports.catch_up_all()
@@ -109,14 +112,16 @@ class BlockLog:
     def _place(self, train: Train, section: int, held: _Held, first: int) -> None:
         """Find a section on a train's path, from an index on. An overlap may not be on it."""
         path = train.path
-        found = (i for i in range(first, len(path.elements)) if path.elements[i].section == section)
-        if (index := next(found, None)) is not None:
-            element, held.end = path.elements[index], path.ends[index]
+        for index in range(first, len(path.elements)):
+            if (element := path.elements[index]).section != section:
+                continue
+            held.end = path.ends[index]
             held.start = held.end - (element.end - element.start)
             if not held.turned:
                 behind = element.end - self._piece(element)[0]
                 held.block.start = held.end - behind - train.motion.skipped
             self._extend(train, section, held, index)
+            return
 
     def _release(self, notice: SectionReleased) -> None:
         train, time = notice.train, notice.time_ns / NS
@@ -154,9 +159,10 @@ class BlockLog:
     def _extend(self, train: Train, section: int, held: _Held, index: int) -> None:
         """Take in the elements from an index on that are in the section, as beyond a stop."""
         path = train.path
-        for i, element in enumerate(islice(path.elements, index, None), index):
-            start = path.ends[i] - (element.end - element.start)
-            if element.section != section or start > held.end + TOUCH_M:
+        for i in range(index, len(path.elements)):
+            if (element := path.elements[i]).section != section:
+                break
+            if path.ends[i] - (element.end - element.start) > held.end + TOUCH_M:
                 break
             held.end = path.ends[i]
             if not held.turned:
@@ -166,9 +172,10 @@ class BlockLog:
     def _piece(self, element: Element) -> tuple[float, float]:
         """Where on an element's way its section begins and ends."""
         ends = self._sections.ends[element.way]
-        for piece in self._sections.pieces(*element.span):
-            return ends[piece - 1] if piece else 0.0, ends[piece]
-        return element.start, element.end
+        piece = bisect_right(ends, element.start + TOUCH_M)
+        if piece == len(ends) or element.end - element.start <= 2 * TOUCH_M:
+            return element.start, element.end
+        return ends[piece - 1] if piece else 0.0, ends[piece]
 
     def _time_at(self, train: Train, position: float) -> float:
         """When on its present segment a train's front was at a position."""
@@ -190,9 +197,3 @@ def section_names(infrastructure: Infrastructure) -> dict[int, str]:
     for toe, name in infrastructure.switch_ids.items():
         switches.setdefault(infrastructure.switch_section(toe), []).append(name)
     return names | {section: "+".join(ids) for section, ids in switches.items()}
-
-
-def sections_a_metre(scenario: Scenario) -> float:
-    """How many sections a train passes in a metre, on average over a scenario's track."""
-    metres = sum(track.length for track in scenario.layout.tracks)
-    return Infrastructure.of(scenario).sections.count / metres

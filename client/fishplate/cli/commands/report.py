@@ -74,8 +74,7 @@ def command(
         table_format(path)
     if out is not None:
         check_page_name(out)
-        from fishplate.lab.report import draw, titles_of
-        from fishplate.lab.report.run.story import Story
+        from fishplate.lab.report import draw, tell, titles_of
     elif compare is not None:
         fail("--compare is shown on the page: add --out")
     interval = options.parse_optional("--every", every)
@@ -85,11 +84,12 @@ def command(
     other = None if compare is None else loaded(compare, seed=seed, until=end)
 
     sampled = interval if trajectories else None
-    results = observe(run, every=sampled, blocks=bool(blocks), since=start, controller=control)
-    if out is not None:
+    if out is None:
+        results = observe(run, every=sampled, blocks=bool(blocks), since=start, controller=control)
+    else:
         title, other_title = titles_of(scenario, compare)
-        story = Story(title, run, results, start)
-        versus = None if other is None else (other_title, other)
+        story = tell(title, run, start, control, every=sampled, blocks=bool(blocks))
+        results, versus = story.results, None if other is None else (other_title, other)
         replace_file(out, draw(story, along or (), versus, control).encode())
     for name, path in tables.items():
         getattr(results, name).write(path, overwrite=True)

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Sequence
 
-from fishplate.engine.blocking import sections_a_metre
+from fishplate.engine.studies.booking import as_booked
 from fishplate.lab.report.document.markup import Section, paragraph
 from fishplate.lab.report.document.page import Page
 from fishplate.lab.report.run import (
@@ -17,9 +17,12 @@ from fishplate.lab.report.run import (
     trains,
 )
 from fishplate.lab.report.run.lines import choose_lines
+from fishplate.lab.report.run.stairways import MOST_BLOCKS
 from fishplate.lab.report.run.story import Story, Train
 from fishplate.lab.report.run.traces import traces_of
-from fishplate.lab.results import Results, observe
+from fishplate.lab.results import observed
+from fishplate.lab.results.observing import Wanted
+from fishplate.lab.worlds.embedding import collecting_seldom
 from fishplate.lab.worlds.settings import Controller, Source, loaded, title_of
 from fishplate.scenarios import Scenario
 from fishplate.scenarios.errors import ScenarioError, unknown
@@ -28,8 +31,6 @@ TIMES, MOST_TIMES = 2500, 50_000
 """How many times a run is sampled. More are taken if they would be over ``FINE_S`` apart."""
 FINE_S = 5
 MOST_SAMPLES = 150_000
-MOST_BLOCKS = 150_000
-"""If a run would have more blocking times than this, they are not kept for its page."""
 _INTERVALS_S = (0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60)
 
 
@@ -47,14 +48,32 @@ def report_page(
     """Run a scenario and draw it, from ``since`` on. The page refers to nothing outside itself.
 
     Each diagram follows the way that one train took: those in ``along``, by name or id, or else as
-    many as it takes to show the traffic. The scenario is run twice, and so is a ``controller``.
-    ``compare`` is another scenario, which is run with the same settings.
+    many as it takes to show the traffic. ``compare`` is another scenario, which is run with the
+    same settings.
     """
     titles = titles_of(scenario, compare)
     other = None if compare is None else (titles[1], loaded(compare, seed=seed, until=until))
-    scenario = loaded(scenario, seed=seed, until=until)
-    results = observe(scenario, since=since, controller=controller)
-    return draw(Story(title or titles[0], scenario, results, since), along, other, controller)
+    story = tell(title or titles[0], loaded(scenario, seed=seed, until=until), since, controller)
+    return draw(story, along, other, controller)
+
+
+def tell(
+    title: str,
+    scenario: Scenario,
+    since: float | None,
+    controller: Controller | None,
+    *,
+    every: float | None = None,
+    blocks: bool = False,
+    few_blocks: int = MOST_BLOCKS,
+) -> Story:
+    """Run a scenario for its page. Its tables have samples and blocks as ``observe`` gives them."""
+    wanted = Wanted(since, every, blocks, few_blocks, motions=True)
+    results, engine = observed(scenario, wanted, controller)
+    assert engine.motions is not None
+    engine.motions.review()
+    as_planned = controller is None and since is None and as_booked(scenario) is scenario
+    return Story(title, scenario, results, since, engine.motions, as_booked=as_planned)
 
 
 def titles_of(scenario: Source, other: Source | None) -> tuple[str, str]:
@@ -67,27 +86,20 @@ def titles_of(scenario: Source, other: Source | None) -> tuple[str, str]:
     return os.fspath(scenario), os.fspath(other)
 
 
+@collecting_seldom()
 def draw(
-    first_run: Story,
+    story: Story,
     along: Sequence[str],
     compare: tuple[str, Scenario] | None,
     controller: Controller | None,
 ) -> Page:
-    """Draw the page. This runs the scenario again, at a sampling rate chosen from the first."""
-    scenario, every = first_run.scenario, _interval(first_run)
-    since = first_run.start if first_run.start > scenario.start else None
-    _find(first_run, along)
-
-    def run(title: str, scenario: Scenario, blocks: bool) -> Story:
-        results = observe(scenario, every=every, blocks=blocks, since=since, controller=controller)
-        return Story(title, scenario, results, since)
-
-    story = run(first_run.title, scenario, _blocks(first_run.results, scenario) <= MOST_BLOCKS)
-    other = run(*compare, False) if compare else None
-    scale, named = scenario.network.geometry.scale, _find(story, along)
-    traces, overlay = traces_of(story, scale), None
+    """Draw the page of a run, after running any other that it is compared with."""
+    scenario, every, named = story.scenario, _interval(story), _find(story, along)
+    since = story.start if story.start > scenario.start else None
+    other = tell(*compare, since, controller, few_blocks=0) if compare else None
+    traces, overlay = traces_of(story, every), None
     if other and other.scenario.layout.kind == scenario.layout.kind:
-        overlay = other.title, traces_of(other, scale)
+        overlay = other.title, traces_of(other, every)
     sections = [
         *([comparison.section(story, other)] if other else []),
         diagram.section(story, traces, choose_lines(traces, scenario, named), every, overlay),
@@ -119,11 +131,6 @@ def _find(story: Story, names: Sequence[str]) -> list[Train]:
         if name not in known:
             raise ScenarioError(unknown("train that moves", name, known))
     return list(dict.fromkeys(known[name] for name in names))
-
-
-def _blocks(results: Results, scenario: Scenario) -> float:
-    """About how many blocking times a run has."""
-    return float(sum(filter(None, results.trains["distance"]))) * sections_a_metre(scenario)
 
 
 def _interval(story: Story) -> float:

@@ -6,13 +6,14 @@ from typing import Any
 from fishplate.engine import ENDINGS, Shortfall, run, shortfalls, stuck_trains
 from fishplate.lab.output.summaries import flat
 from fishplate.lab.output.tables import Table
-from fishplate.lab.results.observing import ObservedEngine
+from fishplate.lab.results.observing import ObservedEngine, Wanted
 from fishplate.lab.results.punctuality import punctuality
-from fishplate.lab.worlds.embedding import EmbeddedClient
+from fishplate.lab.worlds.embedding import EmbeddedClient, collecting_seldom
 from fishplate.lab.worlds.settings import Controller, Source, loaded
 from fishplate.protocol.errors import BadArgument
 from fishplate.protocol.notebook import ROWS, element, table_html
 from fishplate.protocol.text import clock_text
+from fishplate.scenarios import Scenario
 
 
 @dataclass(frozen=True)
@@ -70,17 +71,26 @@ def observe(
     With ``blocks`` it keeps the blocking times. The tables leave out what was over by ``since``.
     A ``controller`` is called with a client first, and the run goes on from where it leaves off.
     """
+    scenario = loaded(scenario, seed=seed, until=until)
+    return observed(scenario, Wanted(since, every, blocks), controller)[0]
+
+
+@collecting_seldom()
+def observed(
+    scenario: Scenario, wanted: Wanted, controller: Controller | None
+) -> tuple[Results, ObservedEngine]:
+    """The same, with the engine as the run has left it."""
+    since, every = wanted.since, wanted.every
     if every is not None and not 1e-3 <= every <= 1e9:
         raise BadArgument(f"the time between samples must be 0.001 s or more, not {every:g} s")
-    scenario = loaded(scenario, seed=seed, until=until)
     _check_since(since, scenario.start, 1e9 if scenario.until is None else scenario.until)
-    engine = ObservedEngine(scenario, every, blocks, since or 0.0)
+    engine = ObservedEngine(scenario, wanted)
     if controller is not None:
         controller(EmbeddedClient(engine))
     outcome = run(engine)
     _check_since(since, scenario.start, engine.world.time)
     tables = engine.ledger.tables(stuck_trains(engine), since or 0.0)
-    return Results(
+    results = Results(
         {**outcome.summary, "ended": outcome.ended},
         *tables,
         punctuality(tables.stops, engine.scenario),
@@ -88,6 +98,7 @@ def observe(
         Table(engine.samples),
         shortfalls(engine, outcome.ended),
     )
+    return results, engine
 
 
 def _check_since(since: float | None, start: float, end: float) -> None:

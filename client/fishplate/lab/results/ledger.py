@@ -3,11 +3,12 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import takewhile
-from typing import Any, NamedTuple
+from operator import itemgetter
+from typing import NamedTuple
 
 from fishplate.engine import Engine
 from fishplate.engine.blocking import Block
-from fishplate.engine.glances import progress
+from fishplate.engine.glances import lateness, on_each_change, position, progress
 from fishplate.engine.losses import Hindrance, Loss, LossLog
 from fishplate.engine.timetable import departures
 from fishplate.lab.output.tables import Row, Table
@@ -24,8 +25,9 @@ TRAIN_COLUMNS = (
 STOP_COLUMNS = (*WHOSE_AND_WHERE, "x", "y", "distance", *TIMES, *_COSTS, *delays.TOTALS)
 BLOCK_COLUMNS = ("section", "locked", "entered", "cleared", "released", "start", "end")
 JOURNEY_COLUMNS = ("person", "station", "arrival", "journey", "waited")
-_ENERGIES = {"traction_kwh": "traction_energy", "braking_kwh": "braking_energy"}
-_TOTALS = ("distance", *_ENERGIES)
+_Figures = tuple[float, float, float]
+"""The metres that a train has run, and the joules of its traction and of its braking."""
+_of_leave = itemgetter("odometer", "traction_energy", "braking_energy")
 
 
 class Tables(NamedTuple):
@@ -42,43 +44,30 @@ class Tables(NamedTuple):
 class Ledger:
     """Adds to the calls what only the world can say: distances, energy and why trains stand.
 
-    So it must be given each event while the clock is still at its time.
+    So it reads the world's events as trains are attended to, before the engine hands them on.
     """
 
     def __init__(self, engine: Engine) -> None:
-        self._engine = engine
+        self._engine, self._events = engine, engine.world.log
+        self._heard = 0
+        """How many of the events that the engine has yet to hand on it has taken in."""
         self._log = CallLog(engine.scenario)
         self._waits = waits.WaitLog(engine, self._log)
         self._losses = LossLog(engine.world)
-        self.running, self.standing = self._log.running, self._waits.standing
-        self._finals: dict[Working, Row] = {}
-        """The figures of each train that has gone."""
-        self._leaving: dict[str, Event] = {}
-        """By train, its ``leave`` event of the present instant."""
+        self.running, self._standing = self._log.running, self._waits.standing
+        self._totals: dict[Working, _Figures] = {}
+        """Those of each train as it came to its latest stop, or as it left."""
         self._journeys: list[Row] = []
+        on_each_change(engine, self._look)
 
     def hear(self, events: list[Event]) -> None:
         """An engine's listener."""
-        self._leaving = {event["train"]: event for event in events if event["kind"] == "leave"}
-        concerned = {}
-        for event in events:
-            train = event.get("train", "")
-            before = self.running.get(event["other"] if event["kind"] == "couple" else train)
-            self._log.note(event)
-            if event["kind"] == "enter":
-                self._begin(train)
-            elif event["kind"] == "person_arrive":
-                self._journeys.append(event | {"arrival": event["time"]})
-            elif before is not None:
-                self._note(before, event)
-            concerned.update(dict.fromkeys([train, event.get("other"), *event.get("trains", ())]))
-        for train in concerned:
-            if train in self.standing:
-                self._waits.ask(train)
+        self._take(events[self._heard :], None)
+        self._heard = 0
 
     def review(self) -> None:
         """Ask each standing train why it stands."""
-        for train in list(self.standing):
+        for train in list(self._standing):
             self._waits.ask(train)
 
     def tables(self, stuck: Mapping[str, Explanation], since: float) -> Tables:
@@ -108,7 +97,7 @@ class Ledger:
             for working in workings
             for row in working.with_passes(
                 call | nothing | stood.get((working, n), {}) | lost.totals[working, n]
-                for n, call in enumerate(_with_energy_used(working.calls))
+                for n, call in enumerate(working.calls)
             )
             if lasts(row.get("passing", row.get("departure", working.left)))
         ]
@@ -127,51 +116,85 @@ class Ledger:
         for working in self._log.workings:
             by_id[working.train].append(working)
 
+        names = {train: {c["name"] for w in its for c in w.calls} for train, its in by_id.items()}
+        only = {train: str(*its) for train, its in names.items() if len(its) == 1}
+
         def name(block: Block) -> str:
             time = block.locked if block.entered is None else block.entered
             its = (each for each in reversed(by_id[block.train]) if each.entered <= time)
             return next((working.name_at(time) for working in its), block.train)
 
-        whose = {"train": [block.train for block in blocks], "name": list(map(name, blocks))}
+        whose = {
+            "train": [block.train for block in blocks],
+            "name": [only.get(b.train) or name(b) for b in blocks],
+        }
         return Table(whose | {key: [getattr(b, key) for b in blocks] for key in BLOCK_COLUMNS})
 
+    def _look(self, train: str | None) -> None:
+        if self._heard < len(self._events) or train in self._standing:
+            events, self._heard = self._events[self._heard :], len(self._events)
+            self._take(events, train)
+
+    def _take(self, events: list[Event], attended: str | None) -> None:
+        concerned = [attended]
+        for event in events:
+            kind, train = event["kind"], event.get("train", "")
+            before = self.running.get(event["other"] if kind == "couple" else train)
+            self._log.note(event)
+            if kind == "enter":
+                self._begin(train, event["time"])
+            elif kind == "person_arrive":
+                self._journeys.append(event | {"arrival": event["time"]})
+            elif before is not None:
+                self._note(before, event)
+            if train != attended or "other" in event:
+                concerned += train, event.get("other"), *event.get("trains", ())
+        for name in concerned:
+            if name in self._standing:
+                self._waits.ask(name)
+
     def _note(self, working: Working, event: Event) -> None:
-        kind, train = event["kind"], working.train
+        kind, train, time = event["kind"], working.train, event["time"]
         if kind == "arrive":
-            working.calls[-1] |= _figures(self._state(train)) | {"x": event["x"], "y": event["y"]}
-            self._waits.stand(train, event["x"], event["y"])
+            call = working.calls[-1]
+            call["x"], call["y"] = event["x"], event["y"]
+            if totals := progress(self._engine, train):
+                _, pulled, braked = self._totals[working]
+                self._totals[working], call["distance"] = totals, totals[0]
+                call["traction_kwh"] = (totals[1] - pulled) / JOULES_PER_KWH
+                call["braking_kwh"] = (totals[2] - braked) / JOULES_PER_KWH
+            self._waits.stand(train, time, event["x"], event["y"])
+        elif kind in ("depart", "resume", "couple"):
+            self._waits.move(train, time)
         elif kind == "pass":
-            passed = working.passes[len(working.calls)][-1]
-            passed |= {"x": event["x"], "y": event["y"]}
-            passed["distance"] = self._state(train).get("odometer")
-        elif kind in ("halt", "stall") and train not in self.standing:
-            self._waits.stand(train, event["x"], event["y"])
-        elif kind in ("depart", "resume"):
-            self._waits.move(train)
+            passed, totals = working.passes[len(working.calls)][-1], progress(self._engine, train)
+            passed |= {"x": event["x"], "y": event["y"], "distance": totals and totals[0]}
+        elif kind in ("halt", "stall") and train not in self._standing:
+            self._waits.stand(train, time, event["x"], event["y"])
         elif kind == "decouple":
-            self._begin(event["other"])
-        elif kind in ("leave", "couple"):
-            self._waits.move(train)
-            last = {key: working.calls[-1].get(key) for key in _TOTALS}
-            self._finals[working] = _figures(event) if kind == "leave" else last
+            self._begin(event["other"], time)
+        elif kind == "leave":
+            self._waits.move(train, time)
+            self._totals[working] = _of_leave(event)
 
-    def _begin(self, train: str) -> None:
-        state, origin = self._state(train), self.running[train].calls[0]
-        origin |= {"x": state.get("x"), "y": state.get("y")} | dict.fromkeys(_TOTALS, 0.0)
-        self._waits.stand(train, origin["x"], origin["y"])
-
-    def _state(self, train: str) -> Any:
-        """A train's state. If it has left at this instant, its ``leave`` event, or else nothing."""
-        return self._leaving.get(train) or progress(self._engine, train)
+    def _begin(self, train: str, time: float) -> None:
+        working, (x, y) = self.running[train], position(self._engine, train)
+        working.calls[0].update(x=x, y=y, distance=0.0, traction_kwh=0.0, braking_kwh=0.0)
+        self._totals[working] = 0.0, 0.0, 0.0
+        self._waits.stand(train, time, x, y)
 
     def _train_row(self, working: Working) -> Row:
         calls = working.calls
         late = [delay for call in calls if (delay := call.get("arrival_delay")) is not None]
-        if (figures := self._finals.get(working)) is None:
-            figures = _figures(state := self._state(working.train))
-            if state["delay"]:  # it may be overdue at its next stop
-                late.append(state["delay"])
-        return figures | {
+        totals = self._totals[working]
+        if working.left is None:
+            totals = progress(self._engine, working.train) or totals
+            if seconds := lateness(self._engine, working.train):  # it may be overdue at a stop
+                late.append(seconds)
+        return {
+            "distance": totals[0],
+            "traction_kwh": totals[1] / JOULES_PER_KWH,
+            "braking_kwh": totals[2] / JOULES_PER_KWH,
             **{key: calls[0][key] for key in ("train", "name", "category")},
             "outcome": working.outcome,
             "entered": working.entered,
@@ -216,19 +239,3 @@ def _standing(waited: Sequence[tuple[Working, Row]]) -> dict[tuple[Working, int 
             stood[working, None][column] += wait["seconds"]
             stood[working, wait["stop"]][column] += wait["seconds"]
     return stood
-
-
-def _figures(state: Any) -> Row:
-    """Distance and energy so far."""
-    if not state:
-        return {}
-    energies = {column: state[key] / JOULES_PER_KWH for column, key in _ENERGIES.items()}
-    return {"distance": state["odometer"], **energies}
-
-
-def _with_energy_used(calls: list[Row]) -> list[Row]:
-    """Some calls, each with the energy since the one before in place of the total."""
-    return [
-        call | {key: call[key] - before.get(key, 0.0) for key in _ENERGIES if key in call}
-        for before, call in zip([calls[0], *calls], calls, strict=False)
-    ]

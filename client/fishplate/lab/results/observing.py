@@ -1,40 +1,50 @@
-"""An engine that pauses at each event and sample time, so that results can be collected."""
+"""An engine that keeps what results are made from."""
 
 import math
 from bisect import bisect_right
 from collections.abc import Callable
 from time import perf_counter
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from fishplate.engine import NS, Engine, nanoseconds
+from fishplate.engine import Engine, nanoseconds
 from fishplate.engine.blocking import BlockLog
 from fishplate.lab.results.ledger import Ledger
 from fishplate.protocol.errors import LimitExceeded
 from fishplate.scenarios import Scenario
 
-REVIEW_NS = 5 * NS
-"""No event tells when a standing train's reason changes, so it is asked again this often."""
+if TYPE_CHECKING:
+    from fishplate.engine.motions import MotionLog
+
 MOST_SAMPLES = MOST_BLOCKS = 5_000_000
 SAMPLED = ("x", "y", "heading", "odometer", "speed", "accel", "authority", "held_behind", "delay")
 
 
-class ObservedEngine(Engine):
-    """Keeps a ledger of its world, and from the time ``since`` on, what takes more room.
+class Wanted(NamedTuple):
+    """What takes room, and so is kept only if it is asked for, and from the time ``since`` on."""
 
-    That is samples of all trains each ``every`` seconds, and with ``blocks`` the blocking times.
-    """
+    since: float | None = None
+    every: float | None = None
+    """The seconds between samples of all trains."""
+    blocks: bool = False
+    few_blocks: int = 0
+    """Without ``blocks``, they are kept all the same unless they come to more than this."""
+    motions: bool = False
+
+
+class ObservedEngine(Engine):
+    """Keeps a ledger of its world, and what else is wanted."""
 
     ledger: Ledger
     blocks: BlockLog | None
+    motions: "MotionLog | None"
     samples: dict[str, list[Any]]
-    _next_review: int | None
     _changes_seen: int
 
-    def __init__(self, scenario: Scenario, every: float | None, blocks: bool, since: float) -> None:
+    def __init__(self, scenario: Scenario, wanted: Wanted) -> None:
         super().__init__(scenario)
-        self._keeps_blocks, self._since = blocks, since
-        self._every = None if every is None else nanoseconds(every)
-        self._command_times = sorted(nanoseconds(command.time) for command in scenario.commands)
+        self._wanted = wanted
+        self._every = None if wanted.every is None else nanoseconds(wanted.every)
+        self._command_times = sorted({nanoseconds(command.time) for command in scenario.commands})
         self._start_afresh()
         self.ledger.hear(self.fresh_events())
         self.listeners.append(lambda events: self.ledger.hear(events))
@@ -43,55 +53,62 @@ class ObservedEngine(Engine):
     def advance(
         self, until: int, deadline: float = math.inf, stop: Callable[[], object] | None = None
     ) -> bool:
-        world, stopped = self.world, False
-
-        def pause() -> bool:
-            nonlocal stopped
-            stopped = stopped or (stop is not None and bool(stop()))
-            return stopped or self.has_new_events()
-
+        world, commands = self.world, self._command_times
         if self._changes_seen != self.changes:
-            self._changes_seen = self.changes
-            self.ledger.review()
-            self._next_review = None
+            self._review()
         while True:
             self._sample()
-            review = self._review()
-            sample = self._next_sample if self.ledger.running else None
-            super().advance(
-                min(t for t in (until, review, sample) if t is not None), deadline, pause
-            )
-            if self.blocks is not None and len(self.blocks) > MOST_BLOCKS:
-                raise LimitExceeded(f"the limit is {MOST_BLOCKS:,} blocking times: stop sooner")
-            if stopped or world.now >= min(until, self.horizon) or perf_counter() > deadline:
+            upcoming = commands[(after := bisect_right(commands, world.now)) : after + 1]
+            end = min([until, *upcoming, self._sample_due()])
+            reached = super().advance(end, deadline, stop)  # type: ignore[arg-type]
+            if world.now in upcoming:
+                self._review()
+            self._count_blocks()
+            done = world.now >= min(until, self.horizon)
+            if done or not reached or perf_counter() > deadline or (stop and stop()):
                 self._sample()
-                return world.now >= min(until, self.horizon)
+                return done
 
     def _start_afresh(self) -> None:
+        wanted, since = self._wanted, self._wanted.since or 0.0
         self.ledger = Ledger(self)
         self.samples = {name: [] for name in ("time", "train", *SAMPLED)}
-        self.blocks = BlockLog(self.world, self._since) if self._keeps_blocks else None
-        self._origin = max(self.world.now, nanoseconds(self._since))
-        self._next_sample = None if self._every is None else self._origin
-        self._next_review = None
+        self.blocks = BlockLog(self.world, since) if wanted.blocks or wanted.few_blocks else None
+        self.motions = None
+        if wanted.motions:
+            from fishplate.engine.motions import MotionLog  # numpy is slow to import
+
+            self.motions = MotionLog(self.world, since)
+        self._origin = self._next_sample = max(self.world.now, nanoseconds(since))
         self._changes_seen = self.changes
 
-    def _review(self) -> int | None:
-        """Update the reasons of standing trains if that is due. Return when it is next due."""
-        now = self.world.now
-        if self._next_review is not None and now >= self._next_review:
-            self.ledger.review()
-            self._next_review = None
-        if self._next_review is None and self.ledger.standing:
-            upcoming = bisect_right(self._command_times, now)
-            times = [self.world.next_due(), *self._command_times[upcoming : upcoming + 1]]
-            if (soonest := min((t for t in times if t is not None), default=None)) is not None:
-                self._next_review = max(soonest, now + REVIEW_NS)
-        return self._next_review
+    def _review(self) -> None:
+        """Look at all trains after a command, which may change one without any notice."""
+        self._changes_seen = self.changes
+        self.ledger.review()
+        if self.motions is not None:
+            self.motions.review()
+
+    def _count_blocks(self) -> None:
+        if self.blocks is None:
+            return
+        if len(self.blocks) > MOST_BLOCKS:
+            raise LimitExceeded(f"the limit is {MOST_BLOCKS:,} blocking times: stop sooner")
+        if not self._wanted.blocks and len(self.blocks) > self._wanted.few_blocks:
+            self.blocks.close()
+            self.blocks = None
+
+    def _sample_due(self) -> int:
+        """With no train on the track, no sample is due before something happens."""
+        if self._every is None:
+            return self.horizon
+        if self.ledger.running:
+            return self._next_sample
+        return max(self._next_sample, self.world.next_due() or self.horizon)
 
     def _sample(self) -> None:
         now, every = self.world.now, self._every
-        if every is None or self._next_sample is None or now < self._next_sample:
+        if every is None or now < self._next_sample:
             return
         past = (now - self._origin) % every  # more than 0 after a time with no train to sample
         self._next_sample = now - past + every

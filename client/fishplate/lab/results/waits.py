@@ -16,21 +16,23 @@ OVERLONG = "overlong_dwell"
 _ROUNDING_S = 1e-6
 
 
-@dataclass
+@dataclass(slots=True)
 class Wait:
     """A train stands for one reason."""
 
     working: Working
     stop: int
     """The call that it stands at, or is on its way to."""
-    at: Row
-    """Its ``x`` and ``y``."""
+    x: float | None
+    y: float | None
     time: float
-    seconds: float
-    cause: str
-    other: Working | None
+    seconds: float = 0.0
+    cause: str = ""
+    other: Working | None = None
     planned_until: float | None = None
     """For a dwell, when it would have ended as planned."""
+    before: "Wait | None" = None
+    """That which it follows, if the train has not moved."""
 
 
 class WaitLog:
@@ -41,42 +43,43 @@ class WaitLog:
         self._waits: list[Wait] = []
         self.standing: dict[str, Wait] = {}
 
-    def stand(self, train: str, x: float | None, y: float | None) -> None:
+    def stand(self, train: str, time: float, x: float | None, y: float | None) -> None:
         """Note that a train is at rest. ``ask`` must follow before the clock moves."""
-        self.move(train)
-        self._begin(self._calls.running[train], {"x": x, "y": y}, "", None)
+        self.move(train, time)
+        working = self._calls.running[train]
+        self._waits.append(wait := Wait(working, working.stop, x, y, time))
+        self.standing[train] = wait
 
-    def move(self, train: str) -> None:
+    def move(self, train: str, time: float) -> None:
         """Note that a train no longer stands as it did."""
         if (wait := self.standing.pop(train, None)) is not None:
-            wait.seconds = self._engine.world.time - wait.time
-            if wait.seconds > 0:
-                self._waits.append(wait)
+            wait.seconds = time - wait.time
 
     def ask(self, train: str) -> None:
-        """Find out why a standing train stands now."""
+        """Find out why a standing train stands now. Only an instant's last answer counts."""
         wait, (cause, blocker) = self.standing[train], nearest_cause(self._engine, train)
         other = None if blocker is None else self._calls.running.get(blocker)
-        if cause != wait.cause or other is not wait.other:
-            self.move(train)
-            self._begin(wait.working, wait.at, cause, other)
+        if cause == wait.cause and other is wait.other:
+            return
+        now, before = self._engine.world.time, wait.before
+        if wait.time < now:
+            self.stand(train, now, wait.x, wait.y)
+            wait, self.standing[train].before = self.standing[train], wait
+        elif before and cause == before.cause and other is before.other:
+            self.standing[train] = before
+            return
+        wait.cause, wait.other = cause, other
+        wait.planned_until = wait.working.planned_until(wait.stop) if cause == "dwell" else None
 
     def rows(self) -> Iterator[tuple[Working, Row]]:
         """The waits so far, in the order in which they began, each with whose it is."""
         now = self._engine.world.time
         for wait in self.standing.values():
             wait.seconds = now - wait.time
-        for wait in sorted([*self._waits, *self.standing.values()], key=lambda wait: wait.time):
+        for wait in self._waits:
             for time, seconds, cause in _parts(wait):
                 if seconds > 0:
-                    times = {"time": time, "seconds": seconds, "cause": cause}
-                    yield wait.working, _naming(wait) | wait.at | times
-
-    def _begin(self, working: Working, at: Row, cause: str, other: Working | None) -> None:
-        wait = Wait(working, working.stop, at, self._engine.world.time, 0.0, cause, other)
-        if cause == "dwell":
-            wait.planned_until = working.planned_until(working.stop)
-        self.standing[working.train] = wait
+                    yield wait.working, _row(wait, time, seconds, cause)
 
 
 def _parts(wait: Wait) -> list[tuple[float, float, str]]:
@@ -88,11 +91,20 @@ def _parts(wait: Wait) -> list[tuple[float, float, str]]:
     return [(wait.time, cut - wait.time, wait.cause), (cut, end - cut, OVERLONG)]
 
 
-def _naming(wait: Wait) -> Row:
-    calls = wait.working.calls
-    call = calls[wait.stop] if wait.stop < len(calls) else {}
-    row = {"train": wait.working.train, "name": wait.working.name_at(wait.time), "stop": wait.stop}
-    row |= {"place": call.get("place"), "place_name": call.get("station_name") or call.get("place")}
-    if wait.other is not None:
-        row |= {"caused_by": wait.other.train, "caused_by_name": wait.other.name_at(wait.time)}
-    return row
+def _row(wait: Wait, time: float, seconds: float, cause: str) -> Row:
+    working, other = wait.working, wait.other
+    call = working.calls[wait.stop] if wait.stop < len(working.calls) else {}
+    return {
+        "train": working.train,
+        "name": call["name"] if call else working.name_at(wait.time),
+        "stop": wait.stop,
+        "place": call.get("place"),
+        "place_name": call.get("station_name") or call.get("place"),
+        "x": wait.x,
+        "y": wait.y,
+        "time": time,
+        "seconds": seconds,
+        "cause": cause,
+        "caused_by": other and other.train,
+        "caused_by_name": other and other.name_at(wait.time),
+    }

@@ -57,10 +57,13 @@ class Diversions:
         rail, itinerary, before = self._rail, train.duty.itinerary, self._usual.pop(train, None)
         if before is None or before.of is not itinerary:
             before = _Usual(itinerary, Itinerary(rail.scenario, itinerary.program))
-        self._usual[train], found = _Usual(*before[:2]), None
+        self._usual[train], found = _Usual(*before[:2]) if before.way else before, None
         taken, now = {element.section for element in leg.elements}, rail.clock.now / NS
-        if leg.placement and leg.itinerary is itinerary:
-            start = (before.way.after, before.way.end) if before.way else (leg.index, leg.placement)
+        could_differ = before.way or any(e.switch_from is not None for e in leg.elements)
+        if could_differ and leg.is_free and leg.itinerary is itinerary:
+            start = (
+                (before.way.after, before.way.end) if before.way else (leg.index, leg.placement())
+            )
             way, ways = self._way(before.itinerary, *start), {e.way for e in leg.elements}
             if way and not all(ways.issuperset(path.ways) for _, path in way.paths):
                 usual = self._lay(way)

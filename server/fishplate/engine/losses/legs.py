@@ -18,12 +18,14 @@ from msgspec import structs
 from fishplate.engine.losses.flat_out import FlatOut
 from fishplate.engine.losses.hindrances import Hindrance, Loss, first_on
 from fishplate.scenarios.model import Disruption, Drive
+from fishplate.scenarios.programs.itinerary import Placement
 from fishplate.sim.core.clock import NS
 from fishplate.sim.dynamics.ride import Ending
 from fishplate.sim.dynamics.traction import traction_of
 from fishplate.sim.infrastructure import Element
 from fishplate.sim.operations import Railway
 from fishplate.sim.train import Train
+from fishplate.sim.train.path import TrainPath
 from fishplate.track import TOUCH_M
 
 
@@ -57,9 +59,10 @@ class Leg:
         self._traction, self._rate = train.traction, duty.rate
         self._skipped, self._booked_out = train.motion.skipped, duty.due_out_s is not None
         self.itinerary, self.index, self.programmed = duty.itinerary, duty.index, duty.driving
-        self.placement = None if duty.yard_work or not duty.driving else rail.placement(train)
-        """How it stood as it set out, if it may have had a choice of ways."""
+        self.is_free = duty.driving and not duty.yard_work
+        """Whether it may be sent any way to its stop."""
         self.marks: list[Mark] = []
+        self._hindered = False
         self.elements: list[Element] = []
         self._ends: list[float] = []
         self._settled = train.motion.start - train.length
@@ -71,6 +74,13 @@ class Leg:
         train = self._train
         return self.programmed and train.duty.driving and train.motion.skipped == self._skipped
 
+    def placement(self) -> Placement:
+        """How the train stood as it set out."""
+        path, traction = TrainPath(self.elements, self._ends), self._traction
+        return Placement(
+            path.body(self._rail.network, self.marks[0].s, traction.length), traction.vehicles
+        )
+
     def note(self, hindrance: Hindrance | None, limits: tuple[Disruption, ...]) -> None:
         """Take in the train as it is now, just after it has been attended to."""
         train, duty = self._train, self._train.duty
@@ -80,6 +90,7 @@ class Leg:
         situation = Situation(hindrance, limits, top, train.motion.moving, _aim(train))
         if not self.marks or situation != self.marks[-1].situation:
             self.marks.append(self._mark(situation))
+            self._hindered |= bool(hindrance or limits)
 
     def follow_path(self) -> None:
         """Copy the train's path, which forgets what lies behind it."""
@@ -94,6 +105,8 @@ class Leg:
 
     def losses(self) -> Iterator[Loss]:
         """What it has lost up to now, to all that came and went on the way."""
+        if not self._hindered:
+            return
         marks = [*self.marks, self._mark(self.marks[-1].situation)]
         track = cache(self._track)
         for a, b in pairwise(marks):

@@ -100,7 +100,8 @@ class LossLog:
             followed.doing = leg = Leg(rail, train)
             followed.closures = {}
         leg.note(followed.hindrance, self._limits)
-        followed.closures |= self._closures
+        if self._closures:
+            followed.closures |= self._closures
 
     def _refused(self, notice: WaitChanged) -> None:
         """A train on the track is looked at once it has been attended to, so this is for others."""
@@ -142,20 +143,23 @@ class LossLog:
         self._closures = {each: None for each in active if each.kind == "closure"}
 
     def _settle(self, followed: _Followed) -> None:
-        self._losses += (loss for loss in self._so_far(followed) if loss.seconds > _ROUNDING_S)
-        followed.doing = None
+        if followed.doing:
+            self._losses += self._so_far(followed)
+            followed.doing = None
 
-    def _so_far(self, followed: _Followed) -> Iterator[Loss]:
+    def _so_far(self, followed: _Followed) -> list[Loss]:
         train, doing, now = followed.train, followed.doing, self._rail.clock.now
+        found = []
         if isinstance(doing, Leg):
             doing.follow_path()
-            yield from doing.losses()
-        elif doing:
+            found = [*doing.losses()]
+        elif doing and doing.since < now:
             at_stop = not isinstance(train.duty.activity, Entering)
             ready = max(min(doing.dwells_until, now), doing.since)
-            yield _stood(train, doing.since, ready, DWELL, at_stop)
+            found = [_stood(train, doing.since, ready, DWELL, at_stop)]
             if doing.hindrance:
-                yield _stood(train, ready, now, doing.hindrance, at_stop)
+                found.append(_stood(train, ready, now, doing.hindrance, at_stop))
+        return found
 
 
 def _stood(train: Train, start: int, end: int, why: Hindrance, at_stop: bool) -> Loss:

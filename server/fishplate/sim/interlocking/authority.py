@@ -56,6 +56,12 @@ class Authority:
                 self._report_held(train)
         return self.reports
 
+    def stop_reporting(self) -> None:
+        """Send no more of those notices."""
+        self.reports = None
+        for train in self._fleet.on_track.values():
+            train.motion.watch(None)
+
     # Authority
 
     def request(self, train: Train, until: int, consent: Consent) -> Refusal | None:

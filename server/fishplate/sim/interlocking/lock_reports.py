@@ -20,6 +20,8 @@ from fishplate.sim.train.trajectory import Trajectory
 from fishplate.track import TOUCH_M
 
 _STEP_NS = 1000
+_SECANTS = 6
+"""At any one acceleration a train's stopping point is linear in its position, so few are needed."""
 
 
 class LockReports:
@@ -116,15 +118,17 @@ def _asked_at(train: Train, start: float, now: int) -> int:
     seen = start + sight.signals[0] - sight.sighting if sight else start
     if seen <= front:
         latest = _passed_at(motion, seen, now)
-    time, beyond = latest, train.stopping_point(latest) - start
+    s, beyond, slope = motion.state(latest)[0], train.stopping_point(latest) - start, 1.0
     if beyond < 0:
         return latest
-    for _ in range(
-        3
-    ):  # this is exact as soon as it finds the speed at which the train was cruising
-        time = _passed_at(motion, min(motion.state(time)[0] - beyond, front), now)
-        if abs(beyond := train.stopping_point(time) - start) < 2 * TOUCH_M:
+    for _ in range(_SECANTS):
+        step = min(max(-beyond / slope, motion.start - s), front - s)
+        s, before = s + step, beyond
+        beyond = train.stopping_point(time := _passed_at(motion, s, now)) - start
+        if abs(beyond) < 2 * TOUCH_M:
             return time
+        if not step or (slope := (beyond - before) / step) < 1e-3:
+            break
     times = range(motion.segment[0], latest, _STEP_NS)
     steps = bisect_left(times, start, key=lambda time: reached(train.stopping_point(time)))
     return min(times.start + steps * _STEP_NS, latest)

@@ -10,14 +10,12 @@ from math import inf
 from struct import Struct
 
 import numpy as np
-from numpy.typing import NDArray
 
 from fishplate.sim.dynamics.motion import segment_at
 from fishplate.sim.operations import Railway
+from fishplate.sim.queries.places import Floats, Places
 from fishplate.sim.train import Train
 from fishplate.track import TOUCH_M
-
-Floats = NDArray[np.float64]
 
 _ROW = Struct("=q7d")
 """A segment, what its train's position has gained by jumps, and when the next segment starts."""
@@ -99,27 +97,9 @@ class Columns:
             index = train.path.index_at(float(s[row]))
             element, end = train.path.elements[index], train.path.ends[index]
             place[row] = end + TOUCH_M, element.way, element.end, end, train.motion.skipped
-        lengths, starts, firsts, lasts, run, offsets, xs, ys, dxs, dys = self._vertices
-        way = place[:, 1].astype(np.intp)
-        track, along = way >> 1, place[:, 2] - (place[:, 3] - s)
-        offset = np.where(way & 1, lengths[track] - along, along)
-        vertex = np.searchsorted(run, starts[track] + offset, side="right") - 1
-        vertex = np.clip(vertex, firsts[track], lasts[track])
-        past = offset - offsets[vertex]
-        return xs[vertex] + past * dxs[vertex], ys[vertex] + past * dys[vertex]
+        along = place[:, 2] - (place[:, 3] - s)
+        return self._places.points(place[:, 1].astype(np.intp), along)
 
     @cached_property
-    def _vertices(self) -> tuple[NDArray[np.generic], ...]:
-        """All tracks laid end to end, a metre apart, so that one search finds any vertex."""
-        network = self._rail.network
-        lengths = np.array([track.length for track in network.tracks])
-        counts = np.array([len(track.points) for track in network.tracks])
-        starts = np.cumsum(lengths + 1) - (lengths + 1)
-        lasts = np.cumsum(counts) - 1
-        offsets = np.array([o for t in range(len(counts)) for o in network.geometry.offsets(t)])
-        xs, ys = np.array([point for track in network.tracks for point in track.points]).T.copy()
-        spans = np.diff(offsets, append=0.0)
-        spans[lasts] = spans[spans == 0] = np.inf
-        dxs, dys = np.diff(xs, append=0.0) / spans, np.diff(ys, append=0.0) / spans
-        run = np.repeat(starts, counts) + offsets
-        return lengths, starts, lasts - counts + 1, lasts, run, offsets, xs, ys, dxs, dys
+    def _places(self) -> Places:
+        return Places(self._rail.network)

@@ -15,10 +15,11 @@ from fishplate.lab.report.document.markup import Figure, Section, counted, liste
 from fishplate.lab.report.document.sheet import Run, Sheet
 from fishplate.lab.report.run.hold_ups import stands_for_others
 from fishplate.lab.report.run.lines import Line, Passage, passages
-from fishplate.lab.report.run.stairways import Stairways
+from fishplate.lab.report.run.stairways import MOST_BLOCKS, Stairways
 from fishplate.lab.report.run.story import OTHERS, Story
 from fishplate.lab.report.run.traces import Trace
 from fishplate.protocol.errors import BadArgument
+from fishplate.protocol.text import clock_text
 
 _NOTES = {
     "booked": "Dotted lines join the booked times, and a ring marks each.",
@@ -28,7 +29,10 @@ _NOTES = {
         "to see, they appear on zooming in."
     ),
     "stopped by a train": "A cross marks where a train had to stand for another.",
-    "booked conflict": "A diamond marks where two trains could not both keep time, even as booked.",
+    "booked conflict": (
+        "A diamond marks where two trains could not both keep time, even as booked. It is on the "
+        "line of the one that would find its way taken."
+    ),
 }
 
 
@@ -40,20 +44,23 @@ def section(
     other: tuple[str, list[Trace]] | None,
 ) -> Section:
     """A diagram for each line. ``other`` is the title and the traces of a run to compare with."""
-    title, stairways = "Time and distance", Stairways(story)
+    title = "Time and distance"
+    stairways = Stairways(story) if 0 < len(story.results.blocks) <= MOST_BLOCKS else None
     if not (lines := [line for line in lines if line.passages]):
         return Section(title, [paragraph("No train moved.")])
+    booked, unmarked = list[Conflict](), ""
     try:
-        booked, unmarked = judge(Day(Booking(story.scenario, story.end))).conflicts, ""
+        if not story.keeps_time:
+            booked = judge(Day(Booking(story.scenario, story.end))).conflicts
     except BadArgument as too_many:
-        booked, unmarked = [], f"Booked conflicts are not marked. {too_many}."
+        unmarked = f"Booked conflicts are not marked. {too_many}."
     diagrams = [_Diagram(story, line, stairways, booked, other) for line in lines]
     shown = {trace.get("name") for diagram in diagrams for trace in diagram.data}
     notes = [f"Drag to zoom. Each line is the front of a train, sampled every {every:g} s."]
     notes += [note for name, note in _NOTES.items() if name in shown] + [unmarked]
     if other and text(other[0], 40) in shown:
         notes.append(f"Thin black lines show where the trains of {other[0]} ran otherwise.")
-    if not story.results.blocks:
+    if stairways is None:
         notes.append("The blocking times are too many to draw: narrow --from and --until.")
     drawn = {passage.trace.train for line in lines for passage in line.passages}
     if missing := [t.train.label for t in traces if t.metres and t.train not in drawn]:
@@ -69,7 +76,7 @@ class _Diagram:
         self,
         story: Story,
         line: Line,
-        stairways: Stairways,
+        stairways: Stairways | None,
         booked: Sequence[Conflict],
         other: tuple[str, list[Trace]] | None,
     ) -> None:
@@ -81,7 +88,7 @@ class _Diagram:
         self._story, self._line, self._sheet = story, line, sheet
         groups = self._groups()
         self.data = [
-            *(self._stairways(groups, stairways) if story.results.blocks else ()),
+            *(self._stairways(groups, stairways) if stairways else ()),
             *self._booked(),
             *(self._compared(*other) if other else ()),
             sheet.trace([], [], meta="chosen", line={"color": "#ffd54a", "width": 8}),
@@ -165,13 +172,10 @@ class _Diagram:
             yield sheet.trace(*zip(*corners, strict=True), name=name, showlegend=True, line=look)
 
     def _booked_conflicts(self, conflicts: Sequence[Conflict]) -> Iterator[Plot]:
-        story, drawn = (
-            self._story,
-            {each.trace.train.id: each.trace.train for each in self._line.passages},
-        )
-        own = [
-            each for each in conflicts if each.time >= story.start and drawn.keys() & each.trains
-        ]
+        story, drawn = self._story, defaultdict[str, list[Passage]](list)
+        for passage in self._line.passages:
+            drawn[passage.trace.train.id].append(passage)
+        own = [c for c in conflicts if c.time >= story.start and drawn.keys() & c.trains]
         points = np.array([each.site.at for each in own]).reshape(-1, 2)
         places, marks = self._line.project(points * story.scenario.network.geometry.scale)[0], []
         for conflict, metres in zip(own, places.tolist(), strict=True):
@@ -181,7 +185,15 @@ class _Diagram:
                 for t in trains
             )
             if self._sheet.shows(metres):
-                marks.append((conflict.time, metres, conflict_text(conflict, *names)))
+                its = drawn[conflict.trains[1]] or drawn[conflict.trains[0]]
+                spots = (_nearest(each, metres, conflict.time) for each in its)
+                time, at = min(
+                    spots, key=lambda spot: abs(spot[0] - conflict.time) + abs(spot[1] - metres)
+                )
+                note = (
+                    f"As booked, at {clock_text(conflict.time)} {conflict_text(conflict, *names)}"
+                )
+                marks.append((time, at, note))
         if marks:
             yield self._sheet.marks("booked conflict", "diamond", RED, marks)
 
@@ -194,6 +206,15 @@ class _Diagram:
                     marks.append((began, np.interp(began, time, passage.metres), note))
         if marks:
             yield self._sheet.marks("stopped by a train", "x-thin", RED, marks)
+
+
+def _nearest(passage: Passage, metres: float, time: float) -> tuple[float, float]:
+    """When and where a train is nearest to a place. If it stands there, that is nearest a time."""
+    run = np.maximum.accumulate(passage.direction * passage.metres)
+    at = float(np.clip(passage.direction * metres, run[0], run[-1]))
+    there = passage.time[abs(run - at) < 1e-3]
+    when = np.clip(time, there[0], there[-1]) if len(there) else np.interp(at, run, passage.time)
+    return float(when), passage.direction * at
 
 
 def _run(passage: Passage) -> Run:

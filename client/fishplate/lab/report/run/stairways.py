@@ -8,6 +8,9 @@ from fishplate.lab.report.run.lines import Passage
 from fishplate.lab.report.run.story import Story
 from fishplate.lab.report.run.traces import Floats
 
+MOST_BLOCKS = 150_000
+"""If a run has more blocking times than this, they are not on its page."""
+
 
 class Stairways:
     """The blocking times of a run, by train."""

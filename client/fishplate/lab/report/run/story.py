@@ -8,6 +8,7 @@ from functools import cached_property
 from itertools import count
 from operator import itemgetter
 
+from fishplate.engine.motions import MotionLog
 from fishplate.engine.timetable import all_orders
 from fishplate.lab.output.tables import Row
 from fishplate.lab.report.document.figures import COLOURS, GREY, Clock
@@ -130,7 +131,19 @@ class Train:
 class Story:
     """All that a page is drawn from."""
 
-    def __init__(self, title: str, scenario: Scenario, results: Results, since: float | None):
+    def __init__(
+        self,
+        title: str,
+        scenario: Scenario,
+        results: Results,
+        since: float | None,
+        motions: MotionLog,
+        *,
+        as_booked: bool,
+    ) -> None:
+        self.motions = motions
+        self.keeps_time = as_booked and "knock_on" not in results.delays["kind"]
+        """Whether the run shows that the timetable has no conflicts."""
         self.title, self.scenario, self.results = title, scenario, results
         self.start = scenario.start if since is None else since
         self.end: float = results.summary["time"]

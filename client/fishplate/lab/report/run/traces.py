@@ -1,18 +1,17 @@
 """Each train's samples, as arrays to draw from."""
 
-from bisect import bisect_left, bisect_right
-from collections import defaultdict
 from dataclasses import dataclass
+from math import ceil
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fishplate.lab.report.run.story import Story, Train
-from fishplate.track import Point
 
 Floats = NDArray[np.float64]
 
-_EXACT = ("time", "odometer", "x", "y", "speed")
+_JUST_BEFORE_S = 1e-6
+"""A train may turn or leave in the instant in which it arrives."""
 
 
 @dataclass(frozen=True)
@@ -34,39 +33,29 @@ class Trace:
         return float(self.odometer[-1] - self.odometer[0])
 
 
-def traces_of(story: Story, scale: Point) -> list[Trace]:
-    """A trace for each train that was sampled. ``scale`` turns coordinates into metres."""
-    samples = story.results.trajectories
-    columns = {name: np.array(samples[name], float) for name in (*_EXACT, "heading")}
-    indexes: dict[str, list[int]] = defaultdict(list)
-    for index, name in enumerate(samples["train"]):
-        indexes[name].append(index)
-    traces, time_of = [], samples["time"].__getitem__
-    for train in story.trains:
-        ever, entered, left = indexes[train.id], train.row["entered"], train.row["left"]
-        first = bisect_left(ever, np.inf if entered is None else entered, key=time_of)
-        if own := ever[first : bisect_right(ever, np.inf if left is None else left, key=time_of)]:
-            data = _with_stops({name: column[own] for name, column in columns.items()}, train)
-            angles = np.radians(data["heading"])
-            points = np.column_stack([data["x"], data["y"]]) * np.array(scale)
-            headings = np.column_stack([np.sin(angles), np.cos(angles)])
-            traces.append(
-                Trace(train, data["time"], data["odometer"], data["speed"], points, headings)
-            )
-    return traces
-
-
-def _with_stops(data: dict[str, Floats], train: Train) -> dict[str, Floats]:
-    """Samples, with the exact points at which the train entered and arrived among them."""
-    exact = [
-        (time, stop["distance"], stop["x"], stop["y"], 0.0)
-        for stop in train.stops
-        for time in [train.row["entered"] if stop["arrival"] is None else stop["arrival"]]
-        if stop["distance"] is not None and stop["x"] is not None
+def traces_of(story: Story, every: float) -> list[Trace]:
+    """A trace for each train that was on the track, with a sample each so many seconds."""
+    entered = (t for t in story.trains if t.row["entered"] is not None and story.motions.has(t.id))
+    timed = [(train, *_times(story, train, every)) for train in entered]
+    timed = [each for each in timed if len(each[1])]
+    sampled = story.motions.sample([(train.id, read) for train, _, read in timed])
+    scale = np.array(story.scenario.network.geometry.scale)
+    return [
+        Trace(train, times, own.odometer, own.speed, own.points * scale, own.headings)
+        for (train, times, _), own in zip(timed, sampled, strict=True)
     ]
-    if not exact:
-        return data
-    known = dict(zip(_EXACT, np.array(exact).T, strict=True))
-    before = np.searchsorted(data["time"], known["time"])
-    like = np.maximum(before - 1, 0)
-    return {key: np.insert(c, before, known.get(key, c[like])) for key, c in data.items()}
+
+
+def _times(story: Story, train: Train, every: float) -> tuple[Floats, Floats]:
+    """The regular ones, and those at which a train entered and arrived; and when each is read."""
+    entered, left = train.row["entered"], train.row["left"]
+    end = story.end + _JUST_BEFORE_S if left is None else left - _JUST_BEFORE_S
+    first, last = (ceil((time - story.start) / every) for time in (max(entered, story.start), end))
+    times = [story.start + every * n for n in range(first, last)]
+    if entered > story.start and entered not in times[:1]:
+        times.append(entered)
+    arrivals = (stop["arrival"] for stop in train.stops if stop["arrival"] is not None)
+    shown = np.array([*times, *(time for time in arrivals if time > max(entered, story.start))])
+    read = shown - _JUST_BEFORE_S * (np.arange(len(shown)) >= len(times))
+    order = read.argsort()
+    return shown[order], read[order]
