@@ -12,9 +12,9 @@ from fishplate.sim.dynamics.running import Run
 from fishplate.sim.studies.keeping_time import Limits
 from fishplate.sim.traffic.moves import Move
 from fishplate.sim.traffic.outlook import Outlook
-from fishplate.sim.traffic.schedule import FAR_S, Reservation, Schedule
-from fishplate.sim.traffic.search import NOBODY, Label, Search
-from fishplate.sim.traffic.timing import earliest
+from fishplate.sim.traffic.schedule import FAR_S, Reservation
+from fishplate.sim.traffic.search import Label
+from fishplate.sim.traffic.timing import earliest, perform, ready_after
 from fishplate.sim.train import Train
 
 During = Callable[[int, float, float], list[Reservation]]
@@ -45,7 +45,6 @@ class Regardless:
 
     def __init__(self, outlook: Outlook, train: Train, during: During) -> None:
         self._outlook, self._number, self._during = outlook, train.number, during
-        self._search = Search(Schedule(), outlook, train.number)
         self._driving = outlook.driving(train.number)
 
     def run(self, first: Label, limits: Limits) -> Iterator[Label]:
@@ -72,10 +71,15 @@ class Regardless:
                         heappush(heap, (price + _SLIGHT * detour, serial := serial - 1, at, k))
 
     def _make(self, at: _Try, move: Move) -> _Try:
-        lock = earliest(move, at.label.ask)
-        label = self._search.after(at.label, move, lock, [NOBODY] * len(move.sections))[0]
-        assert label is not None
-        held, ends = at.held + [(section, lock) for section in move.sections], label.part[2]
+        node, pace, ask = at.label.node, at.label.pace, at.label.ask
+        lock = earliest(move, ask)
+        passage, arrival, ends = perform(move, node.index, pace, ask, lock, self._driving)
+        ready = ready_after(self._outlook, self._number, move, arrival)
+        part = 0.0, [(move, pace, ask, lock, arrival)], ends
+        label = Label(
+            node.reach(move), passage.pace, ready, [], before=at.label, move=move, part=part
+        )
+        held = at.held + [(section, lock) for section in move.sections]
         made = _Try(
             label, held[len(ends) :], at.overlap + self._cost(held, ends), at.detour + move.detour
         )

@@ -4,6 +4,7 @@ from bisect import bisect_left, insort
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache
+from math import inf
 from operator import attrgetter
 
 from msgspec.structs import replace
@@ -12,6 +13,7 @@ from fishplate.sim.dynamics.running import brake
 from fishplate.sim.studies.keeping_time import Limits
 from fishplate.sim.studies.regardless import Regardless
 from fishplate.sim.traffic import Dispatcher
+from fishplate.sim.traffic.mending import MOST_WORK
 from fishplate.sim.traffic.moves import Move, Node
 from fishplate.sim.traffic.outlook import Outlook
 from fishplate.sim.traffic.schedule import (
@@ -21,7 +23,7 @@ from fishplate.sim.traffic.schedule import (
     Reservation,
     Schedule,
 )
-from fishplate.sim.traffic.search import NOBODY, Label, Search
+from fishplate.sim.traffic.search import EXACT_WORK, NOBODY, Label, Search
 from fishplate.sim.traffic.timing import perform
 from fishplate.sim.traffic.tracking import start
 from fishplate.sim.train import Train
@@ -58,8 +60,12 @@ class Study:
     def during(self, section: int, start: float, end: float) -> list[Reservation]:
         """Those of a section that overlap a time."""
         order, start, end = self._booked[section], start + 2 * SAME_S, end - 2 * SAME_S
-        first = bisect_left(order, start - self._longest[section], key=_start)
-        return [r for r in order[first : bisect_left(order, end, key=_start)] if r.end > start]
+        last, since = bisect_left(order, end, key=_start), start - self._longest[section]
+        if not last or order[last - 1].start < since:
+            return []
+        return [
+            r for r in order[bisect_left(order, since, 0, last, key=_start) : last] if r.end > start
+        ]
 
     def overlaps(self, plan: Plan) -> Iterator[tuple[Reservation, Reservation]]:
         """Each reservation of a plan, with each of another train that it overlaps."""
@@ -76,7 +82,8 @@ class Study:
         """The dispatcher's plans for some trains, each given as what it would do alone.
 
         They are taken in turn, as in a run: ``lead`` seconds before each is due, and by rank if
-        that is at once. One is left out if with it not all would keep time.
+        that is at once. One is left out if with it not all would keep time. Mending has one try at
+        each: those that a run makes after that share delay out, and very seldom get rid of it.
         """
         control, trains = self._control.alone(), self.outlook.trains
         limits = cache(lambda number: Limits(trains[number], alone[number]))
@@ -85,8 +92,9 @@ class Study:
         for number in sorted(alone, key=lambda n: (turns[n], -control.rule.rank(trains[n]))):
             control.planner.full_at -= turns[number] - time  # as if the clock had moved
             time, trial = turns[number], control.trial()
-            trial.mender.unhurried = True
+            trial.mender.instant = self.outlook.clock.now, MOST_WORK - 1  # time for one try
             trial.plan([trains[number]])
+            trial.mender.queue.clear()
             changed = trial.schedule.plans.items()
             if trial.schedule.peek(number) and all(p and limits(n).are_kept(p) for n, p in changed):
                 control.adopt(trial)
@@ -105,9 +113,10 @@ class Study:
         return self._quickest(train, _InGaps(self._gaps, self.outlook, train, is_late))
 
     def clear_and_on_time(self, train: Train, alone: Plan) -> Plan | None:
-        """The same, if it keeps time."""
+        """The same, if it keeps time. Where there is such a way it is soon found."""
         limits = Limits(train, alone)
-        plan = self._quickest(train, _InGaps(self._gaps, self.outlook, train, limits.rule_out))
+        search = _InGaps(self._gaps, self.outlook, train, limits.rule_out)
+        plan = self._quickest(train, search, len(alone.stages) + 2 * EXACT_WORK)
         return plan if plan and limits.are_kept(plan) and not any(self.overlaps(plan)) else None
 
     def least_overlap(self, train: Train, alone: Plan) -> Plan | None:
@@ -137,8 +146,8 @@ class Study:
         node, pace, _ = start(self.outlook, train)
         return Label(node, pace, self.outlook.ready(train), [])
 
-    def _quickest(self, train: Train, search: Search) -> Plan | None:
-        found = search.run(first := self._first(train))
+    def _quickest(self, train: Train, search: Search, most_work: float = inf) -> Plan | None:
+        found = search.run(first := self._first(train), most_work=most_work)
         self.work += search.work
         return _plan(train, first.node, found) if found else None
 
