@@ -1,6 +1,5 @@
 """PettingZoo's parallel API, with each train as an agent that chooses whether to wait."""
 
-import gc
 from collections.abc import Mapping
 from itertools import islice, takewhile
 from typing import Any, get_args
@@ -19,7 +18,7 @@ from fishplate.lab.gym import observations
 from fishplate.lab.gym.dispatching import JUNCTION
 from fishplate.lab.gym.episodes import Copyable, Info, has_chance
 from fishplate.lab.output.sketches import Sketcher
-from fishplate.lab.worlds.embedding import EmbeddedClient, collect_seldom
+from fishplate.lab.worlds.embedding import EmbeddedClient, collecting_seldom
 from fishplate.lab.worlds.settings import Source, checked_seed, loaded
 from fishplate.protocol.errors import BadArgument
 from fishplate.protocol.replies import Event
@@ -97,6 +96,7 @@ class TrainsEnv(Copyable, ParallelEnv):  # type: ignore[misc]
             self._action_spaces[agent] = Discrete(3)
         return self._action_spaces[agent]
 
+    @collecting_seldom()
     def reset(
         self, seed: int | None = None, options: Info | None = None
     ) -> tuple[Observations, dict[str, Info]]:
@@ -115,6 +115,7 @@ class TrainsEnv(Copyable, ParallelEnv):  # type: ignore[misc]
         self._choices.look(self._engine, self._observer.rows)
         return self._observations(), self._infos({})
 
+    @collecting_seldom()
     def step(
         self, actions: Mapping[str, Any]
     ) -> tuple[Observations, dict[str, float], dict[str, bool], dict[str, bool], dict[str, Info]]:
@@ -132,7 +133,6 @@ class TrainsEnv(Copyable, ParallelEnv):  # type: ignore[misc]
         events: list[Event] = []
         seconds = np.zeros(len(rows))
         engine.listeners.append(events.extend)
-        usual = collect_seldom()
         try:
             refused = choices.carry_out(engine, {train: int(a) for train, a in chosen.items()})
             while True:
@@ -144,7 +144,6 @@ class TrainsEnv(Copyable, ParallelEnv):  # type: ignore[misc]
                 if over or choices.asked:
                     break
         finally:
-            gc.set_threshold(*usual)
             engine.listeners.remove(events.extend)
         minutes, gone = (seconds / -60).tolist(), np.isinf(self._charged_to).tolist()
         rewards = {train: minutes[rows[train]] for train in self.agents}

@@ -13,13 +13,13 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from fishplate.sim.dynamics.running import Pace
 from fishplate.sim.traffic.control import Control
 from fishplate.sim.traffic.diverting import Way
 from fishplate.sim.traffic.moves import Move, Node
-from fishplate.sim.traffic.reckoning import Reckoning, freed, kept
+from fishplate.sim.traffic.reckoning import Reckoning, freed
 from fishplate.sim.traffic.schedule import FREE, LEAST_WAIT_S, Plan, Reservation
-from fishplate.sim.traffic.timing import perform, ready_after
+from fishplate.sim.traffic.timing import ready_after
+from fishplate.track import TOUCH_M
 
 MOST_DETOUR_S = 600.0
 MOST_MOVES = 60
@@ -52,9 +52,11 @@ class _Step(Struct, gc=False):
 
     node: Node
     steps: int
-    pace: Pace
     ask: float
+    """Roughly when it wants more track."""
     held: tuple[int, ...]
+    clears: tuple[float, ...]
+    """The sections that it cannot give up where it is, and how far it must go to clear each."""
     granted: _Granted
     passed: int
     """How many stages of its plan it has made or gone round."""
@@ -98,7 +100,8 @@ class Turns:
         stages, first, serial = plan.stages, plan.stages[plan.next], count(0, -1)
         on_plan: dict[_Reached, int] = {}
         held = tuple(r.section for r in plan.reservations[freed(plan, plan.next) : first.first])
-        at = _Step(plan.after(plan.next - 1), 0, first.pace, first.ask, held, {}, plan.next)
+        clears = first.pace.clears[len(first.pace.clears) - len(held) :]
+        at = _Step(plan.after(plan.next - 1), 0, first.ask, held, clears, {}, plan.next)
         heap: list[tuple[float, int, _Step, int | None]] = [(0.0, 0, at, None)]
         seen, tries = set[_Reached](), 0
         while heap and tries < MOST_MOVES:
@@ -166,7 +169,8 @@ class Turns:
         if not self._avoid.isdisjoint(sections):
             raise Unsettled
         first, jumps = plan.stages[at.passed].first, planned and at.passed == wait.stage
-        granted, lock, held, unusual = at.granted, at.ask, at.held, at.unusual
+        ask = plan.stages[at.passed].ask if planned and at.passed <= wait.stage else at.ask
+        granted, lock, held, unusual = at.granted, ask, at.held, at.unusual
         changed, passes = at.changed, at.passes
         places, turns = [0] * len(sections), list(enumerate(sections))
         if jumps:  # or the rival would be let on to that section, to clear another
@@ -176,7 +180,7 @@ class Turns:
             usual = place = order.index(plan.reservations[first + i]) - 1 if planned else len(order)
             if jumps or not planned:
                 time, others = times.end if planned else times.start, order[1 : place + 1]
-                later = (p for p, r in enumerate(others) if r.train != train and time(r) > at.ask)
+                later = (p for p, r in enumerate(others) if r.train != train and time(r) > ask)
                 place = next(later, len(others))
             if not (found := self._by(order, place, (train, at.passed, held), granted)):
                 return None
@@ -192,13 +196,14 @@ class Turns:
             if order[place].train != train:
                 lock = max(lock, times.end(order[place]))
             places[i] = place
-        driving, held = outlook.driving(train), at.held + sections
-        passage, arrival, _ = perform(move, at.node.index, at.pace, at.ask, lock, driving)
-        gone = len(held) - kept(passage.pace)
+        run, held = move.run, at.held + sections
+        clears = (*at.clears, *run.clears) if move.kind == "route" else run.clears
+        clears = tuple([left for s in clears if (left := s - run.length) > TOUCH_M])
+        gone = len(held) - len(clears)
         return _Step(
-            at.node.reach(move), at.steps + move.steps, passage.pace,
-            ready_after(outlook, train, move, arrival), held[gone:], granted, at.passed + planned,
-            planned, max(unusual - gone, 0), at, move, places, changed, passes,
+            at.node.reach(move), at.steps + move.steps,
+            ready_after(outlook, train, move, lock + move.least), held[gone:], clears, granted,
+            at.passed + planned, planned, max(unusual - gone, 0), at, move, places, changed, passes,
         )  # fmt: skip
 
     def _by(self, order: list[Reservation], place: int, stays: _Stay, granted: _Granted) -> _Turn:

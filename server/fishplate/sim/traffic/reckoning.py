@@ -4,28 +4,20 @@ from bisect import bisect_right
 from collections.abc import Container
 from math import inf
 
-from fishplate.sim.dynamics.envelope import reached
-from fishplate.sim.dynamics.running import Pace
 from fishplate.sim.traffic import tracking
 from fishplate.sim.traffic.outlook import Outlook
 from fishplate.sim.traffic.schedule import Plan, Reservation, Schedule, standing_releases
 from fishplate.sim.traffic.timing import Retiming, earliest
-
-_AT_THE_END = reached(0.0)
-
-
-def kept(pace: Pace) -> int:
-    """How many sections a train cannot give up unless it gets more track."""
-    return len(pace.clears) - bisect_right(pace.clears, _AT_THE_END)
+from fishplate.track import TOUCH_M
 
 
 def freed(plan: Plan, stages: int) -> int:
     """How many of a plan's reservations will end if only its first stages are granted."""
     if stages < len(plan.stages):
-        stage = plan.stages[stages]
-        return stage.first - len(clears := stage.pace.clears) + bisect_right(clears, _AT_THE_END)
-    assert plan.pace is not None
-    return len(plan.reservations) - kept(plan.pace)
+        made, clears = plan.stages[stages].first, plan.stages[stages].pace.clears
+    else:
+        made, clears = len(plan.reservations), plan.pace.clears if plan.pace else ()
+    return made - len(clears) + bisect_right(clears, TOUCH_M)
 
 
 class Reckoning(Retiming):
