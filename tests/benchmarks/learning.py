@@ -92,8 +92,8 @@ def forks(name, scenario, seconds):
 
 
 if __name__ == "__main__":
-    forks("generated", generate(100, seed=1), 600)
-    forks("flatland-200", TRAFFIC / "flatland-200.toml", 2500)
-    forks("cologne-200", TRAFFIC / "cologne-200.toml", 1500)
     for count in sys.argv[2:] or (50, 200):
         compare(sys.argv[1], int(count))
+    forks("generated", generate(100, seed=1), 600)
+    forks("flatland-200", TRAFFIC / "flatland-200.toml", 2500)
+    forks("cologne-200", TRAFFIC / "cologne-200.toml", 4200)
