@@ -213,6 +213,15 @@ def test_without_chance_every_episode_starts_as_a_new_world_with_its_seed_would(
     assert env.sim.engine.world.save() == embed(MERGE, seed=7).engine.world.save()
 
 
+def test_a_train_that_is_removed_between_steps_is_done():
+    env = parallel_env(MERGE)
+    env.reset(0)
+    env.step({})
+    env.sim.remove_train("slow")
+    _, rewards, terminated, _, _ = env.step({})
+    assert (rewards["slow"], terminated) == (0, {"slow": True, "fast": True})
+
+
 def test_an_episode_that_is_cut_short_is_truncated():
     env = parallel_env(MERGE, episode_seconds=30)
     env.reset(0)

@@ -81,6 +81,9 @@ class TrainsEnv(Copyable, ParallelEnv):  # type: ignore[misc]
         self.sim = EmbeddedClient(Engine(self.scenario))
         """A client on the episode's world, for observations and rewards of your own."""
         self._engine = self.sim.engine
+        self._events: list[Event] = []
+        """Those not yet charged for. Commands on ``sim`` may add some between steps."""
+        self._engine.listeners.append(self._events.extend)
         self._table: NDArray[np.float32] | None = None
         self._start = None if has_chance(self.scenario) else self._engine.save()
         """If every episode starts alike, how. That saves planning all the trains again."""
@@ -108,6 +111,7 @@ class TrainsEnv(Copyable, ParallelEnv):  # type: ignore[misc]
             self._engine.loading(self._start, self.world_seed).run()
         else:
             self._engine.reset(self.world_seed)
+        self._events.clear()
         self.agents = list(self.possible_agents)
         self._charged_to = self._due.copy()
         """By row, the time up to which a train has paid. It is infinite once it has gone."""
@@ -130,21 +134,15 @@ class TrainsEnv(Copyable, ParallelEnv):  # type: ignore[misc]
             if np.ndim(action) or action not in (WAIT, GO, OTHER_TRACK):
                 raise BadArgument(f"an action is 0, 1 or 2, and {train} has {action!r:.40}")
         engine, rows, choices = self._engine, self._observer.rows, self._choices
-        events: list[Event] = []
         seconds = np.zeros(len(rows))
-        engine.listeners.append(events.extend)
-        try:
-            refused = choices.carry_out(engine, {train: int(a) for train, a in chosen.items()})
-            while True:
-                engine.advance(nanoseconds(min(engine.world.time + self._look_seconds, self._end)))
-                self._charge(events, seconds)
-                events.clear()
-                over = engine.world.time >= self._end - 1e-6 or np.isinf(self._charged_to).all()
-                choices.look(engine, () if over else rows)
-                if over or choices.asked:
-                    break
-        finally:
-            engine.listeners.remove(events.extend)
+        refused = choices.carry_out(engine, {train: int(a) for train, a in chosen.items()})
+        while True:
+            engine.advance(nanoseconds(min(engine.world.time + self._look_seconds, self._end)))
+            self._charge(seconds)
+            over = engine.world.time >= self._end - 1e-6 or np.isinf(self._charged_to).all()
+            choices.look(engine, () if over else rows)
+            if over or choices.asked:
+                break
         minutes, gone = (seconds / -60).tolist(), np.isinf(self._charged_to).tolist()
         rewards = {train: minutes[rows[train]] for train in self.agents}
         terminated = {train: gone[rows[train]] for train in self.agents}
@@ -179,10 +177,14 @@ class TrainsEnv(Copyable, ParallelEnv):  # type: ignore[misc]
         """In ``ansi`` mode, a drawing and what ``explain`` says."""
         return "\n".join(Sketcher(self._engine.call).sketch()) if self.render_mode else None
 
-    def _charge(self, events: list[Event], seconds: NDArray[np.float64]) -> None:
-        """Add to each train's seconds what it owes for some events, and for the time until now."""
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        self._engine.listeners.append(self._events.extend)
+
+    def _charge(self, seconds: NDArray[np.float64]) -> None:
+        """Add to each train's seconds what it owes for new events, and for the time until now."""
         rows, charged_to = self._observer.rows, self._charged_to
-        for event in events:
+        for event in self._events:
             kind = event["kind"]
             row = rows.get(event.get("other" if kind == "couple" else "train", ""))
             if row is not None and kind in ("leave", "couple"):
@@ -190,6 +192,7 @@ class TrainsEnv(Copyable, ParallelEnv):  # type: ignore[misc]
                 charged_to[row] = np.inf
             elif row is not None and kind == "arrive":
                 seconds[row] += self.delay_cost * max(event.get("delay", 0.0), 0.0)
+        self._events.clear()
         seconds += np.maximum(self._engine.world.time - charged_to, 0.0)
         np.maximum(charged_to, self._engine.world.time, out=charged_to)
 
