@@ -7,15 +7,13 @@ from itertools import chain
 from typing import NamedTuple
 
 from fishplate.engine.studies.day import Day, is_barred
-from fishplate.engine.studies.lateness import Late, Trial
+from fishplate.engine.studies.lateness import NOTICED_S, Late, Trial
 from fishplate.engine.studies.sites import Site, Sites
 from fishplate.sim.studies import FOR_GOOD_S
 from fishplate.sim.traffic import Reservation
 
 ENCOUNTER_S = 600.0
 """Overlaps of two trains are one conflict, unless this long passes without any."""
-NOTICED_S = 0.5
-"""A train that is less late in a run than this may have its plan's word taken for it."""
 
 _Overlap = tuple[float, float, Reservation, Reservation]
 """Its start and end, the reservation that begins first, and the other."""

@@ -15,11 +15,15 @@ from fishplate.sim import World
 from fishplate.sim.core.clock import nanoseconds
 from fishplate.sim.core.events import Arrived, Departed, Entered
 from fishplate.sim.interlocking.notices import WaitChanged
+from fishplate.sim.interlocking.refusals import SettingRoute
 from fishplate.sim.studies import Limits
 from fishplate.sim.traffic import Plan
 from fishplate.sim.train import Train
 
-LATE_S = 1e-3
+NOTICED_S = 0.5
+"""Another track may cost a train too little to show."""
+HELD_S = 1e-3
+"""Being held must cost it nothing."""
 
 
 class Late(NamedTuple):
@@ -71,7 +75,10 @@ class Trial:
 
     def _refused(self, train: Train) -> None:
         refusal, known = train.waiting.refusal, self._world.rail.fleet.by_number
-        others = {known[n].id for n in refusal.blockers if n in known} if refusal else set()
+        ahead = (
+            (refusal.after,) if isinstance(refusal, SettingRoute) else refusal and refusal.blockers
+        )
+        others = {known[number].id for number in ahead or () if number in known}
         self._held_by[train.id] = self._held_by.get(train.id, frozenset()) | others - {train.id}
 
     def _timed(self, event: Entered | Departed | Arrived) -> None:
@@ -85,5 +92,6 @@ class Trial:
             due = limits.departure(self._stops.get(name))
         else:
             due = limits.entry
-        if (seconds := self._world.time - due) > LATE_S:
-            self._found.append(Late(name, seconds, self._held_by.get(name, frozenset())))
+        seconds, held_by = self._world.time - due, self._held_by.get(name, frozenset())
+        if seconds > (HELD_S if name in self._held_by else NOTICED_S):
+            self._found.append(Late(name, seconds, held_by))

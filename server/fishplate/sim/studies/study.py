@@ -28,6 +28,9 @@ from fishplate.sim.traffic.timing import perform
 from fishplate.sim.traffic.tracking import start
 from fishplate.sim.train import Train
 
+MENDING_WORK = 100_000
+"""It is shared equally among the trains. In a large timetable that is one try for each, and a train
+that the first does not bring to time is seldom helped by more."""
 _RuleOut = Callable[[Label, Move | None], bool]
 _start = attrgetter("start")
 
@@ -82,8 +85,7 @@ class Study:
         """The dispatcher's plans for some trains, each given as what it would do alone.
 
         They are taken in turn, as in a run: ``lead`` seconds before each is due, and by rank if
-        that is at once. One is left out if with it not all would keep time. Mending has one try at
-        each: those that a run makes after that share delay out, and very seldom get rid of it.
+        that is at once. One is left out if with it not all would keep time.
         """
         control, trains = self._control.alone(), self.outlook.trains
         limits = cache(lambda number: Limits(trains[number], alone[number]))
@@ -92,7 +94,7 @@ class Study:
         for number in sorted(alone, key=lambda n: (turns[n], -control.rule.rank(trains[n]))):
             control.planner.full_at -= turns[number] - time  # as if the clock had moved
             time, trial = turns[number], control.trial()
-            trial.mender.instant = self.outlook.clock.now, MOST_WORK - 1  # time for one try
+            trial.mender.instant = self.outlook.clock.now, MOST_WORK - MENDING_WORK // len(alone)
             trial.plan([trains[number]])
             trial.mender.queue.clear()
             changed = trial.schedule.plans.items()
