@@ -63,6 +63,11 @@ class Program(Struct, frozen=True, cache_hash=True, dict=True):
         return any(step.do == "couple" for step in self.steps)
 
     @cached_property
+    def is_timed(self) -> bool:
+        """Whether it says when the train is due anywhere."""
+        return any(isinstance(s.order, Drive) and s.order.due is not None for s in self.steps)
+
+    @cached_property
     def passes(self) -> bool:
         """Whether it has a passing point."""
         return any(step.passing_point for step in self.steps)

@@ -148,6 +148,8 @@ class Control:
         self.disturbed.update(retiming.disturbed)
         causes = {each.number for each in (train, *others)}
         delayed = [number for number, cause in retiming.delayed.items() if cause in causes]
+        if self.rule.replans_crowds:
+            self.mender.crowd.begin(retiming.disturbed, train)
         self._mend_upset([train.number, *delayed])
 
     def revise(self, sections: Iterable[int]) -> None:
@@ -163,6 +165,8 @@ class Control:
                 due[reservation.train] = None
         retiming.run()
         self.disturbed.update(retiming.disturbed)
+        if self.rule.replans_crowds:
+            self.mender.crowd.begin(retiming.disturbed)
         self._mend_upset(due)
 
     def _mend_upset(self, numbers: Iterable[int]) -> None:
@@ -198,6 +202,7 @@ class Control:
             own.update(theirs)  # type: ignore[arg-type]
         self.planner.full_at, self.untimed = other.planner.full_at, other.untimed
         self.mender.queue, self.mender.instant = dict(other.mender.queue), other.mender.instant
+        self.mender.crowd.left = other.mender.crowd.left[:]
 
     def _sync(self, train: Train) -> None:
         retiming = Retiming(self.schedule, self.outlook)

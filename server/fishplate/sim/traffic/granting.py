@@ -48,6 +48,12 @@ class Granting:
     ) -> Placement | Refusal:
         """How a train that is due may enter, or why it may not."""
         plan = self._plans[train.number]
+        if (
+            plan is None
+            and train.waiting.refusal
+            and train.number in self._control.mender.crowd.left
+        ):
+            return train.waiting.refusal  # it is woken when it has a plan again
         if plan is None or not plan.stages:
             self._control.renew(train)
         elif plan.disturbed or self._outlook.now > plan.stages[0].lock + NOTICED_S:
@@ -113,7 +119,7 @@ class Granting:
                 self._outlook.fleet.wake(trains[number])
         changed.clear()
         disturbed.clear()
-        if self._control.mender.queue:
+        if self._control.mender.is_busy:
             self._clock.alarm(self._clock.now // MOMENT_NS * MOMENT_NS + MOMENT_NS, "mend")
 
     def lay(self, train: Train, plan: Plan | None) -> None:

@@ -9,6 +9,7 @@ from functools import partial
 from math import inf
 from random import Random
 
+from fishplate.sim.traffic.crowds import Crowd
 from fishplate.sim.traffic.planner import Planner, goal_of
 from fishplate.sim.traffic.rules import Rule
 from fishplate.sim.traffic.schedule import FAR_S, Plan, Schedule
@@ -44,10 +45,16 @@ class Mender:
         self._outlook, self._trains = planner.outlook, planner.outlook.trains
         self.queue: dict[int, list[_Try] | None] = {}
         """The trains to be looked at, each with what has been tried since its plan last changed."""
+        self.crowd = Crowd(schedule, planner)
         self.instant = 0, 0
         """When it last worked, and how much."""
         self.unhurried = False
         """Whether nobody is waiting for the world, so that one instant may take any time."""
+
+    @property
+    def is_busy(self) -> bool:
+        """Whether there is work to do."""
+        return bool(self.queue or self.crowd.left)
 
     def price(self, plan: Plan) -> float:
         """The seconds that a change to a plan must promise.
@@ -72,15 +79,12 @@ class Mender:
         planner, now = self._planner, self._outlook.clock.now
         if self.instant[0] != now:
             self.instant = now, 0
-        while self.queue and (self.unhurried or self.instant[1] < MOST_WORK):
-            number, before = next(iter(self.queue)), planner.spent
-            tried = self.queue.pop(number)
-            if (plan := self._schedule.peek(number)) and plan.goes_on:
-                if tried is None:
-                    self._sync(self._trains[number])
-                    self._replan(self._trains[number])
-                if tried is not None or not self._rule.keeps_order:
-                    self._try(self._trains[number], tried or [])
+        while self.is_busy and (self.unhurried or self.instant[1] < MOST_WORK):
+            before = planner.spent
+            if self.crowd.left:
+                self.crowd.go_on()
+            else:
+                self._look_at(next(iter(self.queue)))
             self.instant = now, self.instant[1] + planner.spent - before
 
     def reinsert(
@@ -106,6 +110,15 @@ class Mender:
                 retiming.touch(plan, index)
         planner.spend(retiming.run())
         return draft
+
+    def _look_at(self, number: int) -> None:
+        tried = self.queue.pop(number)
+        if (plan := self._schedule.peek(number)) and plan.goes_on:
+            if tried is None:
+                self._sync(self._trains[number])
+                self._replan(self._trains[number])
+            if tried is not None or not self._rule.keeps_order:
+                self._try(self._trains[number], tried or [])
 
     def _replan(self, train: Train) -> None:
         """Give a train a better plan if it can have one that holds up no other."""

@@ -15,8 +15,8 @@ from fishplate.sim.traffic.schedule import FAR_S, Plan, Reservation, Schedule, f
 from fishplate.sim.train import Fleet, Train
 from fishplate.sim.train.activity import Dwelling, Entering
 
-HOLDS_S = (600.0, 3600.0)
-"""How long a hold is taken to last, and if it lasts longer. After that it is taken to be for good.
+HOLDS_S = (600.0, 1200.0, 2400.0, 4800.0)
+"""How long a hold is taken to last, as it lasts longer. After that it is taken to be for good.
 To take it so at once would scatter a crowd's plans for a train that soon moves again."""
 _NOT_PLANNED_FOR = (refusals.RedRange, refusals.Obstructed, refusals.AwaitingPartner)
 

@@ -26,6 +26,8 @@ class Rule:
 
     keeps_order = True
     """Whether a train is planned again only to get round closed track, or the like."""
+    replans_crowds = False
+    """Whether any order will do that gets a crowd of trains through sooner."""
 
     def rank(self, train: Train) -> int:
         """No train is made worse off for the sake of any of lower rank."""
@@ -50,7 +52,7 @@ class Rule:
 class LeastDelay(Rule):
     """The least total delay, first for the trains of the highest priority, then for the next."""
 
-    keeps_order = False
+    keeps_order, replans_crowds = False, True
 
     def rank(self, train: Train) -> int:
         return train.controls.priority

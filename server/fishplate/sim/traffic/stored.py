@@ -71,6 +71,7 @@ class _State(Struct):
     news: tuple[dict[int, Level], list[int]]
     held: dict[int, float]
     untimed: bool
+    crowd: list[int]
 
 
 def save(control: Control, news: News) -> bytes:
@@ -86,6 +87,7 @@ def save(control: Control, news: News) -> bytes:
         (news.trains, news.sections),
         outlook.held,
         control.untimed,
+        control.mender.crowd.left,
     )
     return msgpack.encode(state)
 
@@ -101,7 +103,7 @@ def restore(control: Control, news: News, data: bytes) -> None:
     control.untangler.given_up.update(saved.given_up)
     control.untangler.blockers.update(saved.blockers)
     outlook.held.update(saved.held)
-    control.untimed = saved.untimed
+    control.untimed, control.mender.crowd.left = saved.untimed, saved.crowd
 
 
 def save_plans(schedule: Schedule) -> bytes:

@@ -1,0 +1,82 @@
+"""Planning a whole crowd again, after a delay that has spread too far for mending in small groups.
+
+The trains that have yet to enter give up their plans. Those on the track close up and look for
+better ways, and then the others are planned again behind them. Each goes in the order in which it
+would have finished. The schedule is sound after every train, so this may take many instants.
+"""
+
+from collections.abc import Collection
+
+from fishplate.sim.traffic import tracking
+from fishplate.sim.traffic.planner import Planner
+from fishplate.sim.traffic.schedule import Plan, Schedule
+from fishplate.sim.traffic.timing import NOTICED_S, Retiming
+from fishplate.sim.train import Train
+
+LEAST_CROWD, LEAST_SHARE = 8, 0.05
+"""So many trains, and such a share of all, must be far off their plans. Else mending copes."""
+FAR_OFF_S = 120.0
+"""Less than this gains no more than the luck of a new plan."""
+
+
+class Crowd:
+    """Trains with booked times are left out, since one plan after another would not keep those."""
+
+    def __init__(self, schedule: Schedule, planner: Planner) -> None:
+        self._schedule, self._planner, self._outlook = schedule, planner, planner.outlook
+        self.left: list[int] = []
+        """The trains that are still to be planned, the next last."""
+
+    def begin(self, disturbed: Collection[int], asking: Train | None = None) -> None:
+        """Start, if enough of some trains are far off their plans. One that is asking keeps its."""
+        schedule, trains = self._schedule, self._outlook.trains
+        far_off = sum(schedule.plan(number).disturbed >= FAR_OFF_S for number in disturbed)
+        if far_off < max(LEAST_CROWD, LEAST_SHARE * len(trains)):
+            return
+        plans = [plan for plan in map(schedule.peek, trains) if plan and self._is_free(plan)]
+        lowest = min((trains[plan.train].controls.priority for plan in plans), default=0)
+        retiming = Retiming(schedule, self._outlook)
+        self.left = [number for number in self.left if not schedule.peek(number)]
+        for plan in sorted(plans, key=lambda plan: (not plan.next, _end(plan)), reverse=True):
+            train = trains[plan.train]
+            if plan.next:
+                tracking.sync(self._outlook, schedule, retiming, train)
+            elif train is asking or train.controls.priority > lowest:
+                continue
+            else:
+                schedule.drop(plan.train)
+            self.left.append(plan.train)
+        self._close_up(retiming)
+
+    def go_on(self) -> None:
+        """Plan the next train."""
+        schedule, draft, planner = self._schedule, self._schedule.draft(), self._planner
+        if (train := self._outlook.trains.get(self.left.pop())) is None:
+            return
+        if (old := schedule.peek(train.number)) is None:
+            if not train.on_track and self._outlook.needs_plan(train):
+                planner.plan(schedule, train, None, None)
+            return
+        if self._is_free(old) and planner.plan(draft, train, None, old.origin.course):
+            if _end(draft.plan(train.number)) < _end(old) - NOTICED_S:
+                draft.commit()
+        if not (self.left and schedule.peek(self.left[-1])):
+            self._close_up(Retiming(schedule, self._outlook))
+
+    def _is_free(self, plan: Plan) -> bool:
+        timed = self._outlook.trains[plan.train].duty.itinerary.program.is_timed
+        return plan.complete and plan.goes_on and not (timed or plan.origin.course.gates)
+
+    def _close_up(self, retiming: Retiming) -> None:
+        schedule = self._schedule
+        plans = [schedule.plan(n) for n in self._outlook.trains if schedule.peek(n)]
+        for plan in plans:
+            for index, _ in schedule.waits(plan):
+                retiming.touch(plan, index)
+        self._planner.spend(retiming.run())
+        for plan in filter(self._is_free, plans):
+            plan.disturbed = 0.0
+
+
+def _end(plan: Plan) -> float:
+    return plan.stages[-1].ask
