@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from fishplate.sim.traffic import tracking
+from fishplate.sim.traffic.crowds import LEAST_CROWD
 from fishplate.sim.traffic.mending import MOST_WORK, Mender
 from fishplate.sim.traffic.outlook import Outlook
 from fishplate.sim.traffic.planner import PURSE, Planner, goal_of
@@ -58,7 +59,9 @@ class Control:
         self.retime()
         schedule, planner, trains = self.schedule, self.planner, list(trains)
         if not in_turn and len(trains) > 1:
-            trains.sort(key=lambda t: (-self.rule.rank(t), self.outlook.ready(t), t.number))
+            crowded = self.rule.replans_crowds and len(trains) >= LEAST_CROWD
+            turn = self.mender.crowd.turn if crowded else self.outlook.ready
+            trains.sort(key=lambda train: (-self.rule.rank(train), turn(train), train.number))
         standing = [train for train in trains if train.on_track]
         entering = [train for train in trains if not train.on_track]
         for train in trains:

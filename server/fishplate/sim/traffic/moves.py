@@ -124,9 +124,11 @@ class Node:
         self._free_runs: dict[tuple[Pace, float | None], FreeRun | None] | None = None
 
     def explore(self) -> tuple[float, ...]:
-        """Find the ``detours``."""
+        """The ``detours``, which are found if they have not been."""
+        if self.detours is not None:
+            return self.detours
         if twin := self.twin:
-            detours = twin.explore() if twin.detours is None else twin.detours
+            detours = twin.explore()
             if not twin.arrivals:
                 self._moves: list[Move | Route | Callable[[], Move]] = twin._moves
                 self.detours = detours
