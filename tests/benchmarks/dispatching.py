@@ -168,7 +168,7 @@ def crowds():
     print(f"{name}, {len(scenario.trains)} trains: {seconds:.2f} s, mean journey {mean:.0f} s")
 
 
-def breakdowns(seeds=3):
+def breakdowns(seeds=10):
     """A tenth of the trains are held by a client for ten minutes, at random."""
     scenario = load(TRAFFIC / "flatland-200.toml")
     for rule in ("least_delay", "timetable"):
@@ -176,7 +176,8 @@ def breakdowns(seeds=3):
         for rng in map(random.Random, range(seeds)):
             holds = {train.id: rng.uniform(0, 1000) for train in rng.sample(scenario.trains, 20)}
             means.append(timed(journeys, replace(scenario, dispatching=rule), holds))
-        print(f"{rule}:", ", ".join(f"{mean:.0f} s in {cpu:.1f} s of CPU" for mean, cpu in means))
+        mean, cpu = map(statistics.mean, zip(*means, strict=True))
+        print(f"{rule}: mean journey {mean:.0f} s, for {cpu:.1f} s of CPU")
 
 
 if __name__ == "__main__":

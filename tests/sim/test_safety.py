@@ -10,6 +10,7 @@ from benchmarks.workloads import table
 from fishplate.client import NoRoute, SwitchLocked
 from fishplate.lab import embed
 from fishplate.scenarios import loads
+from fishplate.sim.traffic import crowds
 from support.chaos import GREATEST_RATE, Meddler, random_layout
 from support.lines import LEAVE, plain, train, wait, world
 from support.orders import assert_orders_have_no_cycle
@@ -50,6 +51,13 @@ def test_random_commands_on_random_layouts_are_safe(seed):
         for name in sim.get_trains():
             assert sim.explain(name)["message"]
             assert sim.get_braking_distance(name) <= sim.get_train(name)["authority"] + 1e-4
+
+
+@pytest.mark.parametrize("seed", range(200, 206))
+def test_they_are_safe_if_any_train_that_is_off_its_plan_counts_as_a_crowd(seed, monkeypatch):
+    for name, value in {"LEAST_CROWD": 1, "LEAST_SHARE": 0, "FAR_OFF_S": 5}.items():
+        monkeypatch.setattr(crowds, name, value)
+    test_random_commands_on_random_layouts_are_safe(seed)
 
 
 @pytest.mark.parametrize("seed", range(100, 112))

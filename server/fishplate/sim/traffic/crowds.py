@@ -43,7 +43,8 @@ class Crowd:
     def begin(self, disturbed: Collection[int], asking: Train | None = None) -> None:
         """Start, if enough of some trains are far off their plans. One that is asking keeps its."""
         schedule, trains = self._schedule, self._outlook.trains
-        far_off = sum(schedule.plan(number).disturbed >= FAR_OFF_S for number in disturbed)
+        upset = (plan for plan in map(schedule.plan, disturbed) if plan.disturbed >= FAR_OFF_S)
+        far_off = sum(map(self._is_free, upset))
         if far_off < max(LEAST_CROWD, LEAST_SHARE * len(trains)):
             return
         plans = [plan for plan in map(schedule.peek, trains) if plan and self._is_free(plan)]

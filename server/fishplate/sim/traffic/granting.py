@@ -48,11 +48,8 @@ class Granting:
     ) -> Placement | Refusal:
         """How a train that is due may enter, or why it may not."""
         plan = self._plans[train.number]
-        if (
-            plan is None
-            and train.waiting.refusal
-            and train.number in self._control.mender.crowd.left
-        ):
+        lifted = plan is None and train.number in self._control.mender.crowd.left
+        if lifted and train.waiting.refusal:
             return train.waiting.refusal  # it is woken when it has a plan again
         if plan is None or not plan.stages:
             self._control.renew(train)
