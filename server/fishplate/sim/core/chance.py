@@ -14,9 +14,8 @@ def draw(spread: Spread, seed: int, stream: str) -> float:
 
     Whether it applies is drawn apart, so that a higher ``probability`` only adds cases.
     """
-    if spread.probability < 1:
-        if random.Random(f"{seed}:{stream}:whether").random() >= spread.probability:
-            return 0.0
+    if spread.probability < 1 and int.from_bytes(lot(seed, stream)) >= spread.probability * 2**64:
+        return 0.0
     rng = random.Random(f"{seed}:{stream}")
     most = math.inf if spread.max is None else spread.max
     for _ in range(REDRAWS):

@@ -64,7 +64,8 @@ def measured_from(profile: Sequence[Change], origin: float) -> tuple[Change, ...
 
 def advised(changes: tuple[Change, ...], advice: Advice, shift: float = 0.0) -> tuple[Change, ...]:
     """Some changes with advice laid over them, whose positions are ``shift`` further on."""
-    starts, merged = [change[0] for change in changes], list[Change]()
+    starts = [change[0] for change in changes]
+    merged: list[Change] = []
     parts = [(start + shift, end + shift, cap) for start, end, cap in advice]
     for at in sorted({*starts, *(at for part in parts for at in part[:2] if at < inf)}):
         _, limit, grade, mu, own = changes[max(bisect_right(starts, at) - 1, 0)]

@@ -26,7 +26,8 @@ their changes of conditions by position."""
 
 def measure(elements: Sequence[Element], length: float, start: float = 0.0) -> Measures:
     """Measure some elements from a position, for a train of some length."""
-    clears, changes, s = dict[int, float](), [], start
+    clears: dict[int, float] = {}
+    changes, s = [], start
     for element in elements:
         s += element.end - element.start
         if element.changes:

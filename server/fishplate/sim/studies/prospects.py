@@ -16,6 +16,7 @@ def same_prospects(a: Dispatcher, b: Dispatcher) -> bool:
 def _figures(dispatcher: Dispatcher) -> Iterator[float]:
     control, trains = dispatcher.control, dispatcher.outlook.trains
     yield from (control.planner.share_left * 1e9, len(control.mender.queue))
+    yield len(control.mender.crowd.left)
     for number in sorted(dispatcher.schedule.plans, key=lambda number: trains[number].id):
         plan = dispatcher.schedule.plan(number)
         yield from (plan.next, plan.disturbed)

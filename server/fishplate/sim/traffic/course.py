@@ -225,7 +225,8 @@ class Course:
 
     def _cut(self, node: Node, spans: list[Span]) -> Iterator[tuple[_Pieces, bool]]:
         """A route as far as each stop on it, and whole if a train has cause to run through."""
-        index, placement, pieces, piece = node.index, node.placement, _Pieces(), list[Span]()
+        index, placement, pieces = node.index, node.placement, _Pieces()
+        piece: list[Span] = []
         for count, (way, start, end) in enumerate(spans, 1):
             ways = [way for way, _, _ in spans[:count]]
             while True:

@@ -51,7 +51,8 @@ class Driving:
         return _cruise(pace, run, in_hand(seconds))
 
     def _leg(self, first: Move) -> tuple[Run, int]:
-        move, length, changes = first, 0.0, list[Change]()
+        changes: list[Change] = []
+        move, length = first, 0.0
         for _ in range(LONGEST_LEG):
             run = self.run_of(move) if self.limits else move.run
             if run.changes:

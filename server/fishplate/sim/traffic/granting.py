@@ -126,7 +126,8 @@ class Granting:
             path.truncate()
         if plan is None or not duty.driving or (path.elements[-1].stops and duty.running):
             return
-        elements, stages = list[Element](), plan.stages
+        elements: list[Element] = []
+        stages = plan.stages
         for index in range(plan.next, len(stages)):
             move = stages[index].move
             elements += move.elements

@@ -184,7 +184,9 @@ class Node:
 
 def _free_run(node: Node, pace: Pace, cruise: float | None) -> FreeRun | None:
     """On a ``Leg`` it ends before the stop is in reach, since there each course has its own say."""
-    stages, locks, releases = list[Timed](), list[tuple[int, float, float]](), list[float]()
+    stages: list[Timed] = []
+    locks: list[tuple[int, float, float]] = []
+    releases: list[float] = []
     held, time, detour, least, steps = len(pace.clears), 0.0, inf, 0.0, 0
     if node.twin and (run := node.twin.free_run(pace, cruise)):
         if len(run.stages) == LONGEST_FREE_RUN:

@@ -79,7 +79,8 @@ class PushingSearch(Search):
         if move.sections and move.sections[0] < 0:
             lock, behind = self._in_turn(label, move, lock)
         while True:
-            following, floor = list[Reservation](), label.floor
+            following: list[Reservation] = []
+            floor = label.floor
             for section in move.sections:
                 order = self._sections[section]
                 place = bisect_right(order, lock + SAME_S, 1, key=_end)

@@ -75,7 +75,8 @@ def perform(
 
     Returns its passage, when that ends, and when it releases each of the first few sections.
     """
-    releases, run, waited = list[float](), move.run, lock > ask + SAME_S
+    releases: list[float] = []
+    run, waited = move.run, lock > ask + SAME_S
     if move.kind != "route":
         releases = [lock + lag for lag in pace.lags] or [lock] * len(pace.clears)
         if pace.profile:

@@ -157,7 +157,8 @@ def _under_way(outlook: Outlook, train: Train) -> tuple[Pace, Run]:
 
 def _still_held(plan: Plan, s: float) -> tuple[float, ...]:
     """Where a train at ``s`` will clear each reservation that it was granted and still holds."""
-    clears, start = list[float](), 0.0
+    clears: list[float] = []
+    start = 0.0
     for index in range(plan.next - 1, -1, -1):
         move = plan.stages[index].move
         start -= move.run.length

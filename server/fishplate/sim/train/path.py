@@ -96,7 +96,8 @@ class TrainPath(Struct, array_like=True, gc=False):
         """What the driver knows of the signals, with an authority that ends before an index."""
         if (unknown := self.lineside) is None:
             return None
-        ends, elements, lengths = self.ends, self.elements, tuple[float, ...]()
+        ends, elements = self.ends, self.elements
+        lengths: tuple[float, ...] = ()
         start = ends[until - 1]
         for i in range(until - 1, -1, -1):
             element = elements[i]
