@@ -9,6 +9,7 @@ from pytest import approx
 from benchmarks.workloads import drive, on, table
 from fishplate.lab import embed
 from fishplate.scenarios import load
+from fishplate.sim.traffic import tracking
 from support.events import pick, times
 from support.least_energy import hilly_line, least_energy
 from support.lines import LEAVE, TURN, events, plain, running_time, train, wait, world
@@ -44,6 +45,23 @@ def test_it_cruises_at_the_closed_form_speed_and_its_plan_says_when_it_arrives()
         assert sim.get_plan("t")["calls"][0]["arrival"] == approx(339.5, abs=0.5)
         sim.step(170)
         assert sim.get_speed("t") == approx(20, abs=0.06)  # 6000 / 20 + 20 / 0.5 = 340
+
+
+@pytest.mark.parametrize(("headway", "overlooked"), [(1800, True), (100, False)])
+def test_a_long_dwell_is_overlooked_only_if_it_holds_nobody_up(headway, overlooked, monkeypatch):
+    program = drive("B"), wait(20), drive("C"), LEAVE
+    long = {"distribution": "exponential", "mean": 1e6, "max": 90, "probability": 0.5}
+    trains = train("t", 200, *program, dwell_delay=long, every=headway, count=6)
+    answers, is_slightly_late = [], tracking.is_slightly_late
+
+    def arrivals(judge):
+        monkeypatch.setattr(tracking, "is_slightly_late", judge)
+        with world(plain(), STATIONS, trains) as sim:
+            return times(events(sim, 20_000), "arrive")
+
+    lazily = arrivals(lambda *args: answers.append(is_slightly_late(*args)) or answers[-1])
+    assert lazily == approx(arrivals(lambda *args: False))
+    assert answers and all(answers) == overlooked
 
 
 @pytest.mark.parametrize(("held", "late"), [(60, False), (400, True)])

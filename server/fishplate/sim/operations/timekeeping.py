@@ -81,7 +81,7 @@ def must_stand_on(rail: Railway, train: Train) -> bool:
         stream = f"{train.id}:dwell:{duty.next_draw()}"
         if extra := nanoseconds(chance.draw(duty.practice.dwell_delay, rail.seed, stream)):
             duty.keep_standing("dwell_delay", now + extra)
-            rail.dispatcher.delayed(train)
+            rail.dispatcher.overstays(train)
     return duty.ready_ns > now
 
 

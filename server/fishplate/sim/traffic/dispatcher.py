@@ -101,6 +101,12 @@ class Dispatcher:
         """A train must stand for another time than it was expected to."""
         self.news.of_train(train, Change.TIMES)
 
+    def overstays(self, train: Train) -> None:
+        """A train's dwell lasts longer than it was booked to."""
+        plan = self._plans[train.number]
+        if not (plan and tracking.is_slightly_late(self.outlook, self.schedule, plan)):
+            self.delayed(train)
+
     def started(self, train: Train) -> None:
         """A train has begun to move."""
         if train.number in self.outlook.held or train.number in self.outlook.unplanned:

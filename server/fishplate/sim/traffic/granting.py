@@ -19,8 +19,6 @@ from fishplate.sim.traffic.unplanned import Unplanned
 from fishplate.sim.train import Train
 from fishplate.sim.train.waiting import Refusal
 
-EARLY_S = 30.0
-"""A train that is less early than this keeps its plan. At worst it waits until it is due."""
 MOMENT_NS = 1_000_000
 """Mending that one instant has no time for goes on so much later."""
 
@@ -77,7 +75,9 @@ class Granting:
             if train.waiting.refusal:
                 on_time = now <= stage.lock + NOTICED_S
             else:
-                on_time = stage.ask - EARLY_S <= now <= stage.ask + NOTICED_S
+                on_time = stage.ask - tracking.EARLY_S <= now <= stage.ask + NOTICED_S
+            if not (on_time or train.waiting.refusal):
+                on_time = tracking.is_slightly_late(self._outlook, self._schedule, plan)
             if plan.disturbed or not on_time:
                 self._control.review(train)
                 self.publish(train)

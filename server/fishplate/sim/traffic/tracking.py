@@ -15,10 +15,17 @@ from fishplate.sim.traffic.course import Course, rounded
 from fishplate.sim.traffic.moves import Move, Node
 from fishplate.sim.traffic.outlook import Outlook
 from fishplate.sim.traffic.schedule import Plan, Schedule
-from fishplate.sim.traffic.timing import Retiming
+from fishplate.sim.traffic.timing import NOTICED_S, Retiming
 from fishplate.sim.train import Train
 from fishplate.sim.train.activity import DrawingUp, Dwelling, Entering
 from fishplate.track import TOUCH_M
+
+EARLY_S = 30.0
+"""A train that is less early than this keeps its plan. At worst it waits until it is due."""
+SLIGHT_S = 120.0
+"""A train that is later than this may be better off on another plan, whoever is behind it."""
+WARNING_S = 900.0
+"""A train that a slight delay will hold up is told so long before. That is a loop or two back."""
 
 
 def position(outlook: Outlook, train: Train) -> tuple[int, Placement]:
@@ -62,6 +69,20 @@ def start(
     if run.ending == "stops" and train.duty.running:
         move.rests = index
     return move.to, structs.replace(pace, profile=()), move
+
+
+def is_slightly_late(outlook: Outlook, schedule: Schedule, plan: Plan) -> bool:
+    """Whether a train is so little behind its plan that it holds nobody up, and its times can stay.
+
+    That is asked again at each junction, until it has made up the time.
+    """
+    if plan.disturbed or not (plan.goes_on and outlook.needed_stages(plan) == plan.next > 0):
+        return False
+    stage, ready = plan.stages[plan.next], outlook.ready(outlook.trains[plan.train])
+    if not stage.ask - EARLY_S <= ready < stage.ask + SLIGHT_S:
+        return False
+    late = ready - stage.lock
+    return late <= 0 or schedule.has_room(plan, late + NOTICED_S, ready + WARNING_S)
 
 
 def sync(outlook: Outlook, schedule: Schedule, retiming: Retiming, train: Train) -> None:
