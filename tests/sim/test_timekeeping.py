@@ -47,6 +47,17 @@ def test_it_cruises_at_the_closed_form_speed_and_its_plan_says_when_it_arrives()
         assert sim.get_speed("t") == approx(20, abs=0.06)  # 6000 / 20 + 20 / 0.5 = 340
 
 
+def test_its_driver_does_not_notice_when_routes_granted_in_advance_are_recalled():
+    def arrival(recalls):
+        with world(plain(), train("t", 200, to(9200, due=600), driving="to_time")) as sim:
+            for _ in range(recalls):
+                sim.step(37.3)
+                sim.engine.world.rail.interlocking.recall(sim.engine.world.train("t"))
+            return times(events(sim, 999), "arrive")
+
+    assert [arrival(recalls) for recalls in range(1, 8)] == [approx(arrival(0), abs=1e-5)] * 7
+
+
 @pytest.mark.parametrize(("headway", "overlooked"), [(1800, True), (100, False)])
 def test_a_long_dwell_is_overlooked_only_if_it_holds_nobody_up(headway, overlooked, monkeypatch):
     program = drive("B"), wait(20), drive("C"), LEAVE

@@ -23,8 +23,8 @@ STEP_NS = 300 * NS
 """A run is looked at so often."""
 BLOCKS_APART = 2500
 """The world is copied after so many blocking times. They take several times as long to run."""
-UNCHANGED = 1e-3
-"""Seconds, or metres."""
+UNCHANGED_S = 1e-3
+"""Only times count. Another train may be given another platform."""
 ON_ITS_PATH_S = 2.0
 """A plan is this accurate."""
 _TIMED = ("enter", "depart", "arrive", "pass", "halt", "resume", "leave")
@@ -136,6 +136,4 @@ class Rehearsal:
 
 
 def _alike(a: Event, b: Event) -> bool:
-    figures = ((a.get(key, 0.0), b.get(key, 0.0)) for key in ("time", "odometer"))
-    close = all(isclose(x, y, rel_tol=0, abs_tol=UNCHANGED) for x, y in figures)
-    return close and all(a.get(key) == b.get(key) for key in ("kind", "x", "y"))
+    return a["kind"] == b["kind"] and isclose(a["time"], b["time"], rel_tol=0, abs_tol=UNCHANGED_S)

@@ -41,7 +41,8 @@ def attend(rail: Railway, train: Train) -> None:
         if motion.ride_ends:
             timer.set(clock, max(motion.ride_due(timer.next_mark), now + 1))
         return
-    must_ask, stopped = now == motion.ride_ends and motion.asks, False
+    undisturbed, stopped = now == motion.ride_ends, False
+    must_ask = undisturbed and motion.asks
     s, v = motion.end_segment(now, train.formation.traction, controls.throttle)
     if timer.marks and (front := reached(s)) >= timer.next_mark:
         _pass_marks(rail, train, front, v)
@@ -50,7 +51,7 @@ def attend(rail: Railway, train: Train) -> None:
         orders.arrive(rail, train)
         orders.leave(rail, train)
         return
-    if duty.pacing and (duty.caution or not must_ask):
+    if duty.pacing and (duty.caution or not (must_ask or (undisturbed and v))):
         duty.set_pacing(None)
     if duty.caution and reached(s) >= duty.caution[0][1]:
         duty.set_caution(())

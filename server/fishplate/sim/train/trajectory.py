@@ -142,6 +142,10 @@ class Trajectory(Struct, array_like=True):
         self.ride_ends, self.asks, envelope = now + ride.nanoseconds, ride.asks, self.envelope
         envelope.zone_end, envelope.grade, envelope.stop_at = -inf, ride.grade, stop
 
+    def end_ride(self, now: int) -> None:
+        """Have its ride end at once, with nothing changed that its driver could know of."""
+        self.ride_ends, self.asks = now, False
+
     def ride_due(self, mark: float) -> int:
         """When its ride ends, or sooner if its front reaches a position."""
         segment, chain, end = self.segment, self.chain, self.ride_ends
