@@ -21,6 +21,8 @@ SHORT_FIRST = 2.0
 journeys go first cuts a crowd's mean journey by about a tenth."""
 FAR_OFF_S = 120.0
 """Less than this gains no more than the luck of a new plan."""
+QUEUEING = 0.25
+"""A train that is to wait for less of its time than this has too little to gain from a new order."""
 
 
 class Crowd:
@@ -44,7 +46,7 @@ class Crowd:
         """Start, if enough of some trains are far off their plans. One that is asking keeps its."""
         schedule, trains = self._schedule, self._outlook.trains
         upset = (plan for plan in map(schedule.plan, disturbed) if plan.disturbed >= FAR_OFF_S)
-        far_off = sum(map(self._is_free, upset))
+        far_off = sum(self._is_free(plan) and _is_queueing(plan) for plan in upset)
         if far_off < max(LEAST_CROWD, LEAST_SHARE * len(trains)):
             return
         plans = [plan for plan in map(schedule.peek, trains) if plan and self._is_free(plan)]
@@ -90,6 +92,12 @@ class Crowd:
         self._planner.spend(retiming.run())
         for plan in filter(self._is_free, plans):
             plan.disturbed = 0.0
+
+
+def _is_queueing(plan: Plan) -> bool:
+    stages = [stage for stage in plan.stages[plan.next :] if stage.move.sections]
+    waits = sum([stage.lock - stage.ask for stage in stages])
+    return bool(stages) and waits >= QUEUEING * (stages[-1].arrival - stages[0].ask)
 
 
 def _end(plan: Plan) -> float:
