@@ -47,6 +47,12 @@ def test_it_cruises_at_the_closed_form_speed_and_its_plan_says_when_it_arrives()
         assert sim.get_speed("t") == approx(20, abs=0.06)  # 6000 / 20 + 20 / 0.5 = 340
 
 
+def test_a_train_that_is_late_at_its_stops_runs_its_way_only_once():
+    for seed in range(30):
+        with embed(CASES / "late_over_junction.toml", seed=seed) as sim:
+            assert events(sim, 9000, "leave")[0]["odometer"] == approx(39_000)
+
+
 def test_its_driver_does_not_notice_when_routes_granted_in_advance_are_recalled():
     def arrival(recalls):
         with world(plain(), train("t", 200, to(9200, due=600), driving="to_time")) as sim:

@@ -120,10 +120,12 @@ class Outlook:
 
     def needed_stages(self, plan: Plan) -> int:
         """How many stages of its plan a train would have asked for by now."""
-        train, stage = self.trains[plan.train], plan.asked
-        count = train.needed(self.clock.now) - train.path.asked if stage < plan.next else 0
-        while count > 0 and stage < plan.next:
-            count, stage = count - len(plan.stages[stage].move.elements), stage + 1
+        train, stage = self.trains[plan.train], plan.next
+        spare = train.path.granted - train.needed(self.clock.now) if plan.asked < stage else 0
+        while spare and stage > plan.asked:
+            if (spare := spare - len(plan.stages[stage - 1].move.elements)) < 0:
+                break
+            stage -= 1
         return stage
 
     def turn_at(
