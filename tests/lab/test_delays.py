@@ -96,6 +96,14 @@ def test_a_breakdown_is_the_root_of_the_queue_behind_it():
     assert {(row["root_name"], row["root_cause"]) for row in results.delays} == {("a", "breakdown")}
 
 
+def test_the_trains_of_a_flow_that_queue_to_enter_have_only_knock_on_delays():
+    flow = train("a", every=100, count=5)
+    results = run(LINE, flow, disruption("breakdown", train="a.0", start=10, seconds=1200))
+    assert {row["train"] for row in results.delays if row["kind"] == "primary"} == {"a.0"}
+    assert {row["root"] for row in results.delays if row["seconds"] > 300} == {"it"}
+    assert len(set(results.delays["train"])) == 5
+
+
 def test_a_breakdown_that_is_over_before_the_train_has_stopped_costs_the_whole_stop():
     """The limit is no loss, but has the train looked at while it brakes."""
     limit = {"kind": "speed_limit", "from": on("main", 8000), "to": END, "speed": 30, "start": 170}

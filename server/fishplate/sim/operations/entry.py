@@ -99,7 +99,11 @@ def _enrol(rail: Railway, train: Train) -> Train:
 
 
 def _set_timer(rail: Railway, train: Train) -> None:
-    train.timer.set(rail.clock, max(train.duty.booked_ns - LEAD_NS, rail.clock.now))
+    now = rail.clock.now
+    if train.member not in ("", ".0") and is_due(rail, train):
+        rail.dispatcher.expect(train)
+        now += 1  # a flow that is overdue must not do all its work in one instant
+    train.timer.set(rail.clock, max(train.duty.booked_ns - LEAD_NS, now))
 
 
 def _member(rail: Railway, number: int, n: int) -> Train:
@@ -114,8 +118,6 @@ def _member(rail: Railway, number: int, n: int) -> Train:
     late = chance.draw(spec.depart_delay, rail.seed, f"{name}:depart") if spec.depart_delay else 0.0
     booked = min(source.first_ns + nanoseconds(shift), NEVER)
     due = min(booked + nanoseconds(late), NEVER)
-    if n:  # a flow that is overdue must not do all its work in one instant
-        due = max(due, rail.clock.now + 1)
 
     key = ("source", number)
     if key not in rail.memo:
