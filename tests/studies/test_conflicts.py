@@ -172,3 +172,12 @@ def test_the_command(cli, tmp_path):
     for options in (["--from", "soon"], ["--from", "60", "--until", "30"], ["--report", "s.toml"]):
         status, out, err = cli("conflicts", "s.toml", *options)
         assert (status, out, err[:6]) == (2, "", "error:")
+
+
+def test_a_working_is_named_by_its_trip_at_the_time_and_namesakes_are_told_apart():
+    first, second = drive(on("main", 3000), due=200), drive(on("main", 9900), due=700, name="2B")
+    working = train("w", 200, first, wait(100), second, LEAVE, max_speed=20) + 'name = "1A"\n'
+    twins = (train(id_, 5200, 9900, LEAVE, depart=420) + 'name = "X"\n' for id_ in "ab")
+    found = conflicts(LINE, working, *twins)
+    names = {name for each in found.found for name in found.names(each)}
+    assert names == {"2B", "X (a)", "X (b)"}

@@ -43,7 +43,7 @@ class Conflicts(Answer):
 
     def names(self, conflict: Conflict) -> list[str]:
         """What people call the two trains of a conflict."""
-        return [self.day.booking.label(train) for train in conflict.trains]
+        return [self.day.booking.label(train, conflict.time) for train in conflict.trains]
 
     def as_dict(self) -> dict[str, Any]:
         return {"conflicts": list(self), "notes": self.notes}

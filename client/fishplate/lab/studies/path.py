@@ -37,10 +37,11 @@ class Path(Answer):
         self.slot = slot
         if ruled_out:
             first, change = ruled_out[0]
+            other = gaps.day.booking.label(*change)
             self.notes.append(
                 f"Paths ruled out by a run: {len(ruled_out)}. The quickest leaves at "
                 f"{clock_text(first.depart)} and takes {duration_text(first.seconds)}, but changes "
-                f"what {gaps.day.booking.label(change.train)} does at {clock_text(change.time)}."
+                f"what {other} does at {clock_text(change.time)}."
             )
         if not thorough:
             self.notes.append("Not every departure was tried. A narrower window may do better.")

@@ -100,21 +100,34 @@ class Booking:
 
     @cached_property
     def labels(self) -> dict[int, str]:
-        """What people call each train. Namesakes also have the time at which they are due in."""
+        """What people call each train. Namesakes also have their time due in, or else their id."""
         names = {n: spec.name or self.trains[n].id for n, spec in self.specs.items()}
-        counts, due = Counter(names.values()), self.rail.dispatcher.outlook.ready
-        return {
-            n: name if counts[name] == 1 else f"{name} {clock_text(due(self.trains[n]))[:-3]}"
-            for n, name in names.items()
-        }
+        due = self.rail.dispatcher.outlook.ready
+        timed = {n: f"{name} {clock_text(due(self.trains[n]))[:-3]}" for n, name in names.items()}
+        counts, labels = Counter([*names.values(), *timed.values()]), {}
+        for n, name in names.items():
+            unique = (each for each in (name, timed[n]) if counts[each] == 1)
+            labels[n] = next(unique, f"{name} ({self.trains[n].id})")
+        return labels
 
-    def label(self, train: str) -> str:
-        """That of the train with some id. One that is no part of the timetable keeps its id."""
-        return self._labels_by_id.get(train, train)
+    def label(self, train: str, time: float | None = None) -> str:
+        """That of the train with some id, or the name of the trip that it is booked on at a time.
+
+        One that is no part of the timetable keeps its id.
+        """
+        if (number := self._numbers.get(train)) is None:
+            return train
+        name, shift = None, self.trains[number].duty.shift_s
+        for order in self.specs[number].program if time is not None else ():
+            if isinstance(order, Drive):
+                name = order.name or name
+                if order.due is not None and order.due + shift >= (time or 0.0):
+                    break
+        return name if name and name != self.specs[number].name else self.labels[number]
 
     @cached_property
-    def _labels_by_id(self) -> dict[str, str]:
-        return {self.trains[number].id: label for number, label in self.labels.items()}
+    def _numbers(self) -> dict[str, int]:
+        return {train.id: number for number, train in self.trains.items()}
 
     def find(self, name: str) -> int:
         """The number of the first train with some id, or of that flow, or with that public name."""
