@@ -1,4 +1,4 @@
-"""fishplate beside SUMO on a city of flat junctions, as whole processes pinned to one core.
+"""fishplate beside SUMO on a city of flat junctions, pinned to one core.
 
     python tests/benchmarks/city.py
 
@@ -10,7 +10,8 @@ import sys
 from pathlib import Path
 
 import sumo
-from corridor import compare
+from corridor import STEPS, compare, loop
+from corridor import sumo as peer
 from measuring import on_one_core, whole_process
 
 MAKER = Path(__file__).resolve().parents[3] / "shared" / "traffic" / "junctions.py"
@@ -30,6 +31,13 @@ def main():
             return whole_process(SUMO, "-c", city, "--no-step-log", "--no-warnings").wall_s
 
         compare("whole process", 5, ours, ("sumo", theirs))
+        for mode, label in (("read", "step and read all"), ("control", "step, read and set all")):
+
+            def traci(mode=mode):
+                args = "--config", city, "--mode", mode, "--steps", STEPS
+                return 1 / peer(folder, "loop", *args)["steps_per_s"]
+
+            compare(label, 3, lambda mode=mode: loop(city, mode), ("traci", traci))
 
 
 if __name__ == "__main__":

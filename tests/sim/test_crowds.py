@@ -1,4 +1,4 @@
-"""A crowd of trains with no booked times, which is planned again whole when a delay spreads."""
+"""Many trains with no booked times: planned again whole after delays, or given new tours."""
 
 import random
 
@@ -6,7 +6,7 @@ import pytest
 
 from benchmarks.workloads import drive, grid, on, table
 from fishplate.lab import embed
-from support.lines import LEAVE, world
+from support.lines import LEAVE, events, wait, world
 from support.orders import assert_orders_have_no_cycle
 
 TRAINS, HELD = 60, 4
@@ -49,12 +49,12 @@ def until_it_is_being_planned(sim):
 
 def total_of_journeys(sim, held):
     """The held trains are let go after ten minutes."""
-    events = sim.step(1000 - sim.get_time(), events=True).events
+    log = sim.step(1000 - sim.get_time(), events=True).events
     for name in held:
         sim.set_speed(name, None)
-    events += sim.step(40_000, events=True).events
+    log += sim.step(40_000, events=True).events
     assert sim.get_summary()["left"] == TRAINS
-    return sum(event["time"] for event in events if event["kind"] == "leave")
+    return sum(event["time"] for event in log if event["kind"] == "leave")
 
 
 def test_a_crowd_gets_through_much_sooner_than_in_the_order_first_planned():
@@ -95,3 +95,18 @@ def test_a_crowd_gets_through_though_trains_are_held_let_go_and_removed():
             sim.set_speed(name, None)
         sim.step(40_000)
         assert not sim.get_trains() and sim.get_summary()["deadlocks"] == 0
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_endless_trains_that_are_given_new_tours_all_keep_running(seed):
+    chance = random.Random(seed)
+    with world(grid(5, 12, seed)) as sim:
+        stations = [station["id"] for station in sim.get_network()["stations"]]
+        for _ in range(15):
+            sim.step(300)
+            tour = [order for at in chance.sample(stations, 3) for order in (drive(at), wait(30))]
+            sim.set_program(chance.choice(sim.get_trains()), tour, repeat=True)
+        sim.step(3600)
+        arrived = {event["train"] for event in events(sim, 7200, "arrive")}
+        assert arrived == set(sim.get_trains())
+        assert sim.get_summary()["deadlocks"] == 0

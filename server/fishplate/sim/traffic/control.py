@@ -1,12 +1,13 @@
 """Keeping the schedule true and good as things happen: new trains, holds, obstacles, lateness."""
 
 from collections.abc import Iterable, Sequence
+from functools import partial
 
 from fishplate.sim.traffic import tracking
 from fishplate.sim.traffic.crowds import LEAST_CROWD
 from fishplate.sim.traffic.mending import MOST_WORK, Mender
 from fishplate.sim.traffic.outlook import Outlook
-from fishplate.sim.traffic.planner import PURSE, Planner, goal_of
+from fishplate.sim.traffic.planner import PURSE, Goal, Planner, goal_of
 from fishplate.sim.traffic.reckoning import Reckoning
 from fishplate.sim.traffic.rules import Rule, late_calls
 from fishplate.sim.traffic.schedule import Schedule
@@ -79,7 +80,7 @@ class Control:
                 standing += [other for other in stopped if other not in standing]
                 for other in stopped:
                     self.live.pop(other.number, None)
-        self._one_by_one([train for train in standing if not schedule.plan(train.number).complete])
+        self._one_by_one([train for train in standing if not schedule.plan(train.number).goes_on])
         for train in standing:
             if train.on_track and not schedule.plan(train.number).goes_on:
                 self.renew(train)
@@ -218,15 +219,22 @@ class Control:
         node = plan.origin if plan else tracking.start(self.outlook, train)[0]
         return not node.course.is_endless(node.index)
 
+    def _goes_by_itself(self, train: Train) -> bool:
+        """Among many, an endless program is first planned to a berth, which disturbs no other."""
+        return self._finite(train) or self.untangler.has_many(self.schedule)
+
+    def _goal(self, schedule: Schedule, train: Train) -> Goal:
+        return None if self._finite(train) else partial(self.untangler.is_berth, schedule)
+
     def _one_by_one(self, trains: list[Train]) -> set[Train]:
         """Plan what can be planned of some standing trains, each after those in its way."""
         planned: set[Train] = set()
         waiting_for: dict[int, list[Train]] = {}
-        queue = [train for train in trains if self._finite(train)]
+        queue = [train for train in trains if self._goes_by_itself(train)]
         for train in queue:
             if train not in planned:
                 draft = self.schedule.draft()
-                if self.planner.plan(draft, train, None, None):
+                if self.planner.plan(draft, train, self._goal(draft, train), None):
                     draft.commit()
                     planned.add(train)
                     queue += waiting_for.pop(train.number, ())
@@ -238,10 +246,10 @@ class Control:
         plan, draft = self.schedule.plan(train.number), self.schedule.draft()
         if (
             train.on_track
-            and self._finite(train)
+            and self._goes_by_itself(train)
             and any(map(self.schedule.after, plan.reservations))
         ):
-            if self.untangler.plan_ahead_of_followers(draft, train):
+            if self.untangler.plan_ahead_of_followers(draft, train, self._goal(draft, train)):
                 draft.commit()
                 return True
         return False

@@ -22,7 +22,7 @@ journeys go first cuts a crowd's mean journey by about a tenth."""
 FAR_OFF_S = 120.0
 """Less than this gains no more than the luck of a new plan."""
 QUEUEING = 0.25
-"""A train that is to wait for less of its time than this has too little to gain from a new order."""
+"""A train that is to wait for less of its time than this has little to gain from a new order."""
 
 
 class Crowd:

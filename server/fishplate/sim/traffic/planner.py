@@ -13,8 +13,9 @@ from fishplate.sim.traffic.search import NOBODY, Label, Search
 from fishplate.sim.traffic.timing import NOTICED_S, Retiming
 from fishplate.sim.train import Train
 
-Goal = tuple[Node, int] | None
-"""Where a plan is to end, and after how many more steps. None is the end of the course."""
+Goal = tuple[Node, int] | Callable[[Node], bool] | None
+"""Where a plan is to end, and after how many more steps; or which places will do, after one step or
+more. None is the end of the course."""
 
 PURSE = 50_000
 """The work that may be done in a burst, in moves tried or retimed. That is about half a second."""
@@ -140,6 +141,13 @@ class Planner:
     def _to(self, search: Search, start: Label, goal: Goal, most_work: float) -> Label | None:
         if goal is None:
             return search.run(start, most_work=most_work)
+        if callable(goal):
+
+            def will_do(label: Label) -> bool:
+                return label.steps > start.steps and label.next_due is NOBODY and goal(label.node)
+
+            most = start.steps + len(start.node.course.program.steps)
+            return search.run(start, will_do, most, most_work, start.steps + 1)
         node, lap = goal[0], goal[0].course.lap
         fewest = start.steps + (goal[1] if lap else node.index - start.node.index)
 

@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from math import inf
 
 from fishplate.sim.traffic.moves import Move, Node
-from fishplate.sim.traffic.planner import Planner
+from fishplate.sim.traffic.planner import Goal, Planner
 from fishplate.sim.traffic.puzzle import AT_HOME, Puzzle, Solution
 from fishplate.sim.traffic.schedule import FAR_S, Plan, Schedule
 from fishplate.sim.traffic.timing import Retiming
@@ -49,14 +49,35 @@ class Untangler:
                         stopped.append(other)
         return stopped[1:]
 
-    def plan_ahead_of_followers(self, schedule: Schedule, train: Train) -> bool:
+    def has_many(self, schedule: Schedule) -> bool:
+        """Whether endless programs are under way, and too many to be solved together."""
+        return bool(self.live) and len(self._open(schedule)) > SMALL_GROUP
+
+    def is_berth(self, schedule: Schedule, node: Node) -> bool:
+        """Whether a train on its lap could stay at a node, and still be passed by any other."""
+        plant, again = self._outlook.plant, node.course.program.repeat_from or 0
+        lines = {plant.lines.of(way) for way in node.placement.body.ways}
+        return (
+            node.index >= again
+            and len(lines) == 1
+            and any(
+                all(
+                    schedule.sections[s][-1].end < inf
+                    for way in ways
+                    for s in plant.sections.along[way]
+                )
+                for ways in plant.lines.bypasses(*lines)
+            )
+        )
+
+    def plan_ahead_of_followers(self, schedule: Schedule, train: Train, goal: Goal) -> bool:
         """Plan a standing train, and have those due where it stands wait until it has gone.
 
         That fails if it would make one of them wait for another train that has no plan to move.
         """
         self._planner.stand(schedule, train, until=self._outlook.now + FAR_S * 4)
         self._retime_followers(schedule, train)
-        if not self._planner.plan(schedule, train, None, None):
+        if not self._planner.plan(schedule, train, goal, None):
             return False
         self._retime_followers(schedule, train)
         return all(plan.ready < inf for plan in schedule.plans.values() if plan)
