@@ -20,10 +20,10 @@ WATCHED = ["switch", "turn", "couple", "decouple", "enter"]
 ON_ITS_WAY = ["running", "accelerating", "braking", "speed_limit"]
 
 
-def meddle(seed, rounds):
+def meddle(seed, rounds, layout=random_layout):
     """Yield the client after each round of a command and a few steps, all inspected."""
     rng = random.Random(seed)
-    with embed(loads(random_layout(rng))) as sim:
+    with embed(loads(layout(rng))) as sim:
         meddler = Meddler(sim, seed)
         meddler.populate(4)
         inspector, events = Inspector(sim, GREATEST_RATE, sim.engine.scenario.rules.switch_time), []
@@ -51,6 +51,14 @@ def test_random_commands_on_random_layouts_are_safe(seed):
         for name in sim.get_trains():
             assert sim.explain(name)["message"]
             assert sim.get_braking_distance(name) <= sim.get_train(name)["authority"] + 1e-4
+
+
+@pytest.mark.parametrize("seed", range(2138, 2144))
+def test_they_are_safe_and_come_to_an_end_under_metro_rules(seed):
+    def layout(rng):
+        return random_layout(rng).replace('"ideal"', '"metro"', rng.random() < 0.5)
+
+    assert len(list(meddle(seed, 120, layout))) == 120
 
 
 @pytest.mark.parametrize("seed", range(200, 206))

@@ -111,13 +111,16 @@ class Granting:
             if self._presetting and (plan := self._plans[number]):
                 self._presetting.planned(plan)
             self._waits.progressed(number)
-        for number in (*changed, *disturbed):
+        # One that has just asked is not woken for new times alone, or two could wake each other.
+        now = self._clock.now
+        stale = (n for n in disturbed if n in trains and trains[n].motion.segment[0] < now)
+        for number in (*changed, *stale):
             if number in self._waits.trains and trains[number] is not asking:
                 self._outlook.fleet.wake(trains[number])
         changed.clear()
         disturbed.clear()
         if self._control.mender.is_busy:
-            self._clock.alarm(self._clock.now // MOMENT_NS * MOMENT_NS + MOMENT_NS, "mend")
+            self._clock.alarm(now // MOMENT_NS * MOMENT_NS + MOMENT_NS, "mend")
 
     def lay(self, train: Train, plan: Plan | None) -> None:
         """Make the planned part of a train's path that of its plan, as far as the next stop."""
