@@ -128,15 +128,22 @@ class Control:
             if planner.extend(schedule, train, goal):
                 self._mend([train], replan=False)
                 return
+        elif train.on_track and self.untangler.has_many(schedule):
+            berth = partial(self.untangler.is_berth, schedule)
+            if not berth(plan.end) and planner.extend(schedule, train, berth):
+                self._mend([train], replan=False)
+                return
         self._mend(self.untangler.move_on(schedule, train))
 
     def get_round(self, train: Train) -> None:
         """Keep an endless program running, if it can do without what its plan waits for."""
         self.retime()
         draft = self.schedule.draft()
-        self.untangler.drop_the_far_future(draft)
+        shortened = self.untangler.drop_the_far_future(draft)
         if moved := self.untangler.move_on(draft, train, at_once=True):
             draft.commit()
+            for number in shortened if self.untangler.has_many(self.schedule) else ():
+                self.live.pop(number, None)  # where they now end is no place to come back to
             self._mend(moved)
 
     def review(self, train: Train, *others: Train) -> None:

@@ -125,9 +125,9 @@ class Untangler:
             draft.commit()
         return moved
 
-    def drop_the_far_future(self, schedule: Schedule) -> None:
-        """End every plan where it would wait for an unknown time."""
-        horizon = self._outlook.now + FAR_S
+    def drop_the_far_future(self, schedule: Schedule) -> list[int]:
+        """End every plan where it would wait for an unknown time, and say whose."""
+        horizon, shortened = self._outlook.now + FAR_S, []
         for number in list(self._trains):
             if plan := schedule.plans[number]:
                 later = (
@@ -135,6 +135,8 @@ class Untangler:
                 )
                 if (index := next(later, None)) is not None:
                     schedule.shorten(plan, index)
+                    shortened.append(number)
+        return shortened
 
     def _solve(
         self, schedule: Schedule, train: Train, *, patient: bool
