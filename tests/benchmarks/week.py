@@ -9,7 +9,6 @@ flow down ten plain lines. Signals fail and trains break down at random.
 import json
 import random
 import sys
-from contextlib import suppress
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
@@ -17,7 +16,6 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 import psutil
 
 from benchmarks.workloads import corridor, drive, grid, table
-from fishplate.client import NoRoute
 from fishplate.lab import embed
 from fishplate.scenarios import loads
 
@@ -32,17 +30,18 @@ def main():
     chance, megabytes, arrivals = random.Random(1), [], []
     tours = loads(grid(8, 30) + FAULTS)
     with embed(tours) as touring, embed(loads(corridor(10) + FAULTS)) as flowing:
-        stations = [station.id for station in tours.stations]
+        stops = {t.id: [order.to.name for order in t.program[::2]] for t in tours.trains}
         for _ in range(DAYS):
             arrivals.append(0)
             for _ in range(86_400 // EVERY_S):
                 flowing.step(EVERY_S)
                 events = touring.step(EVERY_S, events=True).events
                 arrivals[-1] += sum(event["kind"] == "arrive" for event in events)
+                train, (*away, home) = chance.choice([*stops.items()])
                 stand = {"do": "wait", "seconds": chance.uniform(20, 90)}
-                orders = [o for stop in chance.sample(stations, 3) for o in (drive(stop), stand)]
-                with suppress(NoRoute):
-                    touring.set_program(chance.choice(touring.get_trains()), orders, repeat=True)
+                tour = *chance.sample(away, chance.randint(1, 2)), home
+                orders = [order for stop in tour for order in (drive(stop), stand)]
+                touring.set_program(train, orders, repeat=True)
             megabytes.append(round(psutil.Process().memory_info().rss / 2**20))
             print(json.dumps({"mb_by_day": megabytes, "arrivals_by_day": arrivals}), flush=True)
 
