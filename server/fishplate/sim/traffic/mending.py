@@ -11,7 +11,7 @@ from random import Random
 
 from fishplate.sim.traffic.crowds import Crowd
 from fishplate.sim.traffic.planner import Planner, goal_of
-from fishplate.sim.traffic.rules import Rule
+from fishplate.sim.traffic.rules import Rule, late_calls
 from fishplate.sim.traffic.schedule import FAR_S, Plan, Schedule
 from fishplate.sim.traffic.timing import NOTICED_S, Retiming
 from fishplate.sim.train import Train
@@ -30,6 +30,8 @@ LEAST_PRICE_S = 0.1
 """For each move of a plan. A day's working is not planned again for the sake of a few seconds."""
 UPSET_S = 600.0
 """A train that is this far off its plan is always planned again, whatever mending costs now."""
+VERY_LATE_S = 300.0
+"""A timed train is tried ahead of one that would make it this late, whatever mending costs now."""
 
 _Try = tuple[list[int], float]
 """A group in order, and a weight."""
@@ -168,6 +170,8 @@ class Mender:
         """Of the trains that one waits for, those of lower rank, and any worth going before."""
         plan, rank = self._schedule.plan(train.number), self._rule.rank
         price, stakes = self.price(plan), dict[int, float]()
+        if price > VERY_LATE_S and late_calls(train, plan):
+            price = VERY_LATE_S
         if price < inf or self._outlook.fleet.has_priorities:
             stakes = self._rule.at_stake(self._schedule, train, plan)
         if not self._rule.keeps_order and self._is_barred(plan):  # any may have the way round
