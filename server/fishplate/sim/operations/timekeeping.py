@@ -64,6 +64,7 @@ def passed(rail: Railway, train: Train, index: int) -> None:
         due = step.order.due + duty.shift_s
         duty.note_delay(delay := rail.clock.now / NS - due)
     duty.note_passed(index)
+    duty.set_pacing(None)
     rail.bus.emit(
         Passed(train.id, step.place.name, *rail.point(train), step.place.station, due, delay)
     )
