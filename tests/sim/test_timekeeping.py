@@ -13,6 +13,7 @@ from fishplate.sim.traffic import tracking
 from support.events import pick, times
 from support.least_energy import hilly_line, least_energy
 from support.lines import LEAVE, TURN, events, plain, running_time, train, wait, world
+from support.needs import shared
 
 CASES = Path(__file__).with_name("cases")
 STATIONS = "".join(
@@ -51,6 +52,18 @@ def test_a_train_that_is_late_at_its_stops_runs_its_way_only_once():
     for seed in range(30):
         with embed(CASES / "late_over_junction.toml", seed=seed) as sim:
             assert events(sim, 9000, "leave")[0]["odometer"] == approx(39_000)
+
+
+def test_it_chooses_a_new_speed_at_a_passing_point_where_it_also_asks_for_a_route():
+    with embed(CASES / "passing_point_in_sight.toml") as sim:
+        assert [e["delay"] for e in events(sim, 9000, "arrive")] == [approx(-0.5, abs=0.5)] * 6
+
+
+def test_trams_that_are_under_way_at_the_start_keep_behind_each_other():
+    feed = shared("data/gtfs/seattle.zip")
+    with embed(load(feed, {"start": "06:30"})) as sim:
+        delays = [event["delay"] for event in events(sim, 1800, "arrive")]
+    assert len(delays) > 200 and max(delays) < 600 and sum(delays) / len(delays) < 30
 
 
 def test_its_driver_does_not_notice_when_routes_granted_in_advance_are_recalled():

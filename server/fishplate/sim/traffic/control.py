@@ -71,7 +71,8 @@ class Control:
             planner.stand(schedule, train)
         for train in entering:
             schedule.drop(train.number)
-        planned = self._one_by_one(standing)
+        planned = self._to_time(standing)
+        planned |= self._one_by_one([train for train in standing if train not in planned])
         for train in standing:
             if train not in planned and not self._ahead_of_followers(train):
                 if alone:
@@ -232,6 +233,24 @@ class Control:
 
     def _goal(self, schedule: Schedule, train: Train) -> Goal:
         return None if self._finite(train) else partial(self.untangler.is_berth, schedule)
+
+    def _to_time(self, trains: list[Train]) -> set[Train]:
+        """Plan together those of some standing trains that have booked times, or else none.
+
+        Each counts on the others to move off. One at a time, it would be sent round them all day.
+        """
+        timed = [t for t in trains if t.duty.itinerary.program.is_timed and self._finite(t)]
+        if len(timed) < 2:
+            return set()
+        draft, planner = self.schedule.draft(), self.planner
+        for train in timed:
+            planner.stand(draft, train, until=self.outlook.ready(train))
+        for train in timed:
+            if not planner.plan(draft, train, None, None):
+                if not planner.push(draft, train, None, None, lambda _: 1.0, PURSE):
+                    return set()
+        draft.commit()
+        return set(timed)
 
     def _one_by_one(self, trains: list[Train]) -> set[Train]:
         """Plan what can be planned of some standing trains, each after those in its way."""
