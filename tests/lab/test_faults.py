@@ -88,6 +88,23 @@ def test_what_it_takes_to_expect_a_stuck_train(expectation, is_enough):
     assert broken_rules(f"until = 300\n{AT_RED}", expectation) == wanted
 
 
+@pytest.mark.parametrize(
+    "fault",
+    [
+        'kind = "breakdown"\ntrain = "a"',
+        'kind = "signal_failure"\nsignal = "advance"',
+        'kind = "speed_limit"\nspeed = 5\nfrom = [100, 0]\nto = [150, 0]',
+    ],
+)
+def test_a_disruption_that_will_end_neither_makes_a_train_stuck_nor_hides_that_it_is(fault):
+    def passes(line, start):
+        passing = f"[[disruption]]\n{fault}\nstart = {start}\nseconds = 2000\n"
+        return bool(checked(f"until = 1000\n{line}{passing}"))
+
+    assert not passes(AT_RED, 990)
+    assert passes(LINE, 10)
+
+
 def test_each_stuck_train_has_to_be_expected_and_to_be_stuck():
     (failure,) = checked(AT_RED, 'stuck = "a"').failures
     assert failure.actual.startswith("b waits at signal home for a")

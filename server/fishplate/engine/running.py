@@ -69,6 +69,11 @@ def run(
 
 def stuck_trains(engine: Engine) -> dict[str, Explanation]:
     """By id, why each train is stuck that stands short of its goal or cannot enter."""
+    if engine.world.disruptions.will_end:  # they may free a train, or hide what holds it
+        engine = Engine(engine)
+        with engine.world.rail.dispatcher.unhurried():
+            engine.world.disruptions.end_early()
+            engine.world.settle()
     explain = cast(Callable[[str], Explanation], engine.handlers.explain)
     return find_stuck(engine, {train: explain(train) for train in engine.world.standing()})
 

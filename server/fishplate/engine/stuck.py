@@ -22,8 +22,7 @@ def find_stuck(engine: Engine, standing: Standing) -> Standing:
 
     Once nothing is left to happen, that is all that are not parked. Until then, a train is stuck if
     its cause does not end by itself and every train that it waits for is stuck or parked. While a
-    timed command or a disruption's end is to come, which may free any train, only deadlocks and
-    failures count.
+    timed command is to come, which may free any train, only deadlocks and failures count.
     """
     parked = {
         train
@@ -31,7 +30,7 @@ def find_stuck(engine: Engine, standing: Standing) -> Standing:
         if why["reason"] in _AT_REST and not orders_left(engine, train)
     }
     wanting = {train: why for train, why in standing.items() if train not in parked}
-    if engine.commands_to_come or engine.world.disruptions.will_end:
+    if engine.commands_to_come:
         return {train: why for train, why in wanting.items() if why["reason"] in _FINAL}
     if engine.world.idle():
         return wanting

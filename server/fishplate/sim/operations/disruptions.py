@@ -73,6 +73,16 @@ class Disruptions:
         if train.duty.lift_hold("breakdown"):
             self._reconsider(train)
 
+    def end_early(self) -> None:
+        """End now all those that would be over at some time."""
+        for number, each in list(self._book.active.items()):
+            if each.end is not None:
+                self._rail.clock.forget("disruption_ends", number)
+                self._end(number)
+                if train := self._rail.fleet.find(each.train or ""):
+                    if train.duty.ready_ns < NEVER and train.duty.lift_hold("breakdown"):
+                        self._reconsider(train)
+
     def draw_again(self) -> None:
         """Under a new seed, draw when each random one next happens."""
         now = self._rail.clock.now
