@@ -143,6 +143,8 @@ class Traction:
         if (a0 >= 0 and v >= want) or (a0 <= 0 and v == 0) or abs(a0) < BALANCED_MPS2:
             return 0.0, 0.0, v, True
         tolerance = min(FIT_MPS, 0.0005 + 0.002 * v)  # a crawling train needs a closer fit
+        if not throttle:  # and so does one that coasts, since nothing puts its speed right again
+            tolerance /= 10
         reached = math.sqrt(max(v * v + 2 * a0 * (room + 1.0), 0.0))
         v1 = min(reached, want)
         while True:
