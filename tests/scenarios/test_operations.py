@@ -172,8 +172,9 @@ def test_a_live_disruption_may_name_a_train_that_a_client_has_added():
 
 
 def test_a_higher_probability_only_adds_cases():
+    streams = [str(n) for n in range(4000)]
     rare, usual, always = (
-        [draw(Spread("empirical", probability=p, values=(10, 10, 70)), 1, n) for n in range(4000)]
+        [draw(Spread("empirical", probability=p, values=(10, 10, 70)), 1, n) for n in streams]
         for p in (0.2, 0.5, 1.0)
     )
     assert set(always) == {10, 70}
