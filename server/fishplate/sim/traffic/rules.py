@@ -119,8 +119,11 @@ def _lateness(train: Train, plan: Plan) -> tuple[float, float, float]:
 
 
 def _passed(schedule: Schedule, plan: Plan) -> Iterator[tuple[int, float]]:
-    """The trains that one waits for though they ask later, each with how much later."""
+    """The trains that one waits for though they ask later, each with how much later.
+
+    To be passed before it has entered counts for far more, or it would be traded for any gain.
+    """
     for index, ahead in schedule.waits(plan):
         if ahead and (other := schedule.peek(ahead.train)) and ahead.stage >= other.asked:
             if (later := other.stages[ahead.stage].ask - plan.stages[index].ask) > 0:
-                yield ahead.train, later
+                yield ahead.train, later if index else later + PATIENCE_S
