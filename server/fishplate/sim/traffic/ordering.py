@@ -65,6 +65,7 @@ def _keeping_order(control: Control, order: Precedence | None, trains: Sequence[
     crowded = finite and len(control.outlook.fleet.on_track) > SMALL_GROUP
     ways: list[Callable[[Control], object]] = [
         lambda trial: trial.plan_in_turn(trains),
+        lambda trial: trial.plan_in_turn([*trains, *_to_enter_behind(trial, trains)]),
         lambda trial: trial.plan(trains, in_turn=True, alone=crowded),
         lambda trial: trial.plan(trains[::-1], in_turn=True, alone=crowded),
     ]
@@ -85,6 +86,15 @@ def _keeping_order(control: Control, order: Precedence | None, trains: Sequence[
         f"in that order{clash}, {', '.join(names[:-1])} and {names[-1]} would wait for each other"
     )
     raise Refused("would_deadlock", message)
+
+
+def _to_enter_behind(control: Control, trains: Sequence[Train]) -> list[Train]:
+    """The trains that are planned to follow some others somewhere, and have yet to enter."""
+    schedule, outlook = control.schedule, control.outlook
+    plans = filter(None, (schedule.peek(train.number) for train in trains))
+    later = {r.train for plan in plans for own in plan.reservations for r in schedule.after(own)}
+    found = (outlook.trains[number] for number in sorted(later))
+    return sorted((t for t in found if not t.on_track and t not in trains), key=outlook.ready)
 
 
 def _stuck(control: Control, trial: Control, trains: Sequence[Train]) -> list[Train]:
