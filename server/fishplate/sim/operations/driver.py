@@ -40,6 +40,8 @@ def attend(rail: Railway, train: Train) -> None:
             rail.crossings.review(train)
         if motion.ride_ends:
             timer.set(clock, max(motion.ride_due(timer.next_mark), now + 1))
+        else:  # what it has passed has ended its ride
+            timer.set(clock, now)
         return
     undisturbed, stopped = now == motion.ride_ends, False
     must_ask = undisturbed and motion.asks
