@@ -45,7 +45,7 @@ def meddle(seed, rounds, layout=random_layout):
             yield sim
 
 
-@pytest.mark.parametrize("seed", [*range(30), 75, 85, 94, 214, 631, 669, 847, 3101])
+@pytest.mark.parametrize("seed", [*range(30), 75, 85, 94, 214, 631, 669, 847, 3101, 5012])
 def test_random_commands_on_random_layouts_are_safe(seed):
     for sim in meddle(seed, 120):
         for name in sim.get_trains():

@@ -74,7 +74,7 @@ class Regardless:
         node, pace, ask = at.label.node, at.label.pace, at.label.ask
         lock = earliest(move, ask)
         passage, arrival, ends = perform(move, node.index, pace, ask, lock, self._driving)
-        ready = ready_after(self._outlook, self._number, move, arrival)
+        ready = ready_after(self._outlook, self._number, move, lock, arrival)
         part = 0.0, [(move, pace, ask, lock, arrival)], ends
         label = Label(
             node.reach(move), passage.pace, ready, [], before=at.label, move=move, part=part

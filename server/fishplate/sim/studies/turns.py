@@ -200,9 +200,10 @@ class Turns:
         clears = (*at.clears, *run.clears) if move.kind == "route" else run.clears
         clears = tuple([left for s in clears if (left := s - run.length) > TOUCH_M])
         gone = len(held) - len(clears)
+        ready = ready_after(outlook, train, move, lock, lock + move.least)
         return _Step(
             at.node.reach(move), at.steps + move.steps,
-            ready_after(outlook, train, move, lock + move.least), held[gone:], clears, granted,
+            ready, held[gone:], clears, granted,
             at.passed + planned, planned, max(unusual - gone, 0), at, move, places, changed, passes,
         )  # fmt: skip
 

@@ -100,10 +100,7 @@ class Course:
         """The move by which a train comes to stand somewhere, with a step to do next."""
         placement = rounded(placement)
         under = self._plant.elements.under(placement.body, index, ends_step=False)
-        move = self.holding(index, placement, under, steps)
-        following = self.program.steps[move.to.index : move.to.index + 1]
-        move.fleeting = any(step.do not in MOVES for step in following)
-        return move
+        return self.holding(index, placement, under, steps)
 
     def holding(
         self, index: int, placement: Placement, held: Sequence[Element], steps: int = 0
@@ -126,6 +123,7 @@ class Course:
                 break
             index, move.steps = self.program.after(index), move.steps + 1
         move.to, move.run = self.node(index, node.placement), shared(move.run)
+        move.fleeting = index < len(steps) and steps[index].do not in MOVES
         return move
 
     def options(self, node: Node) -> Iterator[Option]:

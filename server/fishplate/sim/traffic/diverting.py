@@ -45,7 +45,7 @@ def take(control: Control, way: Way) -> None:
             passage, arrival, ends = perform(move, node.index, pace, ask, lock, driving)
             timed.append((move, pace, ask, lock, arrival))
             node, releases = node.reach(move), releases + ends
-            pace, ask = passage.pace, ready_after(outlook, train, move, arrival)
+            pace, ask = passage.pace, ready_after(outlook, train, move, lock, arrival)
         schedule.shorten(plan, plan.next)
         schedule.book(plan, [(0.0, timed, releases)], pace, ask)
     made = plan.reservations[first.first :]

@@ -54,7 +54,7 @@ class Move(Struct, eq=False):
     rests: int | None = None
     """If the train enters or makes a stop by it, the step that follows."""
     fleeting: bool = False
-    """Whether it places a train that may be placed again, or leave, in the same instant."""
+    """Whether the train may give up all its track, as by turning or leaving, as soon as it ends."""
     leg: tuple[Run, int] | None = None
     """Once it is known: this and the best moves after it to the next stop, and that stop's step."""
     rank: int = 0

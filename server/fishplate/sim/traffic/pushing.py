@@ -42,7 +42,7 @@ class PushingSearch(Search):
         passage, arrival, releases = perform(
             move, label.node.index, label.pace, label.ask, lock, self._driving
         )
-        ready = ready_after(self._facts, self._train, move, arrival)
+        ready = ready_after(self._facts, self._train, move, lock, arrival)
         held, pushed, cost = label.following + following, label.pushed, label.cost
         again, first, clears = NOBODY, NOBODY, passage.pace.clears
         for i, due in enumerate(held):

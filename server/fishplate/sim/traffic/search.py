@@ -167,7 +167,7 @@ class Search:
         passage, arrival, releases = perform(
             move, label.node.index, label.pace, label.ask, lock, self._driving
         )
-        ready = ready_after(self._facts, self._train, move, arrival)
+        ready = ready_after(self._facts, self._train, move, lock, arrival)
         held = label.following + following
         for due, release in zip(held, releases):  # noqa: B905 - the rest are still held
             if release > due.start + 2 * SAME_S:
@@ -293,9 +293,10 @@ class Search:
         dues = following[len(label.following) :]
         del following[: len(run.releases)]
         facts, passage, move, ready = self._facts, run.passage, run.stages[-1][0], ask + run.seconds
+        last_lock = ask + run.stages[-1][3]
         if self._obstacles and any(facts.clear_from(train, s[0]) > ask for s in run.stages):
             return None, 0.0
-        ready = ready_after(facts, train, move, ready)
+        ready = ready_after(facts, train, move, last_lock, ready)
         due = _next_due(following, passage, ready)
         if due.start < ready:
             return None, 0.0
@@ -306,7 +307,7 @@ class Search:
         return Label(
             node.reach(move), passage.pace, ready, following, label.steps + run.steps, due, cost,
             label.waited, label.progress + run.least, passage.lead, label, move,
-            (ask, run.stages, run.releases), ask + run.stages[-1][3], label.pushed, dues,
+            (ask, run.stages, run.releases), last_lock, label.pushed, dues,
         ), loss  # fmt: skip
 
     def _recall(self, granted: Reservation, time: float) -> Reservation | None:

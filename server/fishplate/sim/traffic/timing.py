@@ -60,9 +60,9 @@ def earliest(move: Move, ask: float) -> float:
     return far(ask) if move.kind == "park" else ask + PAUSE_S if move.kind == "pause" else ask
 
 
-def ready_after(facts: Facts, train: int, move: Move, arrival: float) -> float:
-    """When a train that ends a move at some time asks for the next."""
-    least = arrival + BLINK_S if move.fleeting else arrival
+def ready_after(facts: Facts, train: int, move: Move, lock: float, arrival: float) -> float:
+    """When a train asks for its next move, if one is granted at some time and ends at another."""
+    least = lock + BLINK_S if move.fleeting and arrival < lock + BLINK_S else arrival
     if move.waits or move.rests is not None:
         return max(facts.after_waits(train, move.waits, move.rests, arrival), least)
     return least
@@ -194,7 +194,8 @@ class Retiming:
         plan.stages[index] = Stage(move, step, pace, ask, lock, arrival, first)
         first -= len(pace.clears)
         self.release(plan, plan.reservations[first : first + len(releases)], releases)
-        self.asks(plan, index + 1, passage.pace, ready_after(self._facts, train, move, arrival))
+        ready = ready_after(self._facts, train, move, lock, arrival)
+        self.asks(plan, index + 1, passage.pace, ready)
 
 
 def _differ(a: Pace, b: Pace) -> bool:
