@@ -9,7 +9,7 @@ from benchmarks.workloads import drive, on
 from fishplate.client import FishplateError
 from fishplate.lab import embed
 from fishplate.scenarios import dumps, loads
-from support.lines import LEAVE, TURN, events, plain, running_time, train, world
+from support.lines import LEAVE, TURN, events, plain, running_time, train, wait, world
 from support.needs import ROOT
 
 DRAWINGS = sorted((ROOT / "tests/scenarios/drawings").glob("*.json"))
@@ -58,6 +58,15 @@ def test_a_train_moved_at_speed_has_room_to_stop():
         sim.move_to_xy("a", 3000, 0, speed=40)
         (arrival,) = events(sim, 1000, "arrive")
     assert arrival["time"] == approx((4000 - 1600) / 40 + 80, abs=1e-6)
+
+
+def test_a_train_moved_at_speed_stops_one_that_had_not_yet_needed_its_braking_distance():
+    line = plain(signals=range(1000, 10_000, 1000), generate_signals=False)
+    with world(line, train("a", 200, 6990), train("b", 9900, wait(5000), LEAVE)) as sim:
+        sim.step(1)
+        sim.move_to_xy("b", 8400, 0, facing="west", speed=40)
+        sim.step(1000)
+        assert (sim.get_position("a"), sim.get_position("b")) == ([6000, 0], [approx(6800), 0])
 
 
 def test_a_place_on_another_train_or_in_its_braking_distance_is_occupied():

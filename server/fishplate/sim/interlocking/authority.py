@@ -108,7 +108,7 @@ class Authority:
         if refusal is None and self.crossings.on_track:
             refusal = self.crossings.request(train, path.authority, path.ends[until - 1])
         if refusal is None:
-            self.grant(train, until)
+            self._set_and_lock(train, first, until)
         return refusal
 
     def grant_clear(self, train: Train, asked: int, until: int) -> bool:
@@ -161,15 +161,11 @@ class Authority:
                 if self.locks.in_advance(holder, section):
                     self.recall(holder)
 
-    def grant(self, train: Train, until: int, *, first: int | None = None) -> None:
-        """Extend a train's authority to index ``until``, over track that is known to be free.
-
-        That locks the sections, from element ``first`` or the old authority on, and sets the
-        switches in them.
-        """
-        first = train.path.granted if first is None else first
-        self._lock(train, first, until, until)
-        self._throw_for(train, first, until)
+    def grant(self, train: Train, until: int) -> None:
+        """Extend a train's authority to index ``until``, over track that has no other occupant."""
+        path = train.path
+        self.recall_from([element.section for element in path.elements[path.granted : until]])
+        self._set_and_lock(train, path.granted, until)
 
     def profile(self, train: Train, until: int) -> Profile:
         """The conditions from a train's tail on, over its elements before an index."""
@@ -217,7 +213,7 @@ class Authority:
         train.motion.jump(self.clock.now, front)
         for element, end in zip(under, path.ends, strict=True):
             self.locks.share(train, element.section, end + train.length + element.beyond)
-        self.grant(train, train.path.granted, first=0)
+        self._set_and_lock(train, 0, path.granted)
 
     def vacate(self, train: Train) -> None:
         """Release all that a train holds, by moving its position beyond all of it."""
@@ -267,6 +263,10 @@ class Authority:
         if self.crossings.any_on(element):
             return True
         return self.restrictions.barred(train, element) is not None
+
+    def _set_and_lock(self, train: Train, first: int, until: int) -> None:
+        self._lock(train, first, until, until)
+        self._throw_for(train, first, until)
 
     def _lock(self, train: Train, first: int, until: int, asked: int) -> None:
         path, wanted = train.path, self.waits.for_section
