@@ -15,6 +15,7 @@ from fishplate.engine.handlers import Handlers
 from fishplate.lab import embed
 from fishplate.scenarios import loads
 from fishplate.sim import World
+from fishplate.sim.traffic.search import Search
 from support.small_railway import LINE
 from support.waiting import PATIENCE_S, eventually
 from support.wire import Wire, serving
@@ -141,6 +142,42 @@ def test_a_client_that_goes_while_it_holds_the_world_lets_it_go(clients, monkeyp
         assert other.step(5).time == 10
     eventually(lambda: len(other.get_clients()) == 1)
     assert "new" not in other.get_trains()
+
+
+@pytest.mark.parametrize("heavy", ["command", "step"])
+def test_reads_are_answered_from_within_a_heavy_instant_and_the_rest_waits(
+    heavy, engine, clients, monkeypatch
+):
+    slow, other = clients
+    begun, done, search = threading.Event(), threading.Event(), Search.run
+
+    def endless(*args, **options):
+        begun.set()
+        while not done.wait(0.001):
+            engine.world.rail.clock.meanwhile()
+        return search(*args, **options)
+
+    train = TRAIN | {"program": [{"do": "leave"}], "depart": 3700 if heavy == "step" else 0}
+    with Wire(other.address) as driver:
+        driver.call("getTime")
+        if heavy == "step":
+            other.step(90)
+            other.add_train(train)
+        monkeypatch.setattr(Search, "run", endless)
+        slow.send(*(("step", 20) if heavy == "step" else ("addTrain", train)))
+        slow.send("getTime")
+        try:
+            assert begun.wait(PATIENCE_S)
+            for request in (("getSpeed", "hand"), ("setMaxSpeed", "hand", 2), ("getTime",)):
+                driver.send(*request)
+            assert driver.result() == 0
+            for _ in range(3):
+                assert (other.get_time(), other.get_speed("hand")) == (100 * (heavy == "step"), 0)
+            assert engine.world.train("hand").controls.speed_cap > 2
+        finally:
+            done.set()
+        assert driver.result() is None and driver.result() >= 0
+        assert slow.result() and slow.result() == 110 * (heavy == "step")
 
 
 def test_a_refused_long_program_changes_nothing(clients):

@@ -1,14 +1,15 @@
 """Whatever clients send: no overlap, no switch moved under a train, no signal passed at red."""
 
 import random
-from contextlib import nullcontext
-from itertools import pairwise
+from contextlib import nullcontext, suppress
+from itertools import count, pairwise
 
 import pytest
 
 from benchmarks.workloads import table
-from fishplate.client import NoRoute, SwitchLocked
+from fishplate.client import BadState, NoRoute, SwitchLocked
 from fishplate.lab import embed
+from fishplate.protocol.frames import FIELDS
 from fishplate.scenarios import loads
 from fishplate.sim.traffic import crowds
 from support.chaos import GREATEST_RATE, Meddler, random_layout
@@ -45,7 +46,7 @@ def meddle(seed, rounds, layout=random_layout):
             yield sim
 
 
-@pytest.mark.parametrize("seed", [*range(30), 75, 85, 94, 214, 631, 669, 847, 3101, 5012])
+@pytest.mark.parametrize("seed", [*range(30), 75, 85, 94, 214, 631, 669, 847, 3101, 5012, 10434])
 def test_random_commands_on_random_layouts_are_safe(seed):
     for sim in meddle(seed, 120):
         for name in sim.get_trains():
@@ -66,6 +67,29 @@ def test_they_are_safe_if_any_train_that_is_off_its_plan_counts_as_a_crowd(seed,
     for name, value in {"LEAST_CROWD": 1, "LEAST_SHARE": 0, "FAR_OFF_S": 5}.items():
         monkeypatch.setattr(crowds, name, value)
     test_random_commands_on_random_layouts_are_safe(seed)
+
+
+@pytest.mark.parametrize("seed", range(300, 304))
+def test_what_a_server_reads_in_the_middle_of_an_instant_changes_nothing(seed):
+    def end_state(every):
+        calls = count()
+
+        def read():
+            if next(calls) % every == 0:
+                engine.call("getFrame", list(FIELDS))
+                engine.call("getSummary")
+                for name in engine.call("getTrains"):
+                    engine.call("getTrain", name)
+                    with suppress(BadState):  # in the middle of a shunt
+                        engine.call("getProgram", name)
+
+        for sim in meddle(seed, 60):
+            engine = sim.engine
+            engine.call_meanwhile(read if every else bool)
+        assert next(calls) >= every
+        return engine.world.save()
+
+    assert end_state(7) == end_state(0)
 
 
 @pytest.mark.parametrize("seed", range(100, 112))

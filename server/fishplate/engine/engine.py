@@ -69,6 +69,7 @@ class Engine:
         self.history: History | None = None
         """If it is given one, it notes there where the trains have been since the last load."""
         self._recorder: Recorder | None = None
+        self._meanwhile: Callable[[], object] = bool
         self._deadline = math.inf
         self._stop: Callable[[], bool] | None = None
         if isinstance(start, bytes):
@@ -151,6 +152,10 @@ class Engine:
         if recorder is not None:
             recorder.happened(world.now)
         return world.now >= until
+
+    def call_meanwhile(self, function: Callable[[], object]) -> None:
+        """Have a function called all through any long work in an instant. It may only read."""
+        self._meanwhile = self.world.rail.clock.meanwhile = function
 
     def summary(self) -> Summary:
         """The figures of the run so far."""
@@ -280,6 +285,7 @@ class Engine:
 
     def _use(self, world: World) -> None:
         self.world, self.handlers = world, Handlers(world, self._arrivals)
+        self.call_meanwhile(self._meanwhile)
         for listener in self.handler_listeners:
             listener()
 

@@ -66,6 +66,13 @@ class ClientSocket:
             except OSError:
                 return b""
 
+    def receive_now(self, most: int) -> bytes:
+        """Any bytes that have come. If the client has gone, it is left to ``receive`` to say so."""
+        try:
+            return self._socket.recv(most)
+        except OSError:
+            return b""
+
     def receive_soon(self, most: int) -> bytes | None:
         """Like ``receive``, but None unless the bytes come within a fraction of a millisecond.
 

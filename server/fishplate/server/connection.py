@@ -1,7 +1,7 @@
 """One connection's requests, answered in order without holding up anyone else's."""
 
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from time import perf_counter
 from typing import Any
 
@@ -50,6 +50,8 @@ class Connection:
         self._queued_bytes = 0
         self._waiting: Request | None = None
         """The oldest unanswered request, while it cannot be answered."""
+        self._listening = False
+        """Whether all that has been received is in the queue, and none of it is being answered."""
         self._work = Wakeup()
         self._scope = trio.CancelScope()
         self._closing_reason: FishplateError | None = None
@@ -114,6 +116,17 @@ class Connection:
             self._waiting = None
             self._work.set()
 
+    def answer_now(self, names: Container[str]) -> None:
+        """While the server's tasks cannot run, answer any next requests that have some names."""
+        if self._listening and self.admitted:
+            if not self._queue and (data := self.socket.receive_now(CHUNK_BYTES)):
+                self._queue += self._reader.feed(data)
+                self._queued_bytes, self.last_heard = 0, perf_counter()
+            if self._answer_some(names):
+                self._work.set()
+            if self._reader.fault:
+                self.disconnect(self._reader.fault)
+
     async def _read(self) -> None:
         socket, reader, queue = self.socket, self._reader, self._queue
         allowance = limits.BEFORE_TOKEN_BYTES
@@ -126,7 +139,9 @@ class Connection:
             if self.last_heard < slice_end and not (queue or self._waiting):
                 data = socket.receive_soon(CHUNK_BYTES)
             if data is None:
+                self._listening = True
                 data = await socket.receive(CHUNK_BYTES if self.admitted else allowance)
+                self._listening = False
                 slice_end = perf_counter() + SLICE_S if self.admitted else 0.0
             if not data:
                 return
@@ -175,14 +190,14 @@ class Connection:
             while self._answer_some():
                 await trio.lowlevel.checkpoint()
 
-    def _answer_some(self) -> bool:
+    def _answer_some(self, only: Container[str] | None = None) -> bool:
         """Answer for one slice of time, and say whether more could be answered."""
         if self._waiting is not None or len(self.socket.unsent) > limits.UNSENT_BYTES:
             return False
         queue, answer = self._queue, self._answer
         deadline = perf_counter() + SLICE_S
-        replies = []
-        while queue:
+        replies, listening, self._listening = [], self._listening, False
+        while queue and (only is None or queue[0][2] in only):
             _, number, name, params = request = queue.popleft()
             reply = answer(number, name, params)
             if reply is None:
@@ -192,6 +207,7 @@ class Connection:
                 replies.append(reply)
             if queue and perf_counter() > deadline:
                 break
+        self._listening = listening
         if replies:
             self.socket.send(b"".join(replies))
         return bool(queue) and self._waiting is None

@@ -17,6 +17,7 @@ from fishplate.server.broadcast import Broadcaster
 from fishplate.server.client_session import ClientSession, Shared
 from fishplate.server.client_socket import ClientSocket
 from fishplate.server.connection import Connection
+from fishplate.server.meanwhile import Meanwhile
 from fishplate.server.timekeeper import Timekeeper
 from fishplate.server.workers import Workers
 
@@ -56,6 +57,7 @@ class Server:
         self.timekeeper = Timekeeper(engine, self._clients, lockstep, lockstep_timeout)
         broadcaster = Broadcaster(engine, self.timekeeper.status, self.timekeeper.busy)
         workers = Workers(self.timekeeper)
+        engine.call_meanwhile(Meanwhile(engine, self._clients))
         history = engine.history = History(engine.world)
         self._shared = Shared(
             engine, history, access, self.timekeeper, broadcaster, workers, self._clients, viewers

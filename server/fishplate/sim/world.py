@@ -165,10 +165,12 @@ class World:
 
     def _run_trains(self, numbers: list[int]) -> None:
         rail, now = self.rail, self._clock.now
-        trains, attend = rail.fleet.by_number, driver.attend
-        if rail.fleet.has_priorities and len(numbers) > 1:
+        trains, attend, several = rail.fleet.by_number, driver.attend, len(numbers) > 1
+        if rail.fleet.has_priorities and several:
             numbers.sort(key=lambda n: -trains[n].controls.priority if n in trains else 0)
         for number in numbers:
+            if several:
+                rail.clock.meanwhile()
             train = trains.get(number)
             if train is not None and train.timer.expire(now):
                 if train.path.elements:
@@ -177,6 +179,7 @@ class World:
                     rail.clock.alarm(now, "enter", number, late=True)
 
     def _enter(self, number: int) -> None:
+        self._clock.meanwhile()
         train = self.rail.fleet.by_number.get(number)
         if train is not None and not train.on_track:
             entry.attend(self.rail, train)

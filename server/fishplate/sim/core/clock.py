@@ -62,6 +62,8 @@ class Clock:
         """What to call for each name of alarm or reminder."""
         self.run_trains: Callable[[list[int]], None] = list.clear
         """What to call with the numbers of the trains whose timers fall due."""
+        self.meanwhile: Callable[[], object] = bool
+        """Long loops within an instant keep calling this. It may read trains, but not plans."""
         self._env = Environment(now)
         self._env_now = now
         """simpy's own reading, which stays at its last event when the clock is taken further."""

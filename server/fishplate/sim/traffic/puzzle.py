@@ -64,8 +64,9 @@ class Puzzle:
         starts: Sequence[Node],
         is_barred: Callable[[int, Move], bool],
         merit: Callable[[int, Node], int],
+        meanwhile: Callable[[], object],
     ) -> None:
-        self._is_barred, self._merit = is_barred, merit
+        self._is_barred, self._merit, self._meanwhile = is_barred, merit, meanwhile
         self._bits: dict[int, int] = {}
         self._chains: dict[tuple[int, Node], list[tuple[bool, _Chain]]] = {}
         self._start = tuple(_Place(node, self._mask(node.footprint)) for node in starts)
@@ -135,6 +136,7 @@ class Puzzle:
         edges[start] = []
         best, best_score = (start, 0, {start}), (0, 0)
         while trail and len(numbers) < MOST_STATES:
+            self._meanwhile()
             state, onward, laps, steps = trail[-1]
             after, hop = next(onward, (state, None))
             if hop is None:
@@ -197,6 +199,7 @@ class Puzzle:
         came: dict[_State, tuple[_State, Hop]] = {}
         queue = deque([start])
         while True:
+            self._meanwhile()
             state = queue.popleft()
             for after, hop in self._edges[state]:
                 if within is not None and after not in within:
@@ -258,6 +261,7 @@ class Puzzle:
     def _chains_from(self, train: int, node: Node) -> list[tuple[bool, _Chain]]:
         """For each move from a node: whether it is a long way round, and where it leads on to."""
         if (train, node) not in self._chains:
+            self._meanwhile()
             self._chains[train, node] = [
                 (move.detour >= SIGHT_S, self._chain(train, node, move))
                 for move in node.all_moves()

@@ -100,7 +100,9 @@ class Search:
         ]
         seen, forgiven, stops, aged = self._seen, dict[int, float](), [0, 0], dict[int, int]()
         serial, haste, patience, furthest = 0, 0.0, EXACT_WORK, 0.0
+        meanwhile = self._facts.clock.meanwhile
         while heap and self.work < most_work:
+            meanwhile()
             cost, number, label, k, after = heappop(heap)
             node = label.node
             if label.steps < stops[-2]:

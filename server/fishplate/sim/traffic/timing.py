@@ -7,6 +7,7 @@ from typing import Protocol
 
 from msgspec.structs import astuple, replace
 
+from fishplate.sim.core.clock import Clock
 from fishplate.sim.dynamics.running import Pace, Passage, go_on, wait
 from fishplate.sim.dynamics.traction import traction_of
 from fishplate.sim.traffic.driving import Driving
@@ -31,6 +32,8 @@ PAUSE_S = 120.0
 
 class Facts(Protocol):
     """What timing needs to know of the world."""
+
+    clock: Clock
 
     def after_waits(
         self, train: int, waits: tuple[int, ...], rests: int | None, time: float
@@ -166,6 +169,7 @@ class Retiming:
         return count
 
     def _retime(self, plan: Plan, index: int) -> None:
+        self._facts.clock.meanwhile()
         schedule, train = self._schedule, plan.train
         if train not in self._known:
             self._known[train] = self._facts.driving(train), self._facts.has_obstacles(train)

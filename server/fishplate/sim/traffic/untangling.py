@@ -187,7 +187,7 @@ class Untangler:
             return bool(lines.bypasses(lines.of(way)))
 
         starts, lines = [schedule.plan(t.number).end for t in movers], self._outlook.plant.lines
-        puzzle = Puzzle(starts, is_barred, merit)
+        puzzle = Puzzle(starts, is_barred, merit, self._outlook.clock.meanwhile)
         solution = puzzle.solve()
         if 0 not in solution.solved:
             self.blockers[movers[0].number] = (
