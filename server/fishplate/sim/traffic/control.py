@@ -247,7 +247,8 @@ class Control:
             planner.stand(draft, train, until=self.outlook.ready(train))
         for train in timed:
             if not planner.plan(draft, train, None, None):
-                if not planner.push(draft, train, None, None, lambda _: 1.0, PURSE):
+                planner.stand(draft, train, until=self.outlook.ready(train))
+                if not planner.push(draft, train, None, lambda _: 1.0, PURSE):
                     return set()
         draft.commit()
         return set(timed)

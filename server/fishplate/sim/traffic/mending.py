@@ -3,10 +3,12 @@
 All is tried on drafts, so failing is harmless.
 """
 
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from math import inf
+from operator import attrgetter
 from random import Random
 
 from fishplate.sim.traffic.crowds import Crowd
@@ -35,6 +37,7 @@ VERY_LATE_S = 300.0
 
 _Try = tuple[list[int], float]
 """A group in order, and a weight."""
+_lock = attrgetter("lock")
 
 
 class Mender:
@@ -90,21 +93,25 @@ class Mender:
             self.instant = now, self.instant[1] + planner.spent - before
 
     def reinsert(
-        self, group: Sequence[Train], weight: float, *, afresh: bool = False
+        self, group: Sequence[Train], weight: float, since: float = -inf, *, afresh: bool = False
     ) -> Schedule | None:
         """A draft in which some trains have been planned again, in turn, if they all could be.
 
-        ``afresh`` takes each one's course from its program, and not from its plan.
+        Each keeps what it was to do before ``since``, or else with ``afresh`` not even its course.
         """
         planner, draft = self._planner, self._schedule.draft()
         old = [self._schedule.plan(train.number) for train in group]
-        courses = [None if afresh else plan.origin.course for plan in old]
-        for train, course in zip(group, courses, strict=True):
-            planner.stand(draft, train, course, self._outlook.ready(train))
-        self._close_up(draft, group)
-        for train, plan, course in zip(group, old, courses, strict=True):
+        for train, plan in zip(group, old, strict=True):
+            kept = min(bisect_left(plan.stages, since, key=_lock), len(plan.stages) - 1)
+            if kept > plan.next and plan.complete:
+                draft.shorten(draft.plan(train.number), kept, stays=False)
+            else:
+                course = None if afresh else plan.origin.course
+                planner.stand(draft, train, course, self._outlook.ready(train))
+        self._close_up(draft, group, since)
+        for train, plan in zip(group, old, strict=True):
             weights = partial(self._weight, train, weight)
-            if not planner.push(draft, train, goal_of(plan), course, weights, MOST_WORK):
+            if not planner.push(draft, train, goal_of(plan), weights, MOST_WORK):
                 return None
         retiming = Retiming(draft, self._outlook)
         for plan in (draft.plan(train.number) for train in group):
@@ -152,7 +159,8 @@ class Mender:
         group = [self._trains[number] for number in attempt[0] if attempt not in tried]
         for member in group:
             self._sync(member)
-        if group and (draft := self.reinsert(group, attempt[1])):
+        since = self._first_hindered(train, attempt[0][1:] or rivals) - NEAR_S * 2 ** len(tried)
+        if group and (draft := self.reinsert(group, attempt[1], since)):
             if self._is_better(draft, [self._trains[n] for n, p in draft.plans.items() if p], 0.1):
                 self._adopt(draft)
                 self.queue.update({number: [] for number in attempt[0]})
@@ -184,6 +192,15 @@ class Mender:
             o.number for o in others if rank(o) <= rank(train) and stakes[o.number] >= price
         ]
 
+    def _first_hindered(self, train: Train, others: list[int]) -> float:
+        """When a train first waits for one of some others, or makes a detour round one."""
+        plan = self._schedule.plan(train.number)
+        waits = self._schedule.waits(plan)
+        times = [plan.stages[i].ask for i, ahead in waits if ahead and ahead.train in others]
+        if any(number in others for number in plan.avoided):
+            times += [s.ask for s in plan.stages[plan.next :] if s.move.detour > NOTICED_S]
+        return -inf if self._is_barred(plan) else min(times, default=-inf)
+
     def _is_barred(self, plan: Plan) -> bool:
         """Whether a plan waits for something outside the schedule, for an unknown time."""
         outlook, stages = self._outlook, plan.stages[plan.next :]
@@ -208,12 +225,13 @@ class Mender:
         ahead = self._rule.rank(self._trains[number]) - self._rule.rank(train)
         return weight if not ahead else 1e3 if ahead > 0 else 1e-3
 
-    def _close_up(self, draft: Schedule, lifted: Sequence[Train]) -> None:
+    def _close_up(self, draft: Schedule, lifted: Sequence[Train], since: float = -inf) -> None:
         """Retime the trains that waited for some others' old plans."""
         retiming, numbers = Retiming(draft, self._outlook), {train.number for train in lifted}
+        since = max(since, self._outlook.now)
         for train in lifted:
             old = self._schedule.plan(train.number)
-            for later in self._schedule.close_behind(old, self._outlook.now, NOTICED_S):
+            for later in self._schedule.close_behind(old, since, NOTICED_S):
                 if later.train not in numbers:
                     retiming.touch(draft.plan(later.train), later.stage)
         self._planner.spend(retiming.run())

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from math import inf
+from operator import attrgetter
 
 from fishplate.sim.traffic import tracking
 from fishplate.sim.traffic.course import Course
@@ -23,6 +24,8 @@ EARNED_PER_S = 1.0
 """What a simulated second adds to the purse. Only mending has to wait for it."""
 EARNED_PER_LATE_CALL = 600
 """What a stop adds that is first planned late. A busy timetable needs that to run within 2 min."""
+
+_start = attrgetter("start")
 
 
 def goal_of(plan: Plan) -> Goal:
@@ -58,29 +61,42 @@ class Planner:
     def plan(self, schedule: Schedule, train: Train, goal: Goal, course: Course | None) -> bool:
         """Plan a train from where it is, by default on the course that its program now gives."""
         search = self._search(schedule, train)
-        return self._plan(schedule, train, goal, course, search, inf) is not None
+        node, pace, move = tracking.start(self.outlook, train, course)
+        plan, ready = schedule.open(train.number, node), self.outlook.ready(train)
+        start: Label | None = Label(node, pace, ready, [])
+        if start and move:
+            orders = (schedule.sections[section] for section in move.sections)
+            following = [order[1] if len(order) > 1 else NOBODY for order in orders]
+            start = search.after(start, move, ready, following)[0]
+        if self._book(schedule, plan, search, start and self._to(search, start, goal, inf)):
+            return True
+        schedule.drop(train.number)
+        return False
 
     def push(
         self,
         schedule: Schedule,
         train: Train,
         goal: Goal,
-        course: Course | None,
         weight: Callable[[int], float],
         most_work: float,
     ) -> bool:
-        """The same, but it may make others wait, at some ``weight`` for each by its number."""
+        """Add to the plan of a train that is taken to go on at once, and has not been yet.
+
+        It may make others wait, at some ``weight`` for each by its number.
+        """
+        plan = schedule.plan(train.number)
         search = PushingSearch(schedule, self.outlook, train.number, weight)
-        label, dues = (
-            self._plan(schedule, train, goal, course, search, most_work),
-            list[Reservation](),
-        )
+        start = self._end_of(schedule, plan)
+        start.floor = plan.stages[-1].lock if plan.goes_on else -inf
+        label = self._book(schedule, plan, search, self._to(search, start, goal, most_work))
         if label is None:
             return False
+        dues = list[Reservation]()
         while label:
             dues[:0], label = label.dues, label.before
-        retiming = Retiming(schedule, self.outlook)
-        for own, due in zip(schedule.plan(train.number).reservations, dues, strict=True):
+        retiming, dues = Retiming(schedule, self.outlook), start.following + dues
+        for own, due in zip(plan.reservations[-len(dues) :], dues, strict=True):
             if due.start < own.end + 2 * SAME_S:
                 schedule.put_before(own, due)
             if due.start < own.end:
@@ -91,10 +107,8 @@ class Planner:
     def extend(self, schedule: Schedule, train: Train, goal: Goal) -> bool:
         """Add to the plan of a train that would otherwise stay at its end."""
         plan, search = schedule.plan(train.number), self._search(schedule, train)
-        assert plan.pace is not None
-        ready, following = max(plan.ready, self.outlook.now), [NOBODY] * len(plan.pace.clears)
-        start = Label(plan.end, plan.pace, ready, following)
-        return self._book(schedule, plan, search, self._to(search, start, goal, inf)) is not None
+        found = self._to(search, self._end_of(schedule, plan), goal, inf)
+        return self._book(schedule, plan, search, found) is not None
 
     def stand(
         self, schedule: Schedule, train: Train, course: Course | None = None, until: float = inf
@@ -115,28 +129,13 @@ class Planner:
         self.met = search.met
         return search
 
-    def _plan(
-        self,
-        schedule: Schedule,
-        train: Train,
-        goal: Goal,
-        course: Course | None,
-        search: Search,
-        most_work: float,
-    ) -> Label | None:
-        node, pace, move = tracking.start(self.outlook, train, course)
-        plan, ready = schedule.open(train.number, node), self.outlook.ready(train)
-        start: Label | None = Label(node, pace, ready, [])
-        if start and move:
-            orders = (schedule.sections[section] for section in move.sections)
-            following = [order[1] if len(order) > 1 else NOBODY for order in orders]
-            start = search.after(start, move, ready, following)[0]
-        found = self._book(
-            schedule, plan, search, start and self._to(search, start, goal, most_work)
-        )
-        if found is None:
-            schedule.drop(train.number)
-        return found
+    def _end_of(self, schedule: Schedule, plan: Plan) -> Label:
+        assert plan.pace is not None
+        following = [next(iter(schedule.after(own)), NOBODY) for own in plan.held_at_end]
+        start = Label(plan.end, plan.pace, max(plan.ready, self.outlook.now), following)
+        holding = zip(following, plan.pace.clears, strict=True)
+        start.next_due = min((due for due, at in holding if at > 0), key=_start, default=NOBODY)
+        return start
 
     def _to(self, search: Search, start: Label, goal: Goal, most_work: float) -> Label | None:
         if goal is None:

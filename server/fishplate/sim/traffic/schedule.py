@@ -111,6 +111,11 @@ class Plan(Struct):
         """How many steps of the program its stages complete, of those not asked for."""
         return sum([stage.move.steps for stage in self.stages[self.asked :]])
 
+    @property
+    def held_at_end(self) -> list[Reservation]:
+        """The reservations of what it covers there."""
+        return self.reservations[len(self.reservations) - len(self.pace.clears) :] if self.pace else []
+
     def of_stage(self, index: int) -> list[Reservation]:
         """The reservations that a stage makes."""
         stage = self.stages[index]
@@ -211,7 +216,7 @@ class Schedule:
         ``until`` a time. The first stage of a train on the track is what it holds already.
         """
         stages, made, sections, train = plan.stages, plan.reservations, self.sections, plan.train
-        held = made[len(made) - len(plan.pace.clears) :] if plan.pace else []
+        held = plan.held_at_end
         times = [time + release for time, _, releases in parts for release in releases]
         ends = iter(times + standing_releases(pace, ready, until))
         for old in held:
@@ -237,13 +242,16 @@ class Schedule:
                 if move.to.index != ANY_STEP:
                     step = move.to.index
 
-    def shorten(self, plan: Plan, stages: int) -> None:
-        """Have a plan end after some stages that take in all those granted."""
+    def shorten(self, plan: Plan, stages: int, *, stays: bool = True) -> None:
+        """Have a plan end after some stages that take in all those granted.
+
+        Unless the train ``stays`` there, it is taken to be gone as soon as it is ready.
+        """
         cut = plan.stages[stages]
         self._remove(plan, plan.reservations[cut.first :])
         del plan.stages[stages:], plan.reservations[cut.first :]
         plan.pace = cut.pace
-        self.book(plan, (), cut.pace, cut.ask)
+        self.book(plan, (), cut.pace, cut.ask, inf if stays else cut.ask)
 
     def take(self, plan: Plan, until: int) -> None:
         """Note that a train has been granted the stages before some index."""

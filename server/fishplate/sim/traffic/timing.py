@@ -155,8 +155,9 @@ class Retiming:
                 self.touch(plan, index)
         else:
             plan.pace, plan.ready = pace, ask
-            held = plan.reservations[len(plan.reservations) - len(pace.clears) :]
-            self.release(plan, held, standing_releases(pace, ask, inf))
+            held = plan.held_at_end
+            stays = bool(held) and held[-1].end == inf
+            self.release(plan, held, standing_releases(pace, ask, inf if stays else ask))
 
     def run(self) -> int:
         """Look at the stages in the order of their times until none is left, and count them."""
