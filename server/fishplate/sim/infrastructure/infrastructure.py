@@ -77,6 +77,14 @@ class Infrastructure:
         return {name: toe for toe, name in self.switch_ids.items()}
 
     @cached_property
+    def toes_in(self) -> dict[int, list[int]]:
+        """The switches of each junction area that has any."""
+        found: dict[int, list[int]] = {}
+        for toe in self.network.switches:
+            found.setdefault(self.switch_section(toe), []).append(toe)
+        return found
+
+    @cached_property
     def signal_numbers(self) -> dict[str, int]:
         """Each signal's index in ``signals``, by id."""
         return {signal.id: number for number, signal in enumerate(self.signals)}

@@ -60,7 +60,7 @@ class Move(Struct, eq=False):
     rank: int = 0
     """Which of the ``detours`` of its node it goes with."""
     switches: dict[int, list[tuple[int, int]]] | None = None
-    """Once they are known: by junction, the toe and the leg of each switch that it passes."""
+    """Once they are known: by junction, the toe and the leg to set of each switch."""
 
 
 Timed = tuple[Move, Pace, float, float, float]

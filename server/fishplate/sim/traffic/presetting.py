@@ -1,4 +1,8 @@
-"""Where switches take time, moving them for the next train as soon as their junction is free."""
+"""Where switches take time, moving them for the next train as soon as their junction is free.
+
+Those of the junction that it does not pass are put straight, as for flank protection. So how long a
+train waits for them depends only on the train before it, and not on any that went through earlier.
+"""
 
 from fishplate.sim.core.bus import Bus
 from fishplate.sim.interlocking import Interlocking, notices
@@ -68,10 +72,13 @@ class Presetting:
 
     def _switches(self, move: Move) -> dict[int, list[tuple[int, int]]]:
         if move.switches is None:
-            plant, found = self._plant, dict[int, list[tuple[int, int]]]()
+            plant, found = self._plant, dict[int, dict[int, int]]()
             for element in move.elements:
                 if element.switch_from is not None:
                     for toe, leg in plant.switches_between(element.switch_from, element.way):
-                        found.setdefault(plant.switch_section(toe), []).append((toe, leg))
-            move.switches = found
+                        found.setdefault(plant.switch_section(toe), {})[toe] = leg
+            move.switches = {
+                section: [(toe, legs.get(toe, 0)) for toe in plant.toes_in[section]]
+                for section, legs in found.items()
+            }
         return move.switches
