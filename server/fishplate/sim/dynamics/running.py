@@ -87,16 +87,21 @@ def shared(value: _Value) -> _Value:
     return value
 
 
+def heeded(pace: Pace) -> tuple[Change, ...]:
+    """The profile of a train that is granted a route, with what is left of any caution."""
+    if pace.sight and pace.sight.warned:
+        top = min(pace.top, pace.speed)
+        if left := pace.sight.remembered(pace.traction, top, pace.profile, pace.s):
+            return advised(pace.profile, left)
+    return pace.profile
+
+
 @lru_cache(_REMEMBERED)
 def go_on(pace: Pace, run: Run) -> Passage:
     """A train is granted a run, and goes on until it must ask again or has made its stop."""
     back, sight, profile = run.length, pace.sight, pace.profile
     if sight and back:
-        if sight.warned:
-            top = min(pace.top, pace.speed)
-            if left := sight.remembered(pace.traction, top, profile, pace.s):
-                profile = advised(profile, left)
-        sight = sight_after(sight, (back,))
+        sight, profile = sight_after(sight, (back,)), heeded(pace)
     moved = Pace(
         pace.traction,
         pace.top,

@@ -53,7 +53,7 @@ def attend(rail: Railway, train: Train) -> None:
         orders.arrive(rail, train)
         orders.leave(rail, train)
         return
-    if duty.pacing and (duty.caution or not (must_ask or (undisturbed and v))):
+    if duty.pacing and not (must_ask or (undisturbed and v)):
         duty.set_pacing(None)
     if duty.caution and reached(s) >= duty.caution[0][1]:
         duty.set_caution(())

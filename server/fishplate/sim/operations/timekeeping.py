@@ -6,7 +6,7 @@ from fishplate.scenarios.model import Drive
 from fishplate.sim.core import chance
 from fishplate.sim.core.clock import NS, nanoseconds
 from fishplate.sim.core.events import Passed
-from fishplate.sim.dynamics.envelope import TIDY, Advice, Profile, measured_from, reached
+from fishplate.sim.dynamics.envelope import TIDY, Advice, Profile, advised, measured_from, reached
 from fishplate.sim.dynamics.pacing import Leg, cruising_speed, in_hand
 from fishplate.sim.operations.railway import Railway
 from fishplate.sim.train import Train
@@ -28,6 +28,8 @@ def pace(rail: Railway, train: Train, s: float, v: float) -> None:
     speed, coasts = inf, Advice()
     if (seconds := due + duty.shift_s - rail.clock.now / NS) > 0:
         changes = measured_from(_profile_to_stop(rail, train, s), stop)
+        if duty.caution:
+            changes = advised(changes, duty.caution, -stop)
         top, last = min(train.top_speed, duty.speed), orders[-1][1]
         start = s - stop + TIDY - TIDY, v + TIDY - TIDY
         leg: Leg = (
