@@ -96,7 +96,9 @@ class Planner:
         while label:
             dues[:0], label = label.dues, label.before
         retiming, dues = Retiming(schedule, self.outlook), start.following + dues
-        for own, due in zip(plan.reservations[-len(dues) :], dues, strict=True):
+        for own, due in zip(
+            plan.reservations[len(plan.reservations) - len(dues) :], dues, strict=True
+        ):
             if due.start < own.end + 2 * SAME_S:
                 schedule.put_before(own, due)
             if due.start < own.end:

@@ -15,7 +15,7 @@ from operator import attrgetter
 
 from fishplate.sim.dynamics.envelope import reached
 from fishplate.sim.traffic.moves import Move
-from fishplate.sim.traffic.schedule import SAME_S, Reservation, Schedule
+from fishplate.sim.traffic.schedule import SAME_S, Plan, Reservation, Schedule
 from fishplate.sim.traffic.search import NOBODY, Label, Search
 from fishplate.sim.traffic.timing import Facts, earliest, perform, ready_after
 
@@ -107,18 +107,21 @@ class PushingSearch(Search):
     def _grant_that_frees(self, reservation: Reservation) -> float:
         """When the last stage is locked that a train needs in order to clear a section."""
         if reservation not in self._grants:
-            plan, time = self._schedule.peek(reservation.train), -inf
-            if plan and reservation.train != self._train:
-                stage, time = (
-                    plan.stages[reservation.stage],
-                    inf if reservation.end == inf else -inf,
-                )
-                left = stage.move.run.clears[reservation.index - stage.first]
-                for index in range(reservation.stage, len(plan.stages)):
-                    move = plan.stages[index].move
-                    left -= move.run.length
-                    if left <= reached(0.0) or (move.kind != "route" and index > reservation.stage):
-                        time = plan.stages[index].lock if index >= plan.next else -inf
-                        break
-            self._grants[reservation] = time
+            plan, other = self._schedule.peek(reservation.train), reservation.train != self._train
+            self._grants[reservation] = _freed_by(plan, reservation) if plan and other else -inf
         return self._grants[reservation]
+
+
+def _freed_by(plan: Plan, reservation: Reservation) -> float:
+    """A train that is taken to go on from the end of its plan must at least get there."""
+    stages, first = plan.stages, reservation.stage
+    left = stages[first].move.run.clears[reservation.index - stages[first].first]
+    for index in range(first, len(stages)):
+        move = stages[index].move
+        left -= move.run.length
+        if left <= reached(0.0) or (move.kind != "route" and index > first):
+            break
+    else:
+        if reservation.end == inf:
+            return inf
+    return stages[index].lock if index >= plan.next else -inf

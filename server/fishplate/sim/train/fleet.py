@@ -71,8 +71,11 @@ class Fleet:
 
     def mark(self, train: Train, s: float, kind: MarkKind, number: int = 0) -> None:
         """Have a train attended to when its front reaches a position."""
-        if train.timer.add_mark((s, kind, number)) and train.motion.moving:
-            train.timer.set(self._clock, self._clock.now)
+        timer, motion, due = train.timer, train.motion, self._clock.now
+        if timer.add_mark((s, kind, number)) and motion.moving:
+            if motion.ride_ends > due:
+                due = min(max(motion.ride_due(s), due), timer.due_ns)
+            timer.set(self._clock, due)
 
     def take_changed(self, besides: list[Train]) -> list[Train]:
         """The trains whose trajectories have changed since the last call, and some others."""
