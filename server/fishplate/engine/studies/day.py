@@ -4,9 +4,8 @@ from collections.abc import Iterator
 from copy import copy
 
 from fishplate.engine.studies.booking import Booking
-from fishplate.sim.core.clock import NS
 from fishplate.sim.studies import FOR_GOOD_S, Study
-from fishplate.sim.traffic import LEAD_NS, Plan, Reservation
+from fishplate.sim.traffic import Plan, Reservation
 from fishplate.track import track_of
 
 SAME_S = 0.02
@@ -33,7 +32,7 @@ class Day:
         """By number. They are made when they are first needed."""
         if len(self._plans) < len(self.alone):
             self._study, self._plans = Study(self.booking.rail.dispatcher), {}
-            for plan in self._study.dispatched(self.alone, LEAD_NS / NS).values():
+            for plan in self._study.dispatched(self.alone).values():
                 self._book(plan)
             for number in [number for number in self.alone if number not in self._plans]:
                 self._force(number)

@@ -17,11 +17,11 @@ from fishplate.sim import World
 from fishplate.sim.core.clock import NS, nanoseconds
 from fishplate.sim.operations import entry
 from fishplate.sim.studies import same_prospects
-from fishplate.sim.traffic import LEAD_NS, Reservation
+from fishplate.sim.traffic import Reservation
 
 STEP_NS = 300 * NS
 """A run is looked at so often."""
-BLOCKS_APART = 2500
+BLOCKS_APART = 1000
 """The world is copied after so many blocking times. They take several times as long to run."""
 UNCHANGED_S = 1e-3
 """Only times count. Another train may be given another platform."""
@@ -111,7 +111,7 @@ class Rehearsal:
     def _with(self, spec: TrainSpec) -> tuple[World, dict[int, World]]:
         """The latest world that a train can be added to unnoticed, and by time those after it."""
         scenario, copies = self._booking.scenario, self._copies
-        heard_of = nanoseconds(spec.depart or scenario.start) - LEAD_NS
+        heard_of = nanoseconds(spec.depart or scenario.start)
         if first := bisect_left(copies, heard_of, key=attrgetter("now")):
             entry.add_source((world := copies[first - 1].copy()).rail, spec)
         else:

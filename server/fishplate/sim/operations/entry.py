@@ -19,7 +19,7 @@ from fishplate.sim.operations import placing
 from fishplate.sim.operations.driver import wait_until
 from fishplate.sim.operations.notices import AboutToEnter, CallBegins
 from fishplate.sim.operations.railway import Railway
-from fishplate.sim.traffic import LEAD_NS
+from fishplate.sim.traffic import lead_ns
 from fishplate.sim.train import Train
 from fishplate.sim.train.activity import IDLE, Entering
 from fishplate.sim.train.controls import Controls
@@ -103,7 +103,7 @@ def _set_timer(rail: Railway, train: Train) -> None:
     if train.member not in ("", ".0") and is_due(rail, train):
         rail.dispatcher.expect(train)
         now += 1  # a flow that is overdue must not do all its work in one instant
-    train.timer.set(rail.clock, max(train.duty.booked_ns - LEAD_NS, now))
+    train.timer.set(rail.clock, max(train.duty.booked_ns - lead_ns(train), now))
 
 
 def _member(rail: Railway, number: int, n: int) -> Train:
@@ -192,8 +192,9 @@ def attend(rail: Railway, train: Train) -> None:
     """Have a train that has yet to enter planned, or if it is due try to put it on the network."""
     activity = train.duty.activity
     assert isinstance(activity, Entering)
-    if rail.clock.now < activity.due_ns:
+    if rail.clock.now < activity.due_ns or not train.waiting.refusal:
         rail.dispatcher.expect(train)
+    if rail.clock.now < activity.due_ns:
         train.timer.set(rail.clock, activity.due_ns)
     elif not try_to_enter(
         rail, train, rail.dispatcher.admit(train, partial(_obstruction, rail, train))

@@ -9,10 +9,11 @@ from operator import attrgetter
 
 from msgspec.structs import replace
 
+from fishplate.sim.core.clock import NS
 from fishplate.sim.dynamics.running import brake
 from fishplate.sim.studies.keeping_time import Limits
 from fishplate.sim.studies.regardless import Regardless
-from fishplate.sim.traffic import Dispatcher
+from fishplate.sim.traffic import Dispatcher, lead_ns
 from fishplate.sim.traffic.mending import MOST_WORK
 from fishplate.sim.traffic.moves import Move, Node
 from fishplate.sim.traffic.outlook import Outlook
@@ -81,16 +82,16 @@ class Study:
         """What a train would do with no other about, if it can run at all."""
         return self._quickest(train, Search(Schedule(), self.outlook, train.number))
 
-    def dispatched(self, alone: Mapping[int, Plan], lead: float) -> dict[int, Plan]:
+    def dispatched(self, alone: Mapping[int, Plan]) -> dict[int, Plan]:
         """The dispatcher's plans for some trains, each given as what it would do alone.
 
-        They are taken in turn, as in a run: ``lead`` seconds before each is due, and by rank if
-        that is at once. One is left out if with it not all would keep time.
+        They are taken in turn, as in a run: each when the dispatcher would hear of it, and by rank
+        if that is at once. One is left out if with it not all would keep time.
         """
         control, trains = self._control.alone(), self.outlook.trains
         limits = cache(lambda number: Limits(trains[number], alone[number]))
         time = self.outlook.now
-        turns = {n: max(plan.stages[0].ask - lead, time) for n, plan in alone.items()}
+        turns = {n: max(p.stages[0].ask - lead_ns(trains[n]) / NS, time) for n, p in alone.items()}
         for number in sorted(alone, key=lambda n: (turns[n], -control.rule.rank(trains[n]))):
             control.planner.full_at -= turns[number] - time  # as if the clock had moved
             time, trial = turns[number], control.trial()

@@ -30,6 +30,14 @@ LEAD_NS = 3600 * NS
 that has slack, so a train is known to nearly all that it will meet before they set off."""
 
 
+def lead_ns(train: Train) -> int:
+    """``LEAD_NS``, but a train of a priority below 0 is fitted in when it is due.
+
+    So those that set off before it or soon after are planned as if it were not there.
+    """
+    return 0 if train.controls.priority < 0 else LEAD_NS
+
+
 class Dispatcher:
     """Plans the trains that have programs, and asks the interlocking for their routes in turn."""
 
@@ -56,7 +64,7 @@ class Dispatcher:
     # News
 
     def expect(self, train: Train) -> None:
-        """A train is due to enter within ``LEAD_NS``."""
+        """A train is due to enter within its ``lead_ns``."""
         if self._plans[train.number] is None:
             self.news.of_train(train, Change.ALL)
 
@@ -66,7 +74,7 @@ class Dispatcher:
             self._interlocking.recall(train)
             train.path.truncate()
             self._try_all_again()
-        soon = self.outlook.ready(train) * NS <= self._clock.now + LEAD_NS
+        soon = self.outlook.ready(train) * NS <= self._clock.now + lead_ns(train)
         if train.on_track or self._plans[train.number] or soon:
             self.news.of_train(train, Change.ALL)
 

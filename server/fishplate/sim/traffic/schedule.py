@@ -114,7 +114,9 @@ class Plan(Struct):
     @property
     def held_at_end(self) -> list[Reservation]:
         """The reservations of what it covers there."""
-        return self.reservations[len(self.reservations) - len(self.pace.clears) :] if self.pace else []
+        return (
+            self.reservations[len(self.reservations) - len(self.pace.clears) :] if self.pace else []
+        )
 
     def of_stage(self, index: int) -> list[Reservation]:
         """The reservations that a stage makes."""
