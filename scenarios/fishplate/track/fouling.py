@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from fishplate.track.geometry import Geometry
 from fishplate.track.groups import Groups
-from fishplate.track.layout import Junction, Layout, Pose, is_backward, track_of
+from fishplate.track.layout import Junction, Layout, is_backward, track_of
 
 TRACK_SPACING_M = 3.5
 """Two legs are clear of each other where they are this far apart."""
@@ -51,8 +51,8 @@ def _reach(layout: Layout, geometry: Geometry, junction: Junction, end: int) -> 
         return layout.cell if passes > 1 else 0.0
     if passes == len(junction.passes) > 1:
         return 0.0  # the toe: a train here blocks every pass, so there is no clearance point
-    east, north = geometry.heading(Pose(end, 0.0))
-    others = (geometry.heading(Pose(other, 0.0)) for other in junction.ends if other != end)
+    east, north = geometry.departure(end)
+    others = (geometry.departure(other) for other in junction.ends if other != end)
     cosine = min(max(0.0, *(east * e + north * n for e, n in others)), 1.0)
     least, most = CLEARANCE_RANGE_M
     clear = TRACK_SPACING_M / max(math.sqrt(1 - cosine * cosine), TRACK_SPACING_M / most)
@@ -71,6 +71,6 @@ def _merge_shared_cells(parts: dict[int, list[Fouling]], near: float) -> dict[in
             else:
                 areas.join(part.area, kept[-1].area)
     return {
-        track: [part._replace(area=areas.find(part.area)) for part in kept]
+        track: [Fouling(start, end, areas.find(area)) for start, end, area in kept]
         for track, kept in distinct.items()
     }

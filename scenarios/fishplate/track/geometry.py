@@ -21,6 +21,7 @@ class Geometry:
         self._layout = layout
         self._tracks = layout.tracks
         self._offsets: dict[int, list[float]] = {}
+        self._departures: dict[int, Point] = {}
         self.scale = _metres_per_unit(layout)
         """Metres east per unit of x and north per unit of y. A drawing's rows count southwards."""
         self.reach = layout.cell / 2 if layout.kind == "drawing" else 0.5
@@ -80,6 +81,12 @@ class Geometry:
         east, north = (b[0] - a[0]) * self.scale[0], (b[1] - a[1]) * self.scale[1]
         norm = math.hypot(east, north) or 1.0
         return east / norm, north / norm
+
+    def departure(self, end: int) -> Point:
+        """The heading with which a track leaves one of its ends."""
+        if end not in self._departures:
+            self._departures[end] = self.heading(Pose(end, 0.0))
+        return self._departures[end]
 
     def nearest(self, point: Point) -> tuple[float, tuple[Spot, ...]]:
         """The distance in metres to the nearest track, and the spot on each track that is so near.

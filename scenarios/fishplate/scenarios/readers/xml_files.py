@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
-from xml.etree.ElementTree import Element, ParseError
+from xml.etree.ElementTree import Element, ParseError, iterparse
 
 from fishplate.scenarios.errors import ScenarioError
 from fishplate.scenarios.readers.limits import check_unpacked
@@ -39,11 +39,17 @@ def unpacked(path: Path) -> Iterator[BinaryIO | gzip.GzipFile]:
 def elements(path: Path, *roots: str) -> Iterator[Iterator[Element]]:
     """The children of a file's root, which is one of ``roots``. Errors name the file."""
     from defusedxml import DefusedXmlException  # an extra, which writing orders does not need
-    from defusedxml.ElementTree import iterparse
+    from defusedxml.ElementTree import iterparse as guarded
 
     try:
         with unpacked(path) as stream:
-            yield _children(iterparse(stream, ("start", "end")), roots)
+            events = guarded(stream, ("start", "end"))
+            root = _root(events, roots)
+            if path.is_file():  # entities are declared before the root, so the C parser is now safe
+                stream.seek(0)
+                events = iterparse(stream, ("start", "end"))
+                root = _root(events, roots)
+            yield _children(root, events)
     except ParseError as error:
         line, column = error.position
         cause = f"not well-formed XML: {str(error).rpartition(':')[0]}"
@@ -52,7 +58,7 @@ def elements(path: Path, *roots: str) -> Iterator[Iterator[Element]]:
         raise ScenarioError("XML entity declarations are not accepted", file=path) from None
 
 
-def _children(events: Iterator[tuple[str, Element]], roots: tuple[str, ...]) -> Iterator[Element]:
+def _root(events: Iterator[tuple[str, Element]], roots: tuple[str, ...]) -> Element:
     from defusedxml import DefusedXmlException
 
     try:
@@ -64,6 +70,10 @@ def _children(events: Iterator[tuple[str, Element]], roots: tuple[str, ...]) -> 
     if root.tag not in roots:
         hint = "; name an OpenStreetMap file *.osm" if root.tag == "osm" else ""
         raise ScenarioError(f"expected <{roots[0]}>, but this is <{root.tag[:60]}>{hint}")
+    return root
+
+
+def _children(root: Element, events: Iterator[tuple[str, Element]]) -> Iterator[Element]:
     depth = 0
     for event, element in events:
         depth += 1 if event == "start" else -1

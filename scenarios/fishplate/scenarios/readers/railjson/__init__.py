@@ -191,7 +191,7 @@ class _Reader:
             pairs = types[switch.switch_type]
             if missing := {port for pair in pairs for port in pair} - set(ends):
                 raise ScenarioError(f"{switch.id} lacks its port {min(missing)}")
-            away: dict[int, Point] = {e: geometry.heading(Pose(e, 0.0)) for e in ends.values()}
+            away: dict[int, Point] = {e: geometry.departure(e) for e in ends.values()}
             passes = sorted(
                 dict.fromkeys((min(ends[a], ends[b]), max(ends[a], ends[b])) for a, b in pairs),
                 key=lambda pair: round(deflection(away[pair[0]], away[pair[1]]), 1),

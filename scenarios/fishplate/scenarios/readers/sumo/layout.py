@@ -148,7 +148,7 @@ def _junctions(
         )
 
     def turn(pair: tuple[int, int]) -> float:
-        return round(deflection(*(geometry.heading(Pose(end, 0.0)) for end in pair)), 3)
+        return round(deflection(*map(geometry.departure, pair)), 3)
 
     group = {pair: [pair] for pair in pairs}
     for a, b in combinations(pairs, 2):

@@ -23,9 +23,9 @@ def fault(element: Element, cause: str) -> ScenarioError:
 
 def text(element: Element, key: str) -> str:
     """An attribute that must be there."""
-    if not element.get(key):
+    if not (value := element.get(key)):
         raise fault(element, f"it has no {key}")
-    return element.attrib[key]
+    return value
 
 
 def lookup(known: Mapping[str, _T], element: Element, key: str, default: str = "") -> _T:
@@ -38,17 +38,23 @@ def lookup(known: Mapping[str, _T], element: Element, key: str, default: str = "
 
 def number(element: Element, key: str, default: float | None = None, low: float = 0.0) -> float:
     """A number, or a time as ``[[D:]H:M:]S``. With no default the attribute must be there."""
-    if default is not None and key not in element.attrib:
+    if default is not None and element.get(key) is None:
         return default
+    written = text(element, key)
     try:
-        parts = [float(part) for part in reversed(text(element, key).split(":"))]
-        value = sum(n * unit for n, unit in zip(parts, (1, 60, 3600, 86400), strict=False))
+        value = _seconds(written) if ":" in written else float(written) + 0.0  # never -0.0
     except ValueError:
-        parts, value = [], math.nan
-    if len(parts) not in (1, 3, 4) or not low <= value <= LARGEST:
+        value = math.nan
+    if not low <= value <= LARGEST:
         wanted = f"a number from {low:g} to {LARGEST:g}"
         raise fault(element, f"{key} is {element.attrib[key][:60]!r}, not {wanted}")
     return value
+
+
+def _seconds(time: str) -> float:
+    parts = [float(part) for part in reversed(time.split(":"))]
+    seconds = sum(n * unit for n, unit in zip(parts, (1, 60, 3600, 86400), strict=False))
+    return seconds if len(parts) in (3, 4) else math.nan
 
 
 def flag(element: Element, key: str, *, default: bool) -> bool:
@@ -87,7 +93,7 @@ def points(element: Element, key: str, least: int = 1) -> list[tuple[Point, floa
     try:
         for point in text(element, key).split():
             x, y, z, *_ = *map(float, point.split(",")), 0.0
-            if not all(abs(value) <= LARGEST for value in (x, y, z)):
+            if not (abs(x) <= LARGEST and abs(y) <= LARGEST and abs(z) <= LARGEST):
                 raise ValueError
             found.append(((x, y), z))
     except ValueError:
