@@ -41,7 +41,7 @@ class Network:
                 joined[reverse(b)].append(a)
         self.joined = [tuple(ways) for ways in joined]
         """By way, the ways that its rails lead on to, straightest first."""
-        self.onward = [tuple(way for way in ways if self.allows(way)) for ways in joined]
+        self.onward = [tuple(filter(self.allows, ways)) for ways in joined]
         """The same without those that one-way track forbids."""
         self.switches = {
             reverse(way): Switch(reverse(way), ways, self.end_point(reverse(way)))

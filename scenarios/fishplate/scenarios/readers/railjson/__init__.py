@@ -16,7 +16,7 @@ from fishplate.scenarios.readers.modes import MODES
 from fishplate.scenarios.readers.railjson import schema
 from fishplate.scenarios.units import KM_H
 from fishplate.scenarios.validation import validate
-from fishplate.track import Geometry, Junction, Layout, Point, Pose, Spot, Track, Zone
+from fishplate.track import Geometry, Junction, Layout, Point, Spot, Track, Zone
 from fishplate.track.joints import deflection
 from fishplate.track.zones import merged
 

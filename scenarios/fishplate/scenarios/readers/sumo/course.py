@@ -76,6 +76,8 @@ class Course:
             posted = zone.speed_limit_back if is_backward(way) else zone.speed_limit
             if self.limit(step) < min(posted, self._kind.top_speed):
                 caps.append((self._starts[step], self._starts[step + 1] + length, self.limit(step)))
+        if not caps:
+            return [(end, None)] if high > low else []
         changes: dict[float, Counter[float]] = {low: Counter(), high: Counter()}
         for begins, ends, speed in caps:
             if begins < high and ends > low:

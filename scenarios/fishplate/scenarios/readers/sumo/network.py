@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection
+from functools import lru_cache
 from pathlib import Path
 from xml.etree.ElementTree import Element
 
@@ -119,7 +120,8 @@ class SumoNetwork(EdgeNetwork):
                     track, zones=(replace(track.zones[0], **{key: speed}),)
                 )
         layout = replace(self.imported.layout, tracks=tuple(tracks))
-        self.imported, self.network = replace(self.imported, layout=layout), Network(layout)
+        if layout != self.imported.layout:
+            self.imported, self.network = replace(self.imported, layout=layout), Network(layout)
 
     def _read_edge(self, edge: Element, open_lanes: bool) -> None:
         name, leave_out = values.text(edge, "id"), self._findings.leave_out
@@ -134,7 +136,7 @@ class SumoNetwork(EdgeNetwork):
             self._reserved[name] = _lane(edge, *rails[0])
             for lane, _ in rails[1:]:
                 leave_out("further rail lanes of an edge", lane.get("id"))
-            if edge.find(".//stopOffset") is not None:
+            if list(edge.iter("stopOffset")):
                 leave_out("the stopOffset of edges", name)
         elif any(allowed for _, allowed in classes):
             leave_out("edges of a mode that was not chosen", name, matters=False)
@@ -163,9 +165,14 @@ def _is_open(lane: Element) -> bool:
 
 def _permitted(element: Element) -> frozenset[str]:
     """The classes of train that SUMO lets on to a lane or over a connection."""
-    if element.get("allow", "all") != "all":
-        return _ALL.intersection(element.attrib["allow"].split())
-    banned = element.get("disallow", "").split()
+    return _classes(element.get("allow", "all"), element.get("disallow", ""))
+
+
+@lru_cache(256)
+def _classes(allow: str, disallow: str) -> frozenset[str]:
+    if allow != "all":
+        return _ALL.intersection(allow.split())
+    banned = disallow.split()
     return frozenset() if "all" in banned else _ALL.difference(banned)
 
 
@@ -185,7 +192,7 @@ def _lane(edge: Element, lane: Element, mode: str) -> Lane:
         tuple(point for point, _ in shape),
         shape[-1][1] - shape[0][1],
         mode,
-        frozenset().union(*map(_permitted, edge.iterfind("lane"))),
+        frozenset().union(*map(_permitted, edge.findall("lane"))),
         edge.get("type"),
         (values.text(edge, "from"), values.text(edge, "to")),
         edge.get("bidi"),

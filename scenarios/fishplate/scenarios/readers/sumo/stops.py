@@ -61,7 +61,7 @@ class Stops:
     def of(self, element: Element, owner: str) -> tuple[Stop, ...] | None:
         """The stops in a route or a vehicle, or None if one of them is not on track."""
         stops = []
-        for child in element.iterfind("stop"):
+        for child in element.findall("stop"):
             unread.note_attributes(child, owner, self._findings)
             key = next((key for key in PLACES if key in child.attrib), None)
             place = values.lookup(self.places, child, key) if key else self._on_lane(child)

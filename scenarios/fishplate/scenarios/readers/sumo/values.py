@@ -67,7 +67,7 @@ def flag(element: Element, key: str, *, default: bool) -> bool:
 
 def parameters(element: Element) -> dict[str, str]:
     """An element's ``<param>``s."""
-    return {text(each, "key"): each.get("value", "") for each in element.iterfind("param")}
+    return {text(each, "key"): each.get("value", "") for each in element.findall("param")}
 
 
 def numbers(element: Element, key: str) -> list[float]:
