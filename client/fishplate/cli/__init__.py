@@ -5,6 +5,7 @@ imported only when it is used. It reports bad input by raising: see ``shared/err
 module has ``own_words``, the arguments go through that before they are parsed.
 """
 
+import atexit
 import gc
 import importlib
 import io
@@ -43,6 +44,7 @@ def main(args: list[str] | None = None) -> None:
     args = sys.argv[1:] if args is None else args
     # Imports and worlds make many objects and few cycles, but a replaced world is one big cycle.
     gc.set_threshold(100_000, 1, 1)
+    atexit.register(gc.freeze)  # or Python would take each world apart before it exits
     if isinstance(sys.stdout, io.TextIOWrapper):  # its encoding may lack the letters of a name
         sys.stdout.reconfigure(errors="backslashreplace")
     with reporting_errors():

@@ -8,6 +8,7 @@ from typing import Any
 from fishplate.scenarios import readers
 from fishplate.scenarios.building.assembly import assemble
 from fishplate.scenarios.building.layouts import YAML_SUFFIXES, Resolve
+from fishplate.scenarios.collector import collector_paused
 from fishplate.scenarios.errors import Findings, ScenarioError, unknown
 from fishplate.scenarios.model import Scenario
 from fishplate.scenarios.text_files import read_text
@@ -31,6 +32,7 @@ def load(source: str | os.PathLike[str], overrides: Mapping[str, Any] | None = N
     return read(source, overrides)[0]
 
 
+@collector_paused()
 def read(
     source: str | os.PathLike[str], overrides: Mapping[str, Any] | None = None
 ) -> tuple[Scenario, Findings]:
@@ -65,6 +67,7 @@ def read_stock_file(source: str | os.PathLike[str]) -> Findings | None:
     return findings
 
 
+@collector_paused()
 def loads(text: str, name: str = "<scenario>") -> Scenario:
     """The scenario in some TOML, which may not refer to files. Errors call it ``name``."""
 

@@ -1,6 +1,5 @@
 """``fishplate run``"""
 
-import gc
 from pathlib import Path
 from typing import Annotated
 
@@ -9,11 +8,11 @@ import typer
 from fishplate.cli.shared import options
 from fishplate.cli.shared.errors import fail
 from fishplate.cli.shared.findings import warn_of_omissions
+from fishplate.cli.shared.opening import open_to_stay
 from fishplate.cli.shared.outcome import conclude, event_log, progress_bar
 from fishplate.cli.shared.output import check_output
 from fishplate.engine import run
 from fishplate.lab.output.files import replace_file
-from fishplate.lab.worlds.opening import open_engine
 
 
 def command(
@@ -37,8 +36,7 @@ def command(
         check_output(path, overwrite)
     if events and save and events.resolve() == save.resolve():
         fail("--events and --save name the same file")
-    engine = open_engine(scenario, seed, warn_of_omissions)
-    gc.freeze()  # the world is there to stay, so spare the collector from walking it
+    engine = open_to_stay(scenario, seed, warn_of_omissions)
     start = engine.world.time
     if stop is not None and stop < start:
         fail(f"--until: the clock starts at {start:g} s, which is after {stop:g} s")

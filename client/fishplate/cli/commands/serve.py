@@ -1,6 +1,5 @@
 """``fishplate serve``"""
 
-import gc
 import os
 import signal
 import threading
@@ -13,8 +12,8 @@ import typer
 from fishplate.cli.shared import options
 from fishplate.cli.shared.endpoint import Endpoint, check_factor
 from fishplate.cli.shared.errors import fail
+from fishplate.cli.shared.opening import open_to_stay
 from fishplate.cli.shared.output import check_output
-from fishplate.lab.worlds.opening import open_engine
 from fishplate.protocol import DEFAULT_PORT, limits
 from fishplate.server import Server
 
@@ -66,8 +65,7 @@ def command(
         fail("--lockstep-timeout must be more than 0")
     if record is not None:
         check_output(record, overwrite)
-    engine = open_engine(scenario, seed)
-    gc.freeze()  # the world is there to stay, so spare the collector from walking it
+    engine = open_to_stay(scenario, seed)
     endpoint = Endpoint(host, port, cert, key)
     with ExitStack() as stack:
         if record is not None:

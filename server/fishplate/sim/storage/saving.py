@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec import Raw, msgpack, structs
 
+from fishplate.scenarios.collector import collector_paused
 from fishplate.scenarios.programs.steps import Program
 from fishplate.sim.dynamics.traction import Traction
 from fishplate.sim.infrastructure import Element
@@ -21,12 +22,14 @@ if TYPE_CHECKING:
     from fishplate.sim.people import People
 
 
+@collector_paused()
 def save(rail: Railway, people: People | None) -> Callable[[], bytes]:
     """A function that gives a world as it is now, on any thread. Equal worlds give equal bytes."""
     railway: Any = Raw(msgpack.encode(described(rail, people)))
     kernel = schema.Versioned(working.VERSION, msgpack.encode(working.of(rail)))
     state, plans = rail.dispatcher.save(), rail.dispatcher.saving_plans()
 
+    @collector_paused()
     def finish() -> bytes:
         dispatcher = schema.Versioned(Dispatcher.VERSION, msgpack.encode((state, plans())))
         return msgpack.encode(schema.Snapshot(railway, kernel, dispatcher))
