@@ -3,7 +3,7 @@
 from itertools import count, repeat
 from typing import Any
 
-from msgspec import Struct, msgpack, structs
+from msgspec import Raw, Struct, msgpack, structs
 
 from fishplate.scenarios.model import Vehicle
 from fishplate.scenarios.programs.itinerary import Placement
@@ -56,7 +56,8 @@ class _Plan(Struct, array_like=True, gc=False):
 class _Schedule(Struct):
     vehicles: list[tuple[Vehicle, ...]]
     paces: list[_Pace]
-    plans: list[_Plan]
+    plans: list[Raw]
+    """Each ``_Plan`` is encoded and decoded by itself, while it is in the processor's cache."""
     orders: dict[int, tuple[list[int], list[int]]]
     """By section, the train and the index of each reservation."""
 
@@ -132,18 +133,17 @@ def save_plans(schedule: Schedule) -> bytes:
             [stage.arrival for stage in stages],
         )
         last = paces.setdefault(plan.pace, len(paces))
-        plans.append(
-            _Plan(
-                plan.train,
-                (len(course.program.steps) if course.goes_on else None, course.top, course.gates),
-                (origin.index, placement(origin.placement), list(map(placement, origin.entrances))),
-                holding,
-                columns,
-                [reservation.start for reservation in plan.reservations],
-                [reservation.end for reservation in plan.reservations],
-                (last, plan.ready, plan.next, plan.asked, plan.disturbed, plan.avoided),
-            )
+        stored = _Plan(
+            plan.train,
+            (len(course.program.steps) if course.goes_on else None, course.top, course.gates),
+            (origin.index, placement(origin.placement), list(map(placement, origin.entrances))),
+            holding,
+            columns,
+            [reservation.start for reservation in plan.reservations],
+            [reservation.end for reservation in plan.reservations],
+            (last, plan.ready, plan.next, plan.asked, plan.disturbed, plan.avoided),
         )
+        plans.append(Raw(msgpack.encode(stored)))
     orders = {
         section: ([each.train for each in order], [each.index for each in order])
         for section, order in sorted(schedule.sections.items())
@@ -160,7 +160,7 @@ def restore_plans(control: Control, data: bytes) -> None:
     saved, schedule = msgpack.decode(data, type=_Schedule), control.schedule
     paces = [shared(Pace(traction_of(saved.vehicles[p[0]], p[1]), *p[2:])) for p in saved.paces]
     made = {FREE.train: [FREE]}
-    for stored in saved.plans:
+    for stored in map(msgpack.Decoder(_Plan).decode, saved.plans):
         plan = schedule.plans[stored.train] = _plan(control, stored, saved.vehicles, paces)
         made[plan.train] = plan.reservations
     for section, order in saved.orders.items():
