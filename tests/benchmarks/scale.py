@@ -2,25 +2,32 @@
 
     python tests/benchmarks/scale.py [NAME ...]
 
-Times are CPU seconds, and each growth is also given without the time of Python's garbage collector.
+Times are CPU seconds. Each growth is also given without the time of Python's garbage collector, and
+in function calls, which do not depend on what fits in the processor's caches.
 The exit status is 1 if a whole run of 10,000 trains takes more than 12 times as long as one of
 1,000, or more than 1 GB.
 """
 
+import cProfile
 import gc
 import json
 import sys
 import tempfile
 import time
-from functools import cache
+import zlib
+from functools import cache, partial
+from itertools import count
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
+from msgspec import msgpack
+
 from benchmarks.measuring import chosen, timed, whole_process
 from benchmarks.workloads import corridor, on, table
-from fishplate.lab import embed
-from fishplate.scenarios import load, loads
+from fishplate.lab import Timetable, embed
+from fishplate.scenarios import generate, load, loads
+from fishplate.sim.storage import working
 from fishplate.viewer.terminal.stills import still
 from support.processes import FISHPLATE
 from support.railways import feed_tables, write_feed
@@ -29,17 +36,23 @@ LINES, WARM_S = 128, 2400
 RUN_GROWTH, RUN_MB = 12, 1024
 
 
-def quickest(job, repeats=3):
-    """The least CPU seconds of some tries, in all and without the garbage collector's."""
+def quickest(job, repeats=3, before=lambda: None):
+    """The least CPU seconds of some tries, in all and without the garbage collector's, and the
+    function calls of one more."""
     tries, marks = [], []
     gc.callbacks.append(lambda *_: marks.append(time.process_time()))
     for _ in range(repeats):
+        before()
         gc.collect()
         marks.clear()
         _, seconds = timed(job)
         tries.append((seconds, seconds - sum(marks[1::2]) + sum(marks[::2])))
     gc.callbacks.pop()
-    return tuple(map(min, zip(*tries, strict=True)))
+    before()
+    with cProfile.Profile() as profile:
+        job()
+    calls = sum(entry.callcount for entry in profile.getstats())
+    return *map(min, zip(*tries, strict=True)), calls
 
 
 def run(folder, scale):
@@ -103,6 +116,20 @@ def busy_corridor(scale):
     return sim
 
 
+def bounds(folder, scale):
+    """What msgspec and zlib alone do for a snapshot: how the machine scales with such data."""
+    kernel = working.of(busy_corridor(scale).engine.world.rail)
+    packed = zlib.compress(msgpack.encode(kernel), 1)
+
+    def decode():
+        msgpack.decode(zlib.decompress(packed), type=working.Working)
+
+    return {
+        "bare encoding": quickest(lambda: msgpack.encode(kernel))[:2],
+        "bare decoding": quickest(decode)[:2],
+    }
+
+
 def snapshots(folder, scale):
     """Of the running corridor, loaded into the same world and into another."""
     sim = busy_corridor(scale)
@@ -111,6 +138,7 @@ def snapshots(folder, scale):
         "saveState": quickest(sim.save_state),
         "loadState": quickest(lambda: sim.load_state(state)),
         "loadState, new scenario": quickest(lambda: embed(state)),
+        "fork": quickest(sim.fork),
         "snapshot MB": [len(state) / 2**20],
     }
 
@@ -130,14 +158,55 @@ def frames(folder, scale):
     }
 
 
+def dispatching(folder, scale):
+    """Of the running corridor, each after a step. Each change is made on another line."""
+    sim = busy_corridor(scale).fork()
+    lines = (f"l{k}" for k in count())
+
+    def set_order():
+        line = next(lines)
+        sim.set_order(on(line, 59000), [f"{line}.6", f"{line}.7"])
+
+    def add_disruption():
+        sim.add_disruption({"kind": "breakdown", "train": f"{next(lines)}.6", "seconds": 600})
+
+    step = partial(sim.step, 1)
+    return {
+        "getPlan": quickest(lambda: sim.get_plan("l0.6"), before=step),
+        "getConflicts": quickest(sim.get_conflicts, before=step),
+        "getTimetable": quickest(lambda: sim.get_timetable(until=WARM_S + 300), before=step),
+        "setOrder": quickest(set_order, before=step),
+        "addDisruption": quickest(add_disruption, before=step),
+    }
+
+
+def studies(folder, scale):
+    """Of a random railway with 100 trains. Each try has a scenario of its own, with no caches."""
+    made = partial(generate, 100 * scale, breakdowns=0)
+    first, fresh = made().trains[0].id, []
+
+    def study(question):
+        return quickest(
+            lambda: question(Timetable(fresh.pop())), before=lambda: fresh.append(made())
+        )
+
+    return {
+        "generate": quickest(made),
+        "conflicts": study(Timetable.conflicts),
+        "capacity": study(lambda timetable: timetable.capacity(first)),
+    }
+
+
 def main():
     missed = False
     with tempfile.TemporaryDirectory() as folder:
-        for benchmark in chosen(run, loading, routing, snapshots, frames):
+        for benchmark in chosen(
+            run, loading, routing, bounds, snapshots, frames, dispatching, studies
+        ):
             usual, tenfold = (benchmark(Path(folder), scale) for scale in (1, 10))
             for job in usual:
                 growths = [b / a for a, b in zip(usual[job], tenfold[job], strict=True)]
-                names = "usual", "tenfold", "growth", "growth_without_gc"
+                names = "usual", "tenfold", "growth", "growth_without_gc", "growth_in_calls"
                 figures = zip(names, (usual[job][0], tenfold[job][0], *growths), strict=False)
                 rounded = {name: float(f"{value:.3g}") for name, value in figures}
                 print(json.dumps({"job": job} | rounded), flush=True)
