@@ -1,11 +1,11 @@
 """``fishplate sweep``"""
 
 import sys
-import tomllib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any
 
+import tomli
 import typer
 
 from fishplate.cli.shared import options
@@ -118,6 +118,6 @@ def _choices(option: str) -> tuple[str, list[Any]]:
 
 def _toml_values(text: str) -> list[Any] | None:
     try:
-        return list(tomllib.loads(f"values = [{text}]")["values"])
+        return list(tomli.loads(f"values = [{text}]")["values"])
     except (ValueError, RecursionError):
         return None

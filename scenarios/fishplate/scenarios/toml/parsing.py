@@ -1,10 +1,11 @@
 """TOML text: parsing it, and finding the line and column that an error is about."""
 
 import re
-import tomllib
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any
+
+import tomli
 
 from fishplate.scenarios.errors import Key, ScenarioError
 from fishplate.scenarios.text_files import hidden_character_note
@@ -20,7 +21,7 @@ _QUOTES = "Put a drawing between ''' quotes, in which a backslash is just a back
 def parse_toml(text: str) -> dict[str, Any]:
     """The tables of a text."""
     try:
-        data = tomllib.loads(text)
+        data = tomli.loads(text)
     except RecursionError:
         raise ScenarioError("the tables are nested too deeply") from None
     except ValueError as error:
