@@ -5,9 +5,8 @@ import math
 import pytest
 
 from benchmarks.workloads import on
-from fishplate.sim.core.clock import NS
+from fishplate.engine.blocking import BlockLog
 from fishplate.sim.interlocking import refusals
-from fishplate.sim.interlocking.notices import SectionLocked, SectionReleased
 from fishplate.sim.train.waiting import Release
 from support.lines import LEAVE, events, plain, train, wait, world
 
@@ -72,27 +71,20 @@ def test_the_dispatchers_no_stops_a_grant_and_its_yes_cannot_force_one():
 
 def run_with_reports(subscribed):
     with world(LINE, train("t", 500, 5000, LEAVE, max_speed=20)) as sim:
-        rail, heard = sim.engine.world.rail, []
-        for kind in (SectionLocked, SectionReleased) if subscribed else ():
-            rail.bus.subscribe(kind, heard.append)
-            rail.interlocking.report_locks()
-        return events(sim, 1000), heard
+        log = BlockLog(sim.engine.world) if subscribed else None
+        return events(sim, 1000), [] if log is None else log.blocks()
 
 
-def test_subscribers_are_told_exactly_when_each_section_is_locked_and_released():
-    log, heard = run_with_reports(True)
-    times = {
-        kind: [notice.time_ns / NS for notice in heard if type(notice) is kind]
-        for kind in (SectionLocked, SectionReleased)
-    }
+def test_subscribers_can_tell_exactly_when_each_section_is_locked_and_released():
+    log, blocks = run_with_reports(True)
 
     def passes(offset):  # 400 m to reach 20 m/s, which is also its braking distance
         run = offset - 500
         return math.sqrt(2 * run / 0.5) if run < 400 else 20 + run / 20
 
-    assert times[SectionLocked] == pytest.approx([0, passes(750), passes(1600), passes(2600)])
+    assert [b.locked for b in blocks] == pytest.approx([0, passes(750), passes(1600), passes(2600)])
     cleared = [passes(1200), passes(2200), passes(3200), log[-1]["time"]]
-    assert times[SectionReleased] == pytest.approx(cleared)
+    assert [b.released for b in blocks] == pytest.approx(cleared)
 
 
 def test_subscribing_does_not_change_the_run():

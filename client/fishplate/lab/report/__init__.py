@@ -73,7 +73,9 @@ def tell(
     assert engine.motions is not None
     engine.motions.review()
     as_planned = controller is None and since is None and as_booked(scenario) is scenario
-    return Story(title, scenario, results, since, engine.motions, as_booked=as_planned)
+    return Story(
+        title, scenario, results, since, engine.motions, engine.blocks, as_booked=as_planned
+    )
 
 
 def titles_of(scenario: Source, other: Source | None) -> tuple[str, str]:

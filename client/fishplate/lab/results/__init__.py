@@ -90,11 +90,12 @@ def observed(
     outcome = run(engine)
     _check_since(since, scenario.start, engine.world.time)
     tables = engine.ledger.tables(stuck_trains(engine), since or 0.0)
+    blocks = engine.blocks.blocks() if wanted.blocks and engine.blocks is not None else []
     results = Results(
         {**outcome.summary, "ended": outcome.ended},
         *tables,
         punctuality(tables.stops, engine.scenario),
-        engine.ledger.block_table([] if engine.blocks is None else engine.blocks.blocks()),
+        engine.ledger.block_table(blocks),
         Table(engine.samples),
         shortfalls(engine, outcome.ended),
     )

@@ -27,7 +27,7 @@ class Wanted(NamedTuple):
     """The seconds between samples of all trains."""
     blocks: bool = False
     few_blocks: int = 0
-    """Without ``blocks``, they are kept all the same unless they come to more than this."""
+    """Without ``blocks``, the engine can still tell them, unless they come to more than this."""
     motions: bool = False
 
 
@@ -73,8 +73,9 @@ class ObservedEngine(Engine):
         wanted, since = self._wanted, self._wanted.since or 0.0
         self.ledger = Ledger(self)
         self.samples = {name: [] for name in ("time", "train", *SAMPLED)}
-        self.blocks = BlockLog(self.world, since) if wanted.blocks or wanted.few_blocks else None
-        self.motions = None
+        self.blocks = self.motions = None
+        if wanted.blocks or wanted.few_blocks:
+            self.blocks = BlockLog(self.world, since, lazy=not wanted.blocks)
         if wanted.motions:
             from fishplate.engine.motions import MotionLog  # numpy is slow to import
 

@@ -45,7 +45,8 @@ def section(
 ) -> Section:
     """A diagram for each line. ``other`` is the title and the traces of a run to compare with."""
     title = "Time and distance"
-    stairways = Stairways(story) if 0 < len(story.results.blocks) <= MOST_BLOCKS else None
+    log = story.blocks
+    stairways = Stairways(log, story.end) if log is not None and len(log) <= MOST_BLOCKS else None
     if not (lines := [line for line in lines if line.passages]):
         return Section(title, [paragraph("No train moved.")])
     booked, unmarked = list[Conflict](), ""

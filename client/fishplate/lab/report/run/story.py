@@ -8,6 +8,7 @@ from functools import cached_property
 from itertools import count
 from operator import itemgetter
 
+from fishplate.engine.blocking import BlockLog
 from fishplate.engine.motions import MotionLog
 from fishplate.engine.timetable import all_orders
 from fishplate.lab.output.tables import Row
@@ -138,10 +139,11 @@ class Story:
         results: Results,
         since: float | None,
         motions: MotionLog,
+        blocks: BlockLog | None,
         *,
         as_booked: bool,
     ) -> None:
-        self.motions = motions
+        self.motions, self.blocks = motions, blocks
         self.keeps_time = as_booked and "knock_on" not in results.delays["kind"]
         """Whether the run shows that the timetable has no conflicts."""
         self.title, self.scenario, self.results = title, scenario, results
