@@ -5,8 +5,9 @@ import io
 import json
 import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from importlib import import_module
+from itertools import chain, compress, repeat
 from pathlib import Path
 from typing import Any, Self
 
@@ -34,14 +35,24 @@ class Table:
     @classmethod
     def of(cls, rows: Sequence[Row], names: Sequence[str]) -> Self:
         """Make a table of the columns ``names`` from rows. A cell that a row lacks is None."""
-        return cls({name: [row.get(name) for row in rows] for name in names})
+        return cls({name: [*map(dict.get, rows, repeat(name))] for name in names})
+
+    @classmethod
+    def of_cells(cls, rows: Iterable[Sequence[Any]], names: Sequence[str]) -> Self:
+        """The same from rows that have a cell for each column, in their order."""
+        cells = [*chain.from_iterable(rows)]
+        return cls({name: cells[i :: len(names)] for i, name in enumerate(names)})
+
+    def where(self, kept: Sequence[bool]) -> Self:
+        """Some of its rows."""
+        return type(self)({name: [*compress(cells, kept)] for name, cells in self.columns.items()})
 
     def __len__(self) -> int:
         return len(next(iter(self.columns.values()), ()))
 
     def __iter__(self) -> Iterator[Row]:
-        for cells in zip(*self.columns.values(), strict=True):
-            yield dict(zip(self.columns, cells, strict=True))
+        rows = zip(*self.columns.values(), strict=True)
+        return map(dict, map(zip, repeat([*self.columns]), rows))
 
     def __getitem__(self, column: str) -> list[Any]:
         return self.columns[column]

@@ -52,11 +52,12 @@ class Working:
         arrived = self.calls[stop].get("arrival", self.entered)
         return self.booked[stop].planned_until(arrived, due_out + self.booking.shift_s)
 
-    def with_passes(self, calls: Iterable[Row]) -> Iterator[Row]:
-        """A row for each of its calls, with those of the places that it passed among them."""
-        for stop, call in enumerate(calls, 1):
-            yield call
-            yield from self.passes.get(stop, ())
+    def with_passes(self) -> list[Row]:
+        """Its calls, with the places that it passed among them."""
+        if not self.passes:
+            return self.calls
+        numbered = enumerate(self.calls, 1)
+        return [row for stop, call in numbered for row in (call, *self.passes.get(stop, ()))]
 
 
 class CallLog:
@@ -97,7 +98,7 @@ class CallLog:
 
     def table(self) -> Table:
         """A row for each call and passing point so far."""
-        rows = [call for each in self.workings for call in each.with_passes(each.calls)]
+        rows = [call for each in self.workings for call in each.with_passes()]
         return Table.of(rows, [*WHOSE_AND_WHERE, *TIMES])
 
     def call(self, train: str, working: Working | None, stop: int) -> Row:

@@ -34,15 +34,16 @@ class Delays:
     def __init__(self, calls: CallLog, losses: Iterable[Loss], detours: Iterable[Detour]) -> None:
         self._calls = calls
         self._accounts: dict[str, list[Account]] = defaultdict(list)
-        self.totals: dict[tuple[Working | str, int | None], Row] = defaultdict(
-            partial(dict.fromkeys, TOTALS, 0.0)
-        )
-        """By working, or the id of a train that has none, and by stop or else None for all."""
+        self.counted: list[tuple[Working | str, int, str, float]] = []
+        """A working or the id of a train that has none, a stop, one of ``TOTALS``, and seconds."""
         steps: list[_Step] = []
         for working in calls.workings:
             self._accounts[working.train].append(account := Account(working.train, working))
             steps += self._timing_points(account, working)
+        timed_out = {w.train for w in calls.workings for c in w.booked if c.departure is not None}
         for loss in losses:
+            if loss.hindrance is DWELL and loss.at_stop and loss.train not in timed_out:
+                continue  # with no booked departure, any dwell is as planned
             account = self._account(loss.train, loss.start)
             if unplanned := _unplanned(loss, account.working):
                 delay = self._add(account, unplanned)
@@ -66,7 +67,9 @@ class Delays:
         for delay in own:
             to = delay.other or (delay.hindrance if delay.hindrance.disruption else delay)
             key = delay.account, delay.stop, to, delay.root
-            joined.setdefault(key, replace(delay, losses=[])).losses += delay.losses
+            first = joined.setdefault(key, delay)
+            if first is not delay:
+                joined[key] = replace(first, losses=first.losses + delay.losses)
         delays = (d for d in (*self._found, *joined.values()) if d.seconds >= LEAST_S)
         return sorted(map(self._row, delays), key=itemgetter("time"))
 
@@ -95,8 +98,8 @@ class Delays:
         if working.split_from and len(working.booking.calls) > 1:
             yield working.entered, 2, partial(self._inherit, account, working)
         for call in working.calls:
-            for key in ("arrival", "departure"):
-                if (late := call.get(f"{key}_delay")) is not None:
+            for key, delay in (("arrival", "arrival_delay"), ("departure", "departure_delay")):
+                if (late := call.get(delay)) is not None:
                     account.timed = True
                     reckon = partial(self._reckon, account, call, max(late, 0.0), key == "arrival")
                     yield call[key], 0, reckon
@@ -130,8 +133,7 @@ class Delays:
         self._charge(delay, lost)
 
     def _count(self, account: Account, stop: int, column: str, seconds: float) -> None:
-        for part in (stop, None):
-            self.totals[account.working or account.train, part][column] += seconds
+        self.counted.append((account.working or account.train, stop, column, seconds))
 
     def _row(self, delay: Delay) -> Row:
         account, other, root = delay.account, delay.other, delay.root
@@ -168,4 +170,4 @@ def _unplanned(loss: Loss, working: Working | None) -> Loss | None:
     why = (
         Hindrance(OVERLONG) if loss.hindrance.cause in ("dwell", "dwell_delay") else loss.hindrance
     )
-    return loss._replace(start=start, seconds=loss.end - start, hindrance=why)
+    return Loss(loss.train, start, loss.end, loss.end - start, why, at_stop=True)

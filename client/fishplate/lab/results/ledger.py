@@ -1,9 +1,9 @@
 """The tables of a run, written up from its events as they happen."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import takewhile
-from operator import itemgetter
+from operator import add, itemgetter
 from typing import NamedTuple
 
 from fishplate.engine import Engine
@@ -15,6 +15,7 @@ from fishplate.lab.output.tables import Row, Table
 from fishplate.lab.output.units import JOULES_PER_KWH
 from fishplate.lab.results import delays, waits
 from fishplate.lab.results.calls import TIMES, WHOSE_AND_WHERE, CallLog, Working
+from fishplate.lab.results.sums import Sums
 from fishplate.protocol.replies import Event, Explanation
 
 _COSTS = ("traction_kwh", "braking_kwh", waits.OVERLONG, "standing")
@@ -73,42 +74,29 @@ class Ledger:
     def tables(self, stuck: Mapping[str, Explanation], since: float) -> Tables:
         """The tables for the run so far, without the rows of what was over before ``since``."""
         self.review()
-        waited = list(self._waits.rows())
-        stood = _standing(waited)
-        causes = sorted({name for row in stood.values() for name in row} - set(_COSTS))
-        nothing: Row = dict.fromkeys([waits.OVERLONG, "standing", *causes, *delays.TOTALS], 0.0)
-
-        def lasts(end: float | None) -> bool:
-            return end is None or end >= since
-
         workings = self._log.workings
-        trains = [self._train_row(w) | nothing | stood.get((w, None), {}) for w in workings]
+        trains = [self._train_row(working) for working in workings]
         overdue = self._add_timetable(trains)
+        for row in trains:
+            if row["outcome"] in ("running", "not_entered") and row["train"] in stuck:
+                row["stuck"] = stuck[row["train"]]["reason"]
         losses = self._losses.losses()
         losses += self._queueing(trains, {loss.train for loss in losses})
         lost = delays.Delays(self._log, losses, self._losses.detours)
-        keys: list[Working | str] = [*workings, *overdue]
-        for row, key in zip(trains, keys, strict=True):
-            row |= lost.totals[key, None]
-            if row["outcome"] in ("running", "not_entered") and row["train"] in stuck:
-                row["stuck"] = stuck[row["train"]]["reason"]
-        stops = [
-            row
-            for working in workings
-            for row in working.with_passes(
-                call | nothing | stood.get((working, n), {}) | lost.totals[working, n]
-                for n, call in enumerate(working.calls)
-            )
-            if lasts(row.get("passing", row.get("departure", working.left)))
-        ]
-        return Tables(
-            Table.of([row for row in trains if lasts(row.get("left"))], [*TRAIN_COLUMNS, *causes]),
-            Table.of(stops, [*STOP_COLUMNS, *causes]),
+        waited, whose = self._waits.table()
+        sums = Sums(workings, overdue)
+        sums.add_standing(waited, whose)
+        for each in lost.counted:
+            sums.add(*each)
+        found = Tables(
+            sums.by_train(trains, TRAIN_COLUMNS),
+            sums.by_stop(STOP_COLUMNS),
             self._log.missed(overdue, self._engine.world.time),
-            Table.of([w for _, w in waited if lasts(w["time"] + w["seconds"])], waits.COLUMNS),
-            Table.of([row for row in lost.rows() if lasts(row["until"])], delays.COLUMNS),
-            Table.of([row for row in self._journeys if lasts(row["arrival"])], JOURNEY_COLUMNS),
+            waited,
+            Table.of(lost.rows(), delays.COLUMNS),
+            Table.of(self._journeys, JOURNEY_COLUMNS),
         )
+        return self._from(found, since) if since else found
 
     def block_table(self, blocks: Sequence[Block]) -> Table:
         """Some blocks, each with what its train was called as it went in."""
@@ -129,6 +117,24 @@ class Ledger:
             "name": [only.get(b.train) or name(b) for b in blocks],
         }
         return Table(whose | {key: [getattr(b, key) for b in blocks] for key in BLOCK_COLUMNS})
+
+    def _from(self, tables: Tables, since: float) -> Tables:
+        def lasting(table: Table, ends: Iterable[float | None]) -> Table:
+            return table.where([end is None or end >= since for end in ends])
+
+        left_stops = (
+            row.get("passing", row.get("departure", working.left))
+            for working in self._log.workings
+            for row in working.with_passes()
+        )
+        return Tables(
+            lasting(tables.trains, tables.trains["left"]),
+            lasting(tables.stops, left_stops),
+            tables.missed,
+            lasting(tables.waits, map(add, tables.waits["time"], tables.waits["seconds"])),
+            lasting(tables.delays, tables.delays["until"]),
+            lasting(tables.journeys, tables.journeys["arrival"]),
+        )
 
     def _look(self, train: str | None) -> None:
         if self._heard < len(self._events) or train in self._standing:
@@ -195,7 +201,9 @@ class Ledger:
             "distance": totals[0],
             "traction_kwh": totals[1] / JOULES_PER_KWH,
             "braking_kwh": totals[2] / JOULES_PER_KWH,
-            **{key: calls[0][key] for key in ("train", "name", "category")},
+            "train": working.train,
+            "name": calls[0]["name"],
+            "category": calls[0]["category"],
             "outcome": working.outcome,
             "entered": working.entered,
             "left": working.left,
@@ -227,15 +235,3 @@ class Ledger:
             if row["flow"] in ahead and train not in known:
                 yield Loss(train, due, now, now - due, Hindrance("occupied", ahead[row["flow"]]))
             ahead[row["flow"]] = train
-
-
-def _standing(waited: Sequence[tuple[Working, Row]]) -> dict[tuple[Working, int | None], Row]:
-    """The columns of time stood: by train and stop, and with no stop the train's totals."""
-    stood: dict[tuple[Working, int | None], Row] = defaultdict(lambda: defaultdict(float))
-    for working, wait in waited:
-        cause = wait["cause"]
-        columns = [cause, "standing_dwell"] if cause == waits.OVERLONG else [f"standing_{cause}"]
-        for column in ("standing", *columns):
-            stood[working, None][column] += wait["seconds"]
-            stood[working, wait["stop"]][column] += wait["seconds"]
-    return stood

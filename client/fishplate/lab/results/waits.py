@@ -1,11 +1,12 @@
 """Each time that a train stands: where, for how long, why, and for which other train."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import starmap
+from typing import Any
 
 from fishplate.engine import Engine
 from fishplate.engine.glances import nearest_cause
-from fishplate.lab.output.tables import Row
+from fishplate.lab.output.tables import Table
 from fishplate.lab.results.calls import CallLog, Working
 
 COLUMNS = (
@@ -71,40 +72,31 @@ class WaitLog:
         wait.cause, wait.other = cause, other
         wait.planned_until = wait.working.planned_until(wait.stop) if cause == "dwell" else None
 
-    def rows(self) -> Iterator[tuple[Working, Row]]:
-        """The waits so far, in the order in which they began, each with whose it is."""
+    def table(self) -> tuple[Table, list[Working]]:
+        """The waits so far, in the order in which they began, and whose each is."""
         now = self._engine.world.time
         for wait in self.standing.values():
             wait.seconds = now - wait.time
-        for wait in self._waits:
-            for time, seconds, cause in _parts(wait):
-                if seconds > 0:
-                    yield wait.working, _row(wait, time, seconds, cause)
+        parts = [part for wait in self._waits for part in _parts(wait) if part[2] > 0]
+        return Table.of_cells(starmap(_cells, parts), COLUMNS), [part[0].working for part in parts]
 
 
-def _parts(wait: Wait) -> list[tuple[float, float, str]]:
-    """When a wait began, its seconds and its cause. A dwell is cut where it overruns its plan."""
+def _parts(wait: Wait) -> list[tuple[Wait, float, float, str]]:
+    """A wait, when it began, its seconds and its cause. A dwell is cut where it overruns."""
     end, planned = wait.time + wait.seconds, wait.planned_until
     if planned is None or end <= planned + _ROUNDING_S:
-        return [(wait.time, wait.seconds, wait.cause)]
+        return [(wait, wait.time, wait.seconds, wait.cause)]
     cut = max(planned, wait.time)
-    return [(wait.time, cut - wait.time, wait.cause), (cut, end - cut, OVERLONG)]
+    return [(wait, wait.time, cut - wait.time, wait.cause), (wait, cut, end - cut, OVERLONG)]
 
 
-def _row(wait: Wait, time: float, seconds: float, cause: str) -> Row:
-    working, other = wait.working, wait.other
-    call = working.calls[wait.stop] if wait.stop < len(working.calls) else {}
-    return {
-        "train": working.train,
-        "name": call["name"] if call else working.name_at(wait.time),
-        "stop": wait.stop,
-        "place": call.get("place"),
-        "place_name": call.get("station_name") or call.get("place"),
-        "x": wait.x,
-        "y": wait.y,
-        "time": time,
-        "seconds": seconds,
-        "cause": cause,
-        "caused_by": other and other.train,
-        "caused_by_name": other and other.name_at(wait.time),
-    }
+def _cells(wait: Wait, time: float, seconds: float, cause: str) -> tuple[Any, ...]:
+    working, other, stop = wait.working, wait.other, wait.stop
+    if stop < len(working.calls):
+        call = working.calls[stop]
+        name, place, place_name = call["name"], call["place"], call["station_name"] or call["place"]
+    else:
+        name, place, place_name = working.name_at(wait.time), None, None
+    by, by_name = (other.train, other.name_at(wait.time)) if other else (None, None)
+    x, y = wait.x, wait.y
+    return working.train, name, stop, place, place_name, x, y, time, seconds, cause, by, by_name

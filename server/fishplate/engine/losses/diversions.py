@@ -3,6 +3,8 @@
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
+from msgspec import Struct
+
 from fishplate.engine.losses.hindrances import Detour, Hindrance, first_on
 from fishplate.engine.losses.legs import Leg
 from fishplate.scenarios.model import Disruption
@@ -25,7 +27,7 @@ class _Way(NamedTuple):
     """The step that follows."""
 
 
-class _Usual(NamedTuple):
+class _Usual(Struct, frozen=True):
     """What is kept for one train between its legs."""
 
     of: Itinerary
@@ -54,10 +56,12 @@ class Diversions:
         self, train: Train, leg: Leg, closures: Collection[Disruption]
     ) -> tuple[Sequence[Element], Hindrance] | None:
         """If a leg that ends now is off its usual way: that, from the train's tail on, and why."""
-        rail, itinerary, before = self._rail, train.duty.itinerary, self._usual.pop(train, None)
+        rail, itinerary, before = self._rail, train.duty.itinerary, self._usual.get(train)
+        if not rail.infrastructure.switch_ids:
+            return None
         if before is None or before.of is not itinerary:
             before = _Usual(itinerary, Itinerary(rail.scenario, itinerary.program))
-        self._usual[train], found = _Usual(*before[:2]) if before.way else before, None
+        self._usual[train], found = _Usual(itinerary, before.itinerary), None
         taken, now = {element.section for element in leg.elements}, rail.clock.now / NS
         could_differ = before.way or any(e.switch_from is not None for e in leg.elements)
         if could_differ and leg.is_free and leg.itinerary is itinerary:
@@ -71,7 +75,7 @@ class Diversions:
                 causes = (*self._causes(train, leg, missed, closures), *before.causes)
                 causes = tuple(dict.fromkeys(causes))
                 if usual[-1].section not in taken:
-                    self._usual[train] = before._replace(way=way, causes=causes[:1])
+                    self._usual[train] = _Usual(itinerary, before.itinerary, way, causes[:1])
                 self.detours.append(Detour(train.id, leg.marks[0].time, now, causes))
                 unknown = Hindrance("diversion", disruption=next((c.id for c in closures), None))
                 found = usual, (*before.causes, *causes, unknown)[0]

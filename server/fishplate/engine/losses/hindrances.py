@@ -4,6 +4,8 @@ from collections.abc import Iterable, Mapping
 from math import inf
 from typing import NamedTuple
 
+from msgspec import Struct
+
 from fishplate.scenarios.model import Disruption
 from fishplate.sim.infrastructure import Element
 from fishplate.sim.interlocking import refusals
@@ -24,7 +26,7 @@ class Hindrance(NamedTuple):
     disruption: str | None = None
 
 
-class Loss(NamedTuple):
+class Loss(Struct, frozen=True, gc=False):
     """Time that a train has lost to one hindrance, which acted from ``start`` to ``end``."""
 
     train: str

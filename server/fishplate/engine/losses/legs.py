@@ -8,12 +8,10 @@ and the losses add up. They are worked out afterwards, over the track that the t
 
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from functools import cache
 from itertools import pairwise
 from math import inf, isfinite
-from typing import NamedTuple
 
-from msgspec import structs
+from msgspec import Struct, structs
 
 from fishplate.engine.losses.flat_out import FlatOut
 from fishplate.engine.losses.hindrances import Hindrance, Loss, first_on
@@ -29,7 +27,7 @@ from fishplate.sim.train.path import TrainPath
 from fishplate.track import TOUCH_M
 
 
-class Situation(NamedTuple):
+class Situation(Struct, frozen=True, gc=False):
     """All that decides what a train is losing time to."""
 
     hindrance: Hindrance | None
@@ -42,7 +40,7 @@ class Situation(NamedTuple):
     """If it runs to time, the step of its next timed point, and when it is due there."""
 
 
-class Mark(NamedTuple):
+class Mark(Struct, frozen=True, gc=False):
     """Where a train was as a situation began."""
 
     time: float
@@ -62,11 +60,13 @@ class Leg:
         self.is_free = duty.driving and not duty.yard_work
         """Whether it may be sent any way to its stop."""
         self.marks: list[Mark] = []
-        self._hindered = False
+        self.hindered = False
         self.elements: list[Element] = []
         self._ends: list[float] = []
         self._settled = train.motion.start - train.length
         """The position up to which its elements cannot change."""
+        self._tracks: dict[tuple[Disruption, ...], FlatOut] = {}
+        """By the limits on it, until the path is next followed."""
 
     @property
     def goes_on(self) -> bool:
@@ -87,10 +87,11 @@ class Leg:
         self.follow_path()
         top = duty.speed if duty.driving else train.controls.target or inf
         top = min(top, train.signs.speed_limit)
-        situation = Situation(hindrance, limits, top, train.motion.moving, _aim(train))
+        aim = _aim(train) if duty.practice else None
+        situation = Situation(hindrance, limits, top, train.motion.moving, aim)
         if not self.marks or situation != self.marks[-1].situation:
             self.marks.append(self._mark(situation))
-            self._hindered |= bool(hindrance or limits)
+            self.hindered |= bool(hindrance or limits)
 
     def follow_path(self) -> None:
         """Copy the train's path, which forgets what lies behind it."""
@@ -102,24 +103,22 @@ class Leg:
             kept = bisect_right(self._ends, begins + TOUCH_M)
             self.elements[kept:], self._ends[kept:] = path.elements[first:], path.ends[first:]
             self._settled = motion.start
+        self._tracks.clear()
 
     def losses(self) -> Iterator[Loss]:
         """What it has lost up to now, to all that came and went on the way."""
-        if not self._hindered:
-            return
         marks = [*self.marks, self._mark(self.marks[-1].situation)]
-        track = cache(self._track)
         for a, b in pairwise(marks):
             hindrance, limits = a.situation.hindrance, self._met(a.situation.limits)
             if b.time == a.time or not (limits or hindrance):
                 continue
-            parts = list(self._parts(a, b, [track(limits[:n]) for n in range(len(limits) + 1)]))
+            parts = self._parts(a, b, limits)
             held_at_stop = self._booked_out and a.s == marks[0].s and not a.situation.moving
-            in_hand = 0.0 if held_at_stop else self._in_hand(a, track(()))
+            in_hand = 0.0 if held_at_stop else max(self._spare(a), 0.0)
             for limit, seconds in zip((*limits, None), parts, strict=True):
                 lost, in_hand = seconds - in_hand, max(in_hand - max(seconds, 0.0), 0.0)
                 if limit and isfinite(lost):
-                    start = min(self._reaches(a, limit, track(())), b.time)
+                    start = min(self._reaches(a, limit), b.time)
                     cause = Hindrance("speed_limit", disruption=limit.id)
                     yield Loss(self._train.id, start, b.time, lost, cause)
                 elif hindrance and isfinite(lost):
@@ -139,54 +138,48 @@ class Leg:
             (usual, why), under = diversion, self._traction.length
             other = FlatOut(self._rail.infrastructure, usual, -under, *self._orders())
             parts.append((why, least - other.seconds(full, top, 0.0, a.v)))
-        late = -self._spare(a, track)
+        late = -self._spare(a)
         for hindrance, seconds in parts:
             if isfinite(seconds) and seconds > 0:
                 yield Loss(self._train.id, a.time, a.time, min(seconds, late), hindrance)
                 late -= seconds
 
-    def _parts(self, a: Mark, b: Mark, tracks: Sequence[FlatOut]) -> Iterator[float]:
-        """What the earliest arrival gains between two marks: by each limit, and then otherwise.
+    def _parts(self, a: Mark, b: Mark, limits: tuple[Disruption, ...]) -> list[float]:
+        """What the earliest arrival gains between two marks: by each limit, and then otherwise."""
+        traction, top, made = self._traction, a.situation.top, [0.0] * (len(limits) + 1)
+        for n in range(len(made)) if a.situation.moving else ():
+            seconds = self._track(limits[:n]).seconds
+            made[n] = seconds(traction, top, a.s, a.v) - seconds(traction, top, b.s, b.v)
+        return [*(limited - free for free, limited in pairwise(made)), b.time - a.time - made[-1]]
 
-        Each of ``tracks`` has one more temporary limit than the one before.
-        """
-        traction, top = self._traction, a.situation.top
-        made = [
-            track.seconds(traction, top, a.s, a.v) - track.seconds(traction, top, b.s, b.v)
-            if a.situation.moving
-            else 0.0
-            for track in tracks
-        ]
-        yield from (limited - free for free, limited in pairwise(made))
-        yield b.time - a.time - made[-1]
-
-    def _in_hand(self, mark: Mark, track: FlatOut) -> float:
-        return max(self._spare(mark, track), 0.0)
-
-    def _spare(self, mark: Mark, track: FlatOut) -> float:
+    def _spare(self, mark: Mark) -> float:
         """How early a train that runs to time could be from a mark. For any other, -inf."""
         if mark.situation.aim is None:
             return -inf
         step, due = mark.situation.aim
         ahead = zip(self.elements, self._ends, strict=True)
         ends = (end for e, end in ahead if e.ends_step and e.step == step and end >= mark.s)
-        to = next(ends, self._ends[-1])
-        return due - mark.time - track.seconds(self._traction, mark.situation.top, *mark[1:3], to)
+        return due - mark.time - self._seconds_to(mark, next(ends, self._ends[-1]))
 
-    def _reaches(self, mark: Mark, limit: Disruption, track: FlatOut) -> float:
+    def _reaches(self, mark: Mark, limit: Disruption) -> float:
         """When the train would get from a mark to the first element with a limit on it."""
         for element, end in zip(self.elements, self._ends, strict=True):
             if end > mark.s and first_on(self._rail.network, [limit], [element]):
-                to = end - (element.end - element.start)
-                return mark.time + track.seconds(self._traction, mark.situation.top, *mark[1:3], to)
+                return mark.time + self._seconds_to(mark, end - (element.end - element.start))
         return mark.time
+
+    def _seconds_to(self, mark: Mark, to: float) -> float:
+        return self._track(()).seconds(self._traction, mark.situation.top, mark.s, mark.v, to)
 
     def _met(self, limits: tuple[Disruption, ...]) -> tuple[Disruption, ...]:
         return tuple(each for each in limits if first_on(self._rail.network, [each], self.elements))
 
     def _track(self, limits: tuple[Disruption, ...]) -> FlatOut:
-        start = self._ends[0] - (self.elements[0].end - self.elements[0].start)
-        return FlatOut(self._rail.infrastructure, self.elements, start, *self._orders(), limits)
+        if limits not in self._tracks:
+            start = self._ends[0] - (self.elements[0].end - self.elements[0].start)
+            plant, orders = self._rail.infrastructure, self._orders()
+            self._tracks[limits] = FlatOut(plant, self.elements, start, *orders, limits)
+        return self._tracks[limits]
 
     def _orders(self) -> tuple[Ending | None, float | None, Sequence[float]]:
         """How the leg ends, the rate that its order asks for, and the speeds of its steps."""

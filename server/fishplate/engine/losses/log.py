@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from operator import attrgetter
+
+from msgspec import Struct
 
 from fishplate.engine.losses.diversions import Diversions
 from fishplate.engine.losses.hindrances import Hindrance, Loss, hindrance, refused
@@ -21,7 +23,7 @@ DWELL = Hindrance("dwell")
 _ROUNDING_S = 1e-3
 
 
-class _Stand(NamedTuple):
+class _Stand(Struct, frozen=True, gc=False):
     """A train stands at a stop, or waits to enter. Times are nanoseconds."""
 
     since: int
@@ -56,7 +58,7 @@ class LossLog:
         self.detours = self._diversions.detours
         """The legs that trains have run off their usual ways, in the order in which they ended."""
         self._disrupted(None)
-        rail.bus.subscribe(Attended, lambda notice: self._look(notice.train))
+        rail.bus.subscribe(Attended, self._look)
         rail.bus.subscribe(WaitChanged, self._refused)
         rail.bus.subscribe(AboutToEnter, self._entering)
         rail.bus.subscribe(Arrived, self._arrived)
@@ -65,7 +67,7 @@ class LossLog:
         rail.bus.subscribe(DisruptionBegan, self._disrupted)
         rail.bus.subscribe(DisruptionEnded, self._disrupted)
         for train in rail.fleet.on_track.values():
-            self._look(train)
+            self._look(Attended(train))
         for train in rail.waits.trains.values():
             if train.waiting.refusal:
                 self._refused(WaitChanged(train, train.waiting.refusal))
@@ -77,7 +79,7 @@ class LossLog:
             if train.id not in self._followed:
                 found += self._late_start(train)
         every = (loss for loss in (*self._losses, *found) if loss.seconds > _ROUNDING_S)
-        return sorted(every, key=lambda loss: loss.start)
+        return sorted(every, key=attrgetter("start"))
 
     def _follow(self, train: Train) -> _Followed:
         if (followed := self._followed.get(train.id)) is None:
@@ -86,8 +88,9 @@ class LossLog:
             self._losses += self._late_start(train)
         return followed
 
-    def _look(self, train: Train) -> None:
-        rail, followed, duty = self._rail, self._follow(train), train.duty
+    def _look(self, notice: Attended) -> None:
+        rail, train, duty = self._rail, notice.train, notice.train.duty
+        followed = self._followed.get(train.id) or self._follow(train)
         followed.hindrance = hindrance(rail, train, followed.hindrance, self._ids)
         leg = followed.doing
         if not (isinstance(leg, Leg) and leg.goes_on):
@@ -152,7 +155,7 @@ class LossLog:
         found = []
         if isinstance(doing, Leg):
             doing.follow_path()
-            found = [*doing.losses()]
+            found = [*doing.losses()] if doing.hindered else []
         elif doing and doing.since < now:
             at_stop = not isinstance(train.duty.activity, Entering)
             ready = max(min(doing.dwells_until, now), doing.since)
