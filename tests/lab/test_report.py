@@ -51,7 +51,7 @@ def test_a_stairway_has_a_box_for_each_section_as_it_was_locked_and_released():
     story = story_of(loads(LINE))
     (line,) = choose_lines(traces_of(story, 0.5), story.scenario, [])
     boxes = [[0, 45, -200, 600], [30, 165, 600, 2000], [150, 270, 2000, 4000]]
-    assert Stairways(story).boxes(line.passages[0]) == approx(np.array(boxes))
+    assert Stairways(story.blocks, story.end).boxes(line.passages[0]) == approx(np.array(boxes))
 
 
 def test_a_way_that_the_time_shown_cuts_short_goes_on_as_other_trains_did():

@@ -10,12 +10,12 @@ from copy import copy
 from dataclasses import dataclass
 from math import inf
 
-from msgspec import structs
+from msgspec import Struct, structs
 
 from fishplate.sim import World
 from fishplate.sim.core.clock import NS, nanoseconds
 from fishplate.sim.dynamics.envelope import reached
-from fishplate.sim.dynamics.motion import seconds_to_reach
+from fishplate.sim.dynamics.motion import Chain, Segment, seconds_to_reach
 from fishplate.sim.infrastructure import Element, Infrastructure
 from fishplate.sim.interlocking.lock_reports import (
     Granted,
@@ -26,6 +26,10 @@ from fishplate.sim.interlocking.lock_reports import (
     passed_at,
 )
 from fishplate.sim.train import Train
+from fishplate.sim.train.duty import Duty
+from fishplate.sim.train.formation import Formation
+from fishplate.sim.train.path import TrainPath
+from fishplate.sim.train.trajectory import Trajectory
 from fishplate.track import TOUCH_M
 
 
@@ -58,6 +62,26 @@ class _Held:
     end: float
     turned: bool
     """Whether the train has been placed anew in it, so that its odometer runs the other way."""
+
+
+class _Aside(Struct, gc=False):
+    """A report that is kept for later, with all that it needs of its train as that was."""
+
+    now: int
+    change: LockChange
+    path: TrainPath
+    duty: Duty
+    formation: Formation
+    segment: Segment
+    chain: Chain
+    skipped: float
+
+    def as_it_was(self, train: Train) -> Train:
+        """A stand-in for the train."""
+        motion = Trajectory(self.segment, self.chain, self.skipped)
+        return structs.replace(
+            train, path=self.path, duty=self.duty, formation=self.formation, motion=motion
+        )
 
 
 class BlockLog:
@@ -118,7 +142,7 @@ class _Holder:
         self._ends, self._began = world.rail.infrastructure.sections.ends, world.scenario.start
         self._train, self._now, self._front = train, 0, 0.0
         """The train as it was at the report that is being taken in, and when and where that was."""
-        self._aside: list[tuple[Train, int, LockChange]] = []
+        self._aside: list[_Aside] = []
         self._ahead: deque[tuple[float, int, float]] = deque()
         """What it has in advance: where the route starts, the section, and where it is released."""
         self._held: dict[int, _Held] = {}
@@ -130,7 +154,7 @@ class _Holder:
     def blocks(self, train: Train, now: int) -> list[Block]:
         """Those so far, given the train as it is now."""
         for report in self._aside:
-            self.take(*report)
+            self.take(report.as_it_was(train), report.now, report.change)
         self._aside.clear()
         if self._held or self._ahead:
             self.take(train, now, None)
@@ -138,12 +162,12 @@ class _Holder:
         return list({id(block): block for block in (*self._released, *held)}.values())
 
     def put_aside(self, train: Train, now: int, change: LockChange) -> None:
-        """Keep a report for later, with a copy of those parts of the train that it needs."""
-        last = self._aside[-1][0] if self._aside else None
+        """Keep a report for later. It shares the copies of the one before if it can."""
+        last, motion = self._aside[-1] if self._aside else None, train.motion
         path = last.path if last and last.path == train.path else train.path.copy()
         duty = last.duty if last and last.duty.rate == train.duty.rate else copy(train.duty)
-        kept = structs.replace(train, path=path, duty=duty, motion=structs.replace(train.motion))
-        self._aside.append((kept, now, change))
+        moves = motion.segment, motion.chain, motion.skipped
+        self._aside.append(_Aside(now, change, path, duty, train.formation, *moves))
 
     def take(self, train: Train, now: int, change: LockChange) -> None:
         """Take in a report."""

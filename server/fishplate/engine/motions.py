@@ -1,7 +1,8 @@
 """How each train has moved, kept as its segments, so that it can be sampled after the run."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence, Sized
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +20,7 @@ from fishplate.track import TOUCH_M
 _Record = tuple[Segment, Chain, float, list[Element], list[float]]
 """A segment and its chain, what the position has gained by jumps, and the authority's elements
 with their ends."""
+_Indexes = NDArray[np.intp]
 _DIGITS = 5
 """Positions are rounded, so that a train is in one place as it stops and while it stands."""
 
@@ -55,10 +57,7 @@ class MotionLog:
         """Some trains by id, each at some times. At a jump, a train is where it jumps to."""
         if not wanted:
             return []
-        columns = zip(
-            *(self._along(self._records[id_], times) for id_, times in wanted), strict=True
-        )
-        odometer, speed, way, along = map(np.concatenate, columns)
+        odometer, speed, way, along = self._along(wanted)
         places, cuts = Places(self._rail.network), np.cumsum([len(t) for _, t in wanted]).tolist()
         points, headings = np.column_stack(places.points(way, along)), places.headings(way, along)
         return [
@@ -81,29 +80,57 @@ class MotionLog:
         )
 
     def _along(
-        self, records: list[_Record], times: Floats
-    ) -> tuple[Floats, Floats, NDArray[np.intp], Floats]:
-        """The odometer and the speed at some times, and the way and the distance along that.
-
-        The records' stretches of track are laid end to end, so that one search finds any place.
-        """
-        segments, track, laid = list[tuple[float, ...]](), list[tuple[float, ...]](), 0.0
-        for (t0, s0, *motion), chain, skipped, elements, ends in records:
-            while segments and segments[-1][0] >= t0:
-                segments.pop()
-            shift = laid - (s0 - self._overhang)
-            s0, skipped, laid = s0 + shift, skipped + shift, ends[-1] + shift + 1.0
-            segments.append((t0, s0, *motion, skipped))
-            segments += [(t0 + p[0], s0 + p[1], p[2], p[3], p[4], p[5], skipped) for p in chain]
-            track += [(end + shift, e.way, e.end) for e, end in zip(elements, ends, strict=True)]
-        table = np.array(segments).T
-        index = np.maximum(np.searchsorted(table[0], np.round(times * NS), side="right") - 1, 0)
-        began, start_m, v0, a, ramp, vt, jumped = table[:, index]
+        self, wanted: Sequence[tuple[str, Floats]]
+    ) -> tuple[Floats, Floats, _Indexes, Floats]:
+        """For all the samples: the odometer and the speed, and the way and the distance on that."""
+        own = [self._records[train] for train, _ in wanted]
+        segments, chains, skipped, elements, ends = zip(*chain.from_iterable(own), strict=True)
+        times = np.concatenate([its for _, its in wanted])
+        whose = np.repeat(np.arange(len(wanted)), [len(its) for _, its in wanted])
+        table = _floats(segments).reshape(-1, 6)
+        now: Floats = np.rint(times * NS)
+        record = _Runs(own, table[:, 0]).last_up_to(whose, now)
+        rows = table[record]
+        if len(pieces := _floats(piece[:6] for its in chains for piece in its).reshape(-1, 6)):
+            chained = np.flatnonzero(np.array([*map(len, chains)])[record])
+            since = now[chained] - rows[chained, 0]
+            later = pieces[_Runs(chains, pieces[:, 0]).last_up_to(record[chained], since)]
+            begun = later[:, 0] <= since
+            later[:, :2] += rows[chained, :2]
+            rows[chained[begun]] = later[begun]
+        began, start_m, v0, a, ramp, vt = rows.T
         seconds = np.maximum(times - began / NS, 0.0)
         ramping = np.minimum(seconds, ramp)
         s = start_m + ramping * (v0 + a * ramping / 2) + (seconds - ramping) * vt
-        front, (stops, ways, offsets) = s - self._overhang, np.array(track).T
-        on = np.minimum(np.searchsorted(stops, front - TOUCH_M), len(stops) - 1)
-        along = np.round(offsets[on] - (stops[on] - front), _DIGITS)
+        front, stops, track = s - self._overhang, _floats(ends), [*chain.from_iterable(elements)]
+        on = _Runs(ends, stops).first_from(record, front - TOUCH_M)
+        along = np.round(np.array([e.end for e in track])[on] - (stops[on] - front), _DIGITS)
         speed = np.where(seconds < ramp, v0 + a * ramping, vt)
-        return np.round(s - jumped, _DIGITS), speed, ways[on].astype(np.intp), along
+        odometer = np.round(s - np.array(skipped)[record], _DIGITS)
+        return odometer, speed, np.array([e.way for e in track], np.intp)[on], along
+
+
+class _Runs:
+    """Some rising ``values`` for each of some lists, laid end to end and searched all at once.
+
+    Complex numbers sort by their real parts first, and those hold the number of the list.
+    """
+
+    def __init__(self, lists: Sequence[Sized], values: Floats) -> None:
+        lengths = [*map(len, lists)]
+        self._keys = np.repeat(np.arange(len(lists)), lengths) + 1j * values
+        self._starts: _Indexes = np.cumsum([0, *lengths])
+
+    def last_up_to(self, lists: _Indexes, values: Floats) -> _Indexes:
+        """The last value in each list that is no greater, or else its first."""
+        found = np.searchsorted(self._keys, lists + 1j * values, side="right") - 1
+        return found.clip(min=self._starts[lists])
+
+    def first_from(self, lists: _Indexes, values: Floats) -> _Indexes:
+        """The first that is no less, or else its last."""
+        found = np.searchsorted(self._keys, lists + 1j * values)
+        return found.clip(max=self._starts[lists + 1] - 1)
+
+
+def _floats(rows: Iterable[Iterable[float]]) -> Floats:
+    return np.fromiter(chain.from_iterable(rows), float)

@@ -31,9 +31,11 @@ class Sums:
             self._begin(name)
 
     def add(self, whose: Working | str, stop: int, column: str, seconds: float) -> None:
-        """Count some seconds. A call that has not been made has no row for them."""
+        """Count some seconds. A call not yet made has no row, nor has an added train not yet in."""
+        if (rows := self._rows.get(whose)) is None:
+            return
         by_train, by_stop = self._columns.get(column) or self._begin(column)
-        train, calls = self._rows[whose]
+        train, calls = rows
         by_train[train] += seconds
         if stop < len(calls):
             by_stop[calls[stop]] += seconds

@@ -130,10 +130,12 @@ class Sheet:
         shade: float = 0.16,
     ) -> Plot:
         """Each row is from when to when a section is blocked, and its two ends."""
-        rgb, gaps = ",".join(map(str, bytes.fromhex(colour[1:]))), np.full((len(boxes), 1), np.nan)
+        rgb = ",".join(map(str, bytes.fromhex(colour[1:])))
         return self.trace(
-            [np.hstack([boxes[:, [0, 1, 1, 0, 0]], gaps]).ravel()],
-            [np.hstack([boxes[:, [2, 2, 3, 3, 2]], gaps]).ravel()],
+            [],
+            [],
+            x=_outlines([*map(self._clock, boxes.T[:2])], (0, 1, 1, 0, 0)),
+            y=_outlines([*map(self._y, boxes.T[2:])], (0, 0, 1, 1, 0)),
             name=name,
             legendgroup=name,
             showlegend=in_legend,
@@ -177,3 +179,12 @@ class Sheet:
     def _y(self, metres: Floats | list[float]) -> list[float | None]:
         scaled = (np.asarray(metres) - self._zero) / self._unit
         return figures.numbers(scaled, 1 if self._unit == 1 else 4)
+
+
+def _outlines(edges: Sequence[Sequence[Any]], corners: Sequence[int]) -> list[Any]:
+    """One coordinate of the ways round some boxes, from their two edges, with a gap after each."""
+    step = len(corners) + 1
+    points: list[Any] = [None] * (step * len(edges[0]) + 1)
+    for corner, edge in enumerate(corners):
+        points[corner:-1:step] = edges[edge]
+    return points

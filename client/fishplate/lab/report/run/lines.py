@@ -6,7 +6,7 @@ that way is placed on it, so loops and double track fall on the same line.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -66,23 +66,33 @@ class Line:
     beside: float
     passages: list[Passage] = field(default_factory=list)
 
+    def encloses(self, points: Floats) -> NDArray[np.bool_]:
+        """Which points are in the box round it. No others can be beside it."""
+        low, high = self.points.min(axis=0) - self.beside, self.points.max(axis=0) + self.beside
+        x, y = points.T
+        inside: NDArray[np.bool_] = (x >= low[0]) & (x <= high[0]) & (y >= low[1]) & (y <= high[1])
+        return inside
+
     def project(
         self, points: Floats, headings: Floats | None = None
     ) -> tuple[Floats, Floats, NDArray[np.bool_]]:
         """For each point: how far along, which way (0 if not beside it), and whether on it."""
         axis = int(np.ptp(self.points, axis=0).argmax())
-        order = np.argsort(points[:, axis])
+        inside = np.flatnonzero(self.encloses(points))
+        order = inside[np.argsort(points[inside, axis])]
         keys, across = points[order, axis], points[order, 1 - axis]
         best = np.full(len(points), self.beside)
         metres, directions = np.full(len(points), np.nan), np.zeros(len(points))
-        for i, (a, b) in enumerate(pairwise(self.points)):
-            low, high = np.minimum(a, b) - self.beside, np.maximum(a, b) + self.beside
-            strip = slice(*np.searchsorted(keys, [low[axis], high[axis]]))
-            near = order[strip][
-                (across[strip] >= low[1 - axis]) & (across[strip] <= high[1 - axis])
-            ]
-            share, gaps = onto(points[near], a, b)
-            cosines = np.ones(len(near)) if headings is None else headings[near] @ unit(b - a)
+        starts, ends = self.points[:-1], self.points[1:]
+        low, high = np.minimum(starts, ends) - self.beside, np.maximum(starts, ends) + self.beside
+        first, last = (np.searchsorted(keys, edge[:, axis]) for edge in (low, high))
+        units = unit(ends - starts)
+        for i in np.flatnonzero(first < last).tolist():
+            strip = slice(first[i], last[i])
+            within = (across[strip] >= low[i, 1 - axis]) & (across[strip] <= high[i, 1 - axis])
+            near = order[strip][within]
+            share, gaps = onto(points[near], starts[i], ends[i])
+            cosines = np.ones(len(near)) if headings is None else headings[near] @ units[i]
             nearer = (gaps < best[near]) & (abs(cosines) > PARALLEL)
             near = near[nearer]
             best[near], directions[near] = gaps[nearer], np.sign(cosines[nearer])
@@ -110,18 +120,21 @@ def choose_lines(traces: list[Trace], scenario: Scenario, along: Sequence[Train]
     beside = BESIDE_CELLS * layout.cell if layout.kind == "drawing" else BESIDE_M
     moving = {trace.train: trace for trace in traces if trace.metres}
     lines, ways = list[Line](), Ways(traces, beside)
-    undrawn = {train: np.diff(trace.odometer) for train, trace in moving.items()}
+    undrawn = {train: trace.metres for train, trace in moving.items()}
+    steps = cache(lambda train: np.diff(moving[train].odometer))
     wanted = [train for train in along if train in moving]
     while wanted or (not along and undrawn and len(lines) < MOST_LINES):
-        train = wanted.pop(0) if along else max(undrawn, key=lambda t: round(undrawn[t].sum()))
+        train = wanted.pop(0) if along else max(undrawn, key=lambda t: round(undrawn[t]))
         undrawn.pop(train, None)
         if line := _line_of(train, ways.longest(moving[train]), beside):
             lines.append(line)
             line.passages += passages(line, traces)
             for passage in line.passages:
-                if (steps := undrawn.get(passage.trace.train)) is not None:
-                    steps[passage.samples.start : passage.samples.stop - 1] = 0
-        undrawn = {t: s for t, s in undrawn.items() if s.sum() > 0.4 * moving[t].metres}
+                if (drawn := passage.trace.train) in undrawn:
+                    steps(drawn)[passage.samples.start : passage.samples.stop - 1] = 0
+                    undrawn[drawn] = steps(drawn).sum()
+                    if undrawn[drawn] <= 0.4 * passage.trace.metres:
+                        del undrawn[drawn]
     for line in list(lines) if not along else ():
         if any(other is not line and _takes_in(other, line) for other in lines):
             lines.remove(line)
@@ -130,7 +143,8 @@ def choose_lines(traces: list[Trace], scenario: Scenario, along: Sequence[Train]
 
 def _takes_in(longer: Line, line: Line) -> bool:
     """Whether all of one line lies on another, apart from where it goes straight on at its ends."""
-    return bool(longer.project(line.points[1:-1])[2].all())
+    points = line.points[1:-1]
+    return bool(longer.encloses(points).all() and longer.project(points)[2].all())
 
 
 def _line_of(train: Train, way: Way, beside: float) -> Line | None:
@@ -174,24 +188,24 @@ def passages(line: Line, traces: list[Trace]) -> Iterator[Passage]:
     """Each run of some trains along a line."""
     if not traces:
         return
-    ends = np.cumsum([len(trace.time) for trace in traces])[:-1]
+    ends = np.cumsum([0, *(len(trace.time) for trace in traces)])
     projected = line.project(
         np.concatenate([trace.points for trace in traces]),
         np.concatenate([trace.headings for trace in traces]),
     )
-    by_trace = (np.split(column, ends) for column in projected)
     length = float(np.ptp(line.metres))
-    for trace, metres, directions, on in zip(traces, *by_trace, strict=True):
-        if not directions.any():
-            continue
+    for n in np.flatnonzero(np.logical_or.reduceat(projected[1] != 0, ends[:-1])).tolist():
+        trace = traces[n]
+        metres, directions, on = (column[ends[n] : ends[n + 1]] for column in projected)
         near = np.flatnonzero(directions)
         run, heads = np.diff(trace.odometer[near]), directions[near]
         slip = abs(np.diff(metres[near]) - heads[1:] * run)
         joined = (heads[1:] == heads[:-1]) & (slip <= np.maximum(line.beside, run / 3))
+        least = min(2 * line.beside, length / 20, trace.metres / 2)
         for part in np.split(near, np.flatnonzero(~joined) + 1):
             # A neighbouring line counts only if it runs beside this one for long.
-            least = min(2 * line.beside, length / 20, np.ptp(trace.odometer) / 2)
-            if len(part) > 1 and np.ptp(metres[part]) >= (least if on[part].any() else length / 2):
+            needed = least if on[part].any() else length / 2
+            if len(part) > 1 and float(np.ptp(metres[part])) >= needed:
                 samples = slice(int(part[0]), int(part[-1]) + 1)
                 bridged = np.interp(trace.odometer[samples], trace.odometer[part], metres[part])
                 yield Passage(trace, samples, bridged, int(directions[part[0]]))

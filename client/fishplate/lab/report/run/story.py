@@ -166,8 +166,8 @@ class Story:
         for row in results.delays:
             if row["seconds"] >= NOTICED_S and (owner := self.train(row["train"], row["time"])):
                 owner.losses.append(row)
-        for row in results.stops:
-            if row["passing"] is not None and (owner := self.train(row["train"], row["passing"])):
+        for row in results.stops.where([time is not None for time in results.stops["passing"]]):
+            if owner := self.train(row["train"], row["passing"]):
                 owner.passes.append(row)
         _tell_apart(self.trains)
         self._by_class = any(results.stops["category"])

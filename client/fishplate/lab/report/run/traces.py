@@ -56,6 +56,7 @@ def _times(story: Story, train: Train, every: float) -> tuple[Floats, Floats]:
         times.append(entered)
     arrivals = (stop["arrival"] for stop in train.stops if stop["arrival"] is not None)
     shown = np.array([*times, *(time for time in arrivals if time > max(entered, story.start))])
-    read = shown - _JUST_BEFORE_S * (np.arange(len(shown)) >= len(times))
+    read = shown.copy()
+    read[len(times) :] -= _JUST_BEFORE_S
     order = read.argsort()
     return shown[order], read[order]

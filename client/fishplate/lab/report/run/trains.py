@@ -117,22 +117,22 @@ def _calls(story: Story, train: Train) -> dict[str, Any]:
     for loss in train.losses:
         held.setdefault(loss["stop"], []).append(loss)
     calls, late = list[list[str]](), list[int]()
-    for stop in (*merge(train.stops, train.passes, key=_when), *train.missed):
+    made = merge(train.stops, train.passes, key=_when) if train.passes else train.stops
+    for stop in (*made, *train.missed):
         if stop.get("passing") is not None:
             calls.append(list(map(printable, _passing_cells(stop, several))))
             continue
         if (stop.get("arrival_delay") or 0.0) > story.scenario.on_time + ROUNDING_S:
             late.append(len(calls))
-        cells = [stop["station_name"] or stop["place"] or "(entry)", stop["name"] * several]
-        for key in ("arrival", "departure"):
-            cells += [_shown(stop.get(f"{key}_due"), _time_text), _shown(stop.get(key), _time_text)]
-            cells.append(_shown(stop.get(f"{key}_delay"), delay_text))
+        where = printable(stop["station_name"] or stop["place"] or "(entry)")
+        cells = [where, printable(stop["name"]) if several else ""]
+        cells += ["" if (cell := stop.get(key)) is None else show(cell) for key, show in _TIMES]
         losses = held.pop(stop["stop"], []) if "stop" in stop else []
         if "stop" not in stop:  # the rest was lost on the way to the first such call
             cells[3], losses = "not made", [loss for its in held.values() for loss in its]
             held = {}
-        cells += [_span_text(stop.get("recovered") or 0.0), _losses_text(story, losses)]
-        calls.append(list(map(printable, cells)))
+        lost = printable(_losses_text(story, losses)) if losses else ""
+        calls.append([*cells, _span_text(stop.get("recovered") or 0.0), lost])
     about = [train.classes, f"At the end: {state(train)}"]
     if losses := [loss for its in held.values() for loss in its]:
         about.append(f"Lost since its last stop: {_losses_text(story, losses)}")
@@ -181,3 +181,11 @@ def _time_text(seconds: float) -> str:
 
 def _shown(value: Any, show: Callable[[Any], str]) -> str:
     return "" if value is None else show(value)
+
+
+_TIMES = [
+    (f"{event}{part}", show)
+    for event in ("arrival", "departure")
+    for part, show in (("_due", _time_text), ("", _time_text), ("_delay", delay_text))
+]
+"""The columns of a call's times, and how each is shown."""
