@@ -1,19 +1,23 @@
 """The way that a train would have taken on an empty railway, and what kept it from that."""
 
 from collections.abc import Collection, Iterator, Sequence
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 from msgspec import Struct
 
 from fishplate.engine.losses.hindrances import Detour, Hindrance, first_on
 from fishplate.engine.losses.legs import Leg
-from fishplate.scenarios.model import Disruption
+from fishplate.scenarios.model import Disruption, Drive, Wait
 from fishplate.scenarios.programs.itinerary import Itinerary, Placement, Unworkable
+from fishplate.scenarios.programs.steps import Program, Step
 from fishplate.sim.core.clock import NS
 from fishplate.sim.infrastructure import Element
 from fishplate.sim.operations import Railway
 from fishplate.sim.train import Train
 from fishplate.track import Path
+
+_REMEMBERED = 4096
 
 
 class _Way(NamedTuple):
@@ -32,7 +36,7 @@ class _Usual(Struct, frozen=True):
 
     of: Itinerary
     itinerary: Itinerary
-    """A copy of that, since what the world's own remembers must not depend on who looks."""
+    """One like it, since what the world's own remembers must not depend on who looks."""
     way: _Way | None = None
     causes: tuple[Hindrance, ...] = ()
     """If it has stopped at another place than it would have: its way there, and why it did not."""
@@ -45,6 +49,8 @@ class Diversions:
         self._rail = rail
         self.detours: list[Detour] = []
         self._usual: dict[Train, _Usual] = {}
+        self._itinerary = lru_cache(_REMEMBERED)(partial(Itinerary, rail.scenario))
+        self._way = lru_cache(_REMEMBERED)(self._find_way)
         self._used: dict[int, tuple[float, str]] = {}
         """By section, the end of the latest leg over it, and whose that was."""
 
@@ -60,7 +66,7 @@ class Diversions:
         if not rail.infrastructure.switch_ids:
             return None
         if before is None or before.of is not itinerary:
-            before = _Usual(itinerary, Itinerary(rail.scenario, itinerary.program))
+            before = _Usual(itinerary, self._itinerary(_pattern(itinerary.program)))
         self._usual[train], found = _Usual(itinerary, before.itinerary), None
         taken, now = {element.section for element in leg.elements}, rail.clock.now / NS
         could_differ = before.way or any(e.switch_from is not None for e in leg.elements)
@@ -82,7 +88,7 @@ class Diversions:
         self._used |= dict.fromkeys(taken, (now, train.id))
         return found
 
-    def _way(self, itinerary: Itinerary, index: int, start: Placement) -> _Way | None:
+    def _find_way(self, itinerary: Itinerary, index: int, start: Placement) -> _Way | None:
         """From a step to the next stop. None if there is yard work to do first, or no path."""
         program, paths = itinerary.program, []
         while program.steps[index].do in ("wait", "turn"):
@@ -130,3 +136,14 @@ class Diversions:
                     other := rail.fleet.by_number.get(reservation.train)
                 ):
                     yield other.id
+
+
+def _pattern(program: Program) -> Program:
+    """A program without its times, speeds and names, so that trains which call alike share ways."""
+
+    def plain(step: Step) -> Step:
+        if step.place is not None:
+            return Step(step.do, Drive(step.place), step.where, step.place)
+        return Step("wait", Wait(), step.where) if step.do == "wait" else step
+
+    return Program(tuple(map(plain, program.steps)), program.repeat_from)
