@@ -8,9 +8,12 @@ import pytest
 from pytest import approx
 
 from fishplate.client import LimitExceeded
+from fishplate.engine.blocking import BlockLog
 from fishplate.lab import observe
 from fishplate.lab.results import observing
 from fishplate.scenarios import bundled, load, loads
+from fishplate.sim import World
+from fishplate.sim.core.clock import NS
 from support.lab import LINE, NAMED, command, rows
 
 TIMES = ("locked", "entered", "cleared", "released")
@@ -116,3 +119,18 @@ def test_too_many_are_refused(monkeypatch):
     monkeypatch.setattr(observing, "MOST_BLOCKS", 2)
     with pytest.raises(LimitExceeded, match="stop sooner"):
         blocks_of(LINE)
+
+
+@pytest.mark.parametrize("name", ["demo", "fan_yard", "split_and_join", "mountain"])
+@pytest.mark.parametrize("since", [0, 100])
+def test_those_that_are_worked_out_afterwards_are_the_same(name, since):
+    def kept(lazy):
+        world = World(load(name))
+        log = BlockLog(world, world.time + since, lazy=lazy)
+        world.advance(world.now + 600 * NS, bool)
+        return log
+
+    blocks, later = kept(False).blocks(), kept(True)
+    last = blocks[-1].train
+    assert later.blocks(last) == [block for block in blocks if block.train == last]
+    assert later.blocks() == blocks

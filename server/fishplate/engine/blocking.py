@@ -228,24 +228,27 @@ class _Holder:
         block.cleared = block.released = None
         held = self._held[section] = _Held(block, clear_at, inf, inf, block.entered is not None)
         front = self._front if time_ns == self._now else train.motion.state(time_ns)[0]
-        if not held.turned:
-            block.start = block.end = train.path.authority - train.motion.skipped
         self._place(section, held, train.held_index(front))
-        if not held.turned and held.start < front - TOUCH_M:
+        if held.turned:
+            return
+        if held.start == inf:
+            block.start = block.end = train.path.authority - train.motion.skipped
+        elif held.start < front - TOUCH_M:
             block.entered = time
 
     def _place(self, section: int, held: _Held, first: int) -> None:
         """Find a section on the train's path, from an index on. An overlap may not be on it."""
-        path = self._train.path
+        path, skipped = self._train.path, self._train.motion.skipped
         for index in range(first, len(path.elements)):
             if (element := path.elements[index]).section != section:
                 continue
-            held.end = path.ends[index]
-            held.start = held.end - (element.end - element.start)
+            held.end = end = path.ends[index]
+            held.start = end - (element.end - element.start)
             if not held.turned:
-                behind = element.end - self._piece(element)[0]
-                held.block.start = held.end - behind - self._train.motion.skipped
-            self._extend(section, held, index)
+                low, high = self._piece(element)
+                held.block.start = end - (element.end - low) - skipped
+                held.block.end = end + (high - element.end) - skipped
+            self._extend(section, held, index + 1)
             return
 
     def _release(self, section: int, time_ns: int) -> None:
