@@ -8,6 +8,7 @@ from functools import cached_property
 from itertools import count
 from operator import itemgetter
 
+from fishplate.engine.blocking import BlockLog
 from fishplate.engine.motions import MotionLog
 from fishplate.engine.timetable import all_orders
 from fishplate.lab.output.tables import Row
@@ -138,10 +139,11 @@ class Story:
         results: Results,
         since: float | None,
         motions: MotionLog,
+        blocks: BlockLog | None,
         *,
         as_booked: bool,
     ) -> None:
-        self.motions = motions
+        self.motions, self.blocks = motions, blocks
         self.keeps_time = as_booked and "knock_on" not in results.delays["kind"]
         """Whether the run shows that the timetable has no conflicts."""
         self.title, self.scenario, self.results = title, scenario, results
@@ -164,8 +166,8 @@ class Story:
         for row in results.delays:
             if row["seconds"] >= NOTICED_S and (owner := self.train(row["train"], row["time"])):
                 owner.losses.append(row)
-        for row in results.stops:
-            if row["passing"] is not None and (owner := self.train(row["train"], row["passing"])):
+        for row in results.stops.where([time is not None for time in results.stops["passing"]]):
+            if owner := self.train(row["train"], row["passing"]):
                 owner.passes.append(row)
         _tell_apart(self.trains)
         self._by_class = any(results.stops["category"])
