@@ -12,7 +12,6 @@ from fishplate.sim.core import events
 from fishplate.sim.core.bus import Bus
 from fishplate.sim.core.clock import NEVER, NS, Clock
 from fishplate.sim.core.memo import Memo
-from fishplate.sim.interlocking import notices
 
 
 def recording_clock(now=0):
@@ -96,7 +95,7 @@ def test_a_memo_never_grows_past_its_size():
 def test_a_world_that_is_dropped_in_mid_run_is_freed(name):
     """A cycle through a struct that the collector does not track would keep it for ever."""
     world = World(load(name))
-    world.rail.bus.subscribe(notices.SectionLocked, id)
+    world.rail.interlocking.report_locks()
     world.advance(100 * NS, bool)
     clock = weakref.ref(world.rail.clock)
     del world

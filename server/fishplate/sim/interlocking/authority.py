@@ -51,7 +51,7 @@ class Authority:
     def report_locks(self) -> LockReports:
         """From now on, send notices of each lock and release, beginning with what is held."""
         if self.reports is None:
-            self.reports = LockReports(self.clock, self._bus, self.locks)
+            self.reports = LockReports(self._bus)
             for train in self._fleet.on_track.values():
                 self._report_held(train)
         return self.reports

@@ -11,10 +11,9 @@ from functools import partial
 from msgspec import Struct
 
 from fishplate.sim.core.bus import Bus
-from fishplate.sim.core.clock import Clock, nanoseconds
+from fishplate.sim.core.clock import nanoseconds
 from fishplate.sim.dynamics.envelope import reached
 from fishplate.sim.dynamics.motion import seconds_to_reach
-from fishplate.sim.interlocking.locks import Locks
 from fishplate.sim.train import Train
 from fishplate.sim.train.trajectory import Trajectory
 from fishplate.track import TOUCH_M
@@ -56,7 +55,7 @@ class LockReport(Struct, frozen=True):
 class LockReports:
     """Sends a ``LockReport`` for each of those, which changes nothing in the run."""
 
-    def __init__(self, _clock: Clock, bus: Bus, _locks: Locks) -> None:
+    def __init__(self, bus: Bus) -> None:
         self._notify = bus.notify
 
     def locking(self, train: Train, first: int, until: int, asked: int) -> None:

@@ -46,19 +46,3 @@ class SectionFreed(Struct, frozen=True):
     """A section is free at this instant. It is a junction, or a train waits for it."""
 
     section: int
-
-
-class SectionLocked(Struct, frozen=True):
-    """A section has been granted to a train."""
-
-    train: Train
-    section: int
-    time_ns: int
-
-
-class SectionReleased(Struct, frozen=True):
-    """A train has given up a section. The time is exact, though the notice may come later."""
-
-    train: Train
-    section: int
-    time_ns: int

@@ -78,7 +78,7 @@ class Frames:
         rail, now = self._rail, self._rail.clock.now
         ids, trains = self.roster()
         bulk = {}
-        if len(trains) > FEW_TRAINS:
+        if len(trains) > FEW_TRAINS and (region or not _IN_BULK.keys().isdisjoint(fields)):
             bulk = self._columns.read(fields if region is None else [*fields, "x"])
         if region is not None and bulk:
             x, y = bulk["x"], bulk["y"]
