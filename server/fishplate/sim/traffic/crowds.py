@@ -1,16 +1,17 @@
 """Planning a crowd of trains with no booked times, which mending in small groups cannot improve.
 
 After a delay that has spread through it, the trains that have yet to enter give up their plans.
-Those on the track close up and look for better ways, and then the others are planned behind them.
-Each goes in the order in which it would have finished. The schedule is sound after every train, so
-this may take many instants.
+Those on the track close up and look for better ways, in the order in which they would finish. Then
+the others are planned behind them, short journeys first. The schedule is sound after every train,
+so this may take many instants.
 """
 
 from collections.abc import Collection
+from functools import partial
 
 from fishplate.sim.traffic import tracking
 from fishplate.sim.traffic.planner import Planner
-from fishplate.sim.traffic.schedule import Plan, Schedule
+from fishplate.sim.traffic.schedule import Plan, Schedule, Stage
 from fishplate.sim.traffic.timing import NOTICED_S, Retiming
 from fishplate.sim.train import Train
 
@@ -23,6 +24,10 @@ FAR_OFF_S = 120.0
 """Less than this gains no more than the luck of a new plan."""
 QUEUEING = 0.25
 """A train that is to wait for less of its time than this has little to gain from a new order."""
+WAITED_OUTSIDE = 1.0, 0.5
+"""The shares of its waiting that a train is tried with before it enters. More gain nothing."""
+EXACT_WORK = 300
+"""As in ``search``. Here nothing is mended afterwards, and this shortens journeys by about 2 %."""
 
 
 class Crowd:
@@ -52,16 +57,16 @@ class Crowd:
         plans = [plan for plan in map(schedule.peek, trains) if plan and self._is_free(plan)]
         lowest = min((trains[plan.train].controls.priority for plan in plans), default=0)
         retiming = Retiming(schedule, self._outlook)
-        self.left = [number for number in self.left if not schedule.peek(number)]
-        for plan in sorted(plans, key=lambda plan: (not plan.next, _end(plan)), reverse=True):
-            train = trains[plan.train]
-            if plan.next:
-                tracking.sync(self._outlook, schedule, retiming, train)
-            elif train is asking or train.controls.priority > lowest:
-                continue
-            else:
-                schedule.drop(plan.train)
-            self.left.append(plan.train)
+        entering = [trains[n] for n in self.left if n in trains and not schedule.peek(n)]
+        under_way = sorted((plan for plan in plans if plan.next), key=_end, reverse=True)
+        for train in (trains[plan.train] for plan in plans if not plan.next):
+            if train is not asking and train.controls.priority == lowest:
+                schedule.drop(train.number)
+                entering.append(train)
+        for plan in under_way:
+            tracking.sync(self._outlook, schedule, retiming, trains[plan.train])
+        entering.sort(key=self.turn, reverse=True)
+        self.left = [train.number for train in entering] + [plan.train for plan in under_way]
         self._close_up(retiming)
 
     def go_on(self) -> None:
@@ -71,13 +76,31 @@ class Crowd:
             return
         if (old := schedule.peek(train.number)) is None:
             if not train.on_track and self._outlook.needs_plan(train):
-                planner.plan(schedule, train, None, None)
+                self._enter_late(train)
             return
         if self._is_free(old) and planner.plan(draft, train, None, old.origin.course):
             if _end(draft.plan(train.number)) < _end(old) - NOTICED_S:
                 draft.commit()
         if not (self.left and schedule.peek(self.left[-1])):
             self._close_up(Retiming(schedule, self._outlook))
+
+    def _enter_late(self, train: Train) -> None:
+        """Plan a train to do its waiting before it enters, as far as that gets it through as soon.
+
+        There it is in nobody's way, and can give up its turn again after the next delay.
+        """
+        schedule, number = self._schedule, train.number
+        plan_on = partial(self._planner.plan, train=train, goal=None, exact_work=EXACT_WORK)
+        if plan_on(best := schedule.draft(), course=None):
+            plan = best.plan(number)
+            waits = _waits(plan.stages[1:])
+            for share in WAITED_OUTSIDE if waits >= FAR_OFF_S else ():
+                later, since = schedule.draft(), plan.stages[0].lock + share * waits
+                if plan_on(later, course=plan.origin.course, since=since):
+                    if _end(later.plan(number)) <= _end(plan) + NOTICED_S:
+                        best = later
+                        break
+            best.commit()
 
     def _is_free(self, plan: Plan) -> bool:
         timed = self._outlook.trains[plan.train].duty.itinerary.program.is_timed
@@ -96,8 +119,11 @@ class Crowd:
 
 def _is_queueing(plan: Plan) -> bool:
     stages = [stage for stage in plan.stages[plan.next :] if stage.move.sections]
-    waits = sum([stage.lock - stage.ask for stage in stages])
-    return bool(stages) and waits >= QUEUEING * (stages[-1].arrival - stages[0].ask)
+    return bool(stages) and _waits(stages) >= QUEUEING * (stages[-1].arrival - stages[0].ask)
+
+
+def _waits(stages: list[Stage]) -> float:
+    return sum([stage.lock - stage.ask for stage in stages if stage.move.sections])
 
 
 def _end(plan: Plan) -> float:

@@ -10,7 +10,7 @@ from fishplate.sim.traffic.moves import Node
 from fishplate.sim.traffic.outlook import Outlook
 from fishplate.sim.traffic.pushing import PushingSearch
 from fishplate.sim.traffic.schedule import SAME_S, Plan, Reservation, Schedule
-from fishplate.sim.traffic.search import NOBODY, Label, Search
+from fishplate.sim.traffic.search import EXACT_WORK, NOBODY, Label, Search
 from fishplate.sim.traffic.timing import NOTICED_S, Retiming
 from fishplate.sim.train import Train
 
@@ -58,11 +58,24 @@ class Planner:
         """Add to the purse for a new plan that is late."""
         self.full_at -= late_calls * EARNED_PER_LATE_CALL / EARNED_PER_S
 
-    def plan(self, schedule: Schedule, train: Train, goal: Goal, course: Course | None) -> bool:
-        """Plan a train from where it is, by default on the course that its program now gives."""
+    def plan(
+        self,
+        schedule: Schedule,
+        train: Train,
+        goal: Goal,
+        course: Course | None,
+        *,
+        since: float = 0.0,
+        exact_work: int = EXACT_WORK,
+    ) -> bool:
+        """Plan a train from where it is, by default on the course that its program now gives.
+
+        It does nothing before the time ``since``.
+        """
         search = self._search(schedule, train)
+        search.exact_work = exact_work
         node, pace, move = tracking.start(self.outlook, train, course)
-        plan, ready = schedule.open(train.number, node), self.outlook.ready(train)
+        plan, ready = schedule.open(train.number, node), max(self.outlook.ready(train), since)
         start: Label | None = Label(node, pace, ready, [])
         if start and move:
             orders = (schedule.sections[section] for section in move.sections)

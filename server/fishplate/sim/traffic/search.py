@@ -81,7 +81,7 @@ class Search:
         """The trains that were in the way, the first first."""
         self.recalled: dict[int, int] = {}
         """The trains that may have to give back what they have in advance, each from some stage."""
-        self.work = 0
+        self.work, self.exact_work = 0, EXACT_WORK
 
     def run(
         self,
@@ -99,7 +99,7 @@ class Search:
             (0.0, 0, start, _NEW, None)
         ]
         seen, forgiven, stops, aged = self._seen, dict[int, float](), [0, 0], dict[int, int]()
-        serial, haste, patience, furthest = 0, 0.0, EXACT_WORK, 0.0
+        serial, haste, patience, furthest = 0, 0.0, self.exact_work, 0.0
         meanwhile = self._facts.clock.meanwhile
         while heap and self.work < most_work:
             meanwhile()
@@ -125,7 +125,7 @@ class Search:
                     if label.steps > stops[-1]:
                         stops.append(label.steps)
                     if not haste:
-                        patience = self.work + EXACT_WORK
+                        patience = self.work + self.exact_work
                 if label.steps < fewest_steps and (not label.pace.v or len(label.part[1]) > 1):
                     child, loss = self._run_free(label)
                     if child is not None:
