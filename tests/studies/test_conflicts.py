@@ -102,13 +102,13 @@ def test_there_is_none_if_a_driver_makes_up_what_a_plan_has_a_train_lose(seed):
     assert not Timetable(scenario).conflicts()
 
 
-@pytest.mark.parametrize("seed", [5398, 5672])
-def test_there_is_one_if_a_run_does_not_keep_to_plans_that_work(seed):
+@pytest.mark.parametrize(("seed", "late"), [(5398, "t1"), (6106, "t0")])
+def test_there_is_one_if_a_run_does_not_keep_to_plans_that_work(seed, late):
     scenario = random_timetable(seed, 2, 600)
-    assert delays(scenario)["t1"] > 0.5
+    assert delays(scenario)[late] > 0.5
     found = Timetable(scenario).conflicts()
     assert {frozenset(trains) for trains in found.table["trains"]} == {frozenset(["t0", "t1"])}
-    assert "but a run delays t1" in found.notes[-1]
+    assert f"but a run delays {late}" in found.notes[-1]
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -19,7 +19,6 @@ from fishplate.sim.operations import placing
 from fishplate.sim.operations.driver import wait_until
 from fishplate.sim.operations.notices import AboutToEnter, CallBegins
 from fishplate.sim.operations.railway import Railway
-from fishplate.sim.traffic import lead_ns
 from fishplate.sim.train import Train
 from fishplate.sim.train.activity import IDLE, Entering
 from fishplate.sim.train.controls import Controls
@@ -103,7 +102,7 @@ def _set_timer(rail: Railway, train: Train) -> None:
     if train.member not in ("", ".0") and is_due(rail, train):
         rail.dispatcher.expect(train)
         now += 1  # a flow that is overdue must not do all its work in one instant
-    train.timer.set(rail.clock, max(train.duty.booked_ns - lead_ns(train), now))
+    train.timer.set(rail.clock, max(train.duty.booked_ns - rail.dispatcher.lead_ns(train), now))
 
 
 def _member(rail: Railway, number: int, n: int) -> Train:

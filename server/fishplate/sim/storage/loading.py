@@ -18,7 +18,7 @@ from fishplate.sim.operations.sources import Source, Sources
 from fishplate.sim.operations.tally import Tally
 from fishplate.sim.storage import schema, working
 from fishplate.sim.storage.checks import check_rates
-from fishplate.sim.traffic import Dispatcher, Schedule, lead_ns
+from fishplate.sim.traffic import Dispatcher, Schedule
 from fishplate.sim.train import Train, activity
 from fishplate.sim.train.controls import Controls
 from fishplate.sim.train.duty import Duty
@@ -258,7 +258,8 @@ def _rebuild(rail: Railway, stored: schema.Railway, trains: list[Train]) -> None
     clock.restore({}, stored.reminders)
     for train, described in zip(trains, stored.trains, strict=True):
         if described.position is None:
-            train.timer.set(clock, max(train.duty.booked_ns - lead_ns(train), clock.now))
+            heard_of = train.duty.booked_ns - rail.dispatcher.lead_ns(train)
+            train.timer.set(clock, max(heard_of, clock.now))
             continue
         rail.interlocking.restore_path(train, *_elements(rail, train, described.position))
         if partner := rail.partner_of(train):

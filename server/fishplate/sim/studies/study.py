@@ -13,7 +13,7 @@ from fishplate.sim.core.clock import NS
 from fishplate.sim.dynamics.running import brake
 from fishplate.sim.studies.keeping_time import Limits
 from fishplate.sim.studies.regardless import Regardless
-from fishplate.sim.traffic import Dispatcher, lead_ns
+from fishplate.sim.traffic import Dispatcher
 from fishplate.sim.traffic.mending import MOST_WORK
 from fishplate.sim.traffic.moves import Move, Node
 from fishplate.sim.traffic.outlook import Outlook
@@ -41,6 +41,7 @@ class Study:
 
     def __init__(self, dispatcher: Dispatcher) -> None:
         self._control, self.outlook = dispatcher.control, dispatcher.outlook
+        self._lead_ns = dispatcher.lead_ns
         self._booked: dict[int, list[Reservation]] = defaultdict(list)
         self._longest: dict[int, float] = defaultdict(float)
         self._gaps = _Gaps(self._booked)
@@ -91,7 +92,9 @@ class Study:
         control, trains = self._control.alone(), self.outlook.trains
         limits = cache(lambda number: Limits(trains[number], alone[number]))
         time = self.outlook.now
-        turns = {n: max(p.stages[0].ask - lead_ns(trains[n]) / NS, time) for n, p in alone.items()}
+        turns = {
+            n: max(p.stages[0].ask - self._lead_ns(trains[n]) / NS, time) for n, p in alone.items()
+        }
         for number in sorted(alone, key=lambda n: (turns[n], -control.rule.rank(trains[n]))):
             control.planner.full_at -= turns[number] - time  # as if the clock had moved
             time, trial = turns[number], control.trial()

@@ -4,8 +4,8 @@ The rest of the world knows only ``Dispatcher``, and reads the ``Plan`` of a tra
 Only ``sim.studies`` looks inside. ``rules`` has the dispatching rules.
 """
 
-from fishplate.sim.traffic.dispatcher import Dispatcher, lead_ns
+from fishplate.sim.traffic.dispatcher import Dispatcher
 from fishplate.sim.traffic.moves import Move, Node
 from fishplate.sim.traffic.schedule import Plan, Reservation, Schedule, Stage
 
-__all__ = ["Dispatcher", "Move", "Node", "Plan", "Reservation", "Schedule", "Stage", "lead_ns"]
+__all__ = ["Dispatcher", "Move", "Node", "Plan", "Reservation", "Schedule", "Stage"]

@@ -30,14 +30,6 @@ LEAD_NS = 3600 * NS
 that has slack, so a train is known to nearly all that it will meet before they set off."""
 
 
-def lead_ns(train: Train) -> int:
-    """``LEAD_NS``, but a train of a priority below 0 is fitted in when it is due.
-
-    So those that set off before it or soon after are planned as if it were not there.
-    """
-    return 0 if train.controls.priority < 0 else LEAD_NS
-
-
 class Dispatcher:
     """Plans the trains that have programs, and asks the interlocking for their routes in turn."""
 
@@ -61,6 +53,16 @@ class Dispatcher:
         bus.subscribe(notices.WaitChanged, self._wait_changed)
         bus.subscribe(notices.WaitEnded, self._wait_changed)
 
+    def lead_ns(self, train: Train) -> int:
+        """``LEAD_NS``, but for a priority below 0 only as long as it takes to set a route.
+
+        So those that set off before such a train or soon after are planned as if it were not there.
+        """
+        if train.controls.priority >= 0:
+            return LEAD_NS
+        rules = self.outlook.plant.scenario.rules
+        return nanoseconds(rules.switch_time) + nanoseconds(rules.route_setting)
+
     # News
 
     def expect(self, train: Train) -> None:
@@ -74,7 +76,7 @@ class Dispatcher:
             self._interlocking.recall(train)
             train.path.truncate()
             self._try_all_again()
-        soon = self.outlook.ready(train) * NS <= self._clock.now + lead_ns(train)
+        soon = self.outlook.ready(train) * NS <= self._clock.now + self.lead_ns(train)
         if train.on_track or self._plans[train.number] or soon:
             self.news.of_train(train, Change.ALL)
 
