@@ -20,7 +20,7 @@ WALKING_PACE_MPS = 1.5
 COUPLING_CREEP_M = 50.0
 """A train draws up to another at walking pace over so many metres."""
 
-_ride = lru_cache(1 << 15)(ride)
+_ride = lru_cache(1 << 13)(ride)
 
 
 def attend(rail: Railway, train: Train) -> None:

@@ -4,9 +4,10 @@ A course knows no times and no other trains, so all trains that make the same st
 all courses that make one stop share the moves that lead there, as a ``Leg``.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from math import inf
+from typing import Protocol
 
 from msgspec import structs
 
@@ -30,6 +31,13 @@ SIGHT_S = 120.0
 """A detour longer than this is measured only if it is taken, which keeps searches local."""
 
 
+class Store(Protocol):
+    """Where courses are kept."""
+
+    def leg(self, step: Step, top: float) -> "Leg": ...
+    def note_node(self) -> None: ...
+
+
 class Course:
     """The graph of one itinerary, for trains of one top speed that pass the same gates.
 
@@ -43,7 +51,7 @@ class Course:
         top: float,
         gates: tuple[Gate, ...],
         goes_on: bool,
-        legs: Callable[[Step, float], "Leg"] | None = None,
+        store: Store,
     ) -> None:
         self._plant, self._network = plant, plant.network
         self.itinerary, self.program, self.top, self.gates = (
@@ -53,7 +61,7 @@ class Course:
             gates,
         )
         self.nodes: dict[object, Node] = {}
-        self._find_leg = None if gates or self.program.caps else legs
+        self._store, self._borrows = store, not (gates or self.program.caps or type(self) is Leg)
         self._legs: dict[int, Leg | None] = {}
         self._goals: dict[object, tuple[dict[int, list[float]], LineTimes, CostToGo]] = {}
         self.goes_on, steps, again = goes_on, self.program.steps, self.program.repeat_from
@@ -73,16 +81,19 @@ class Course:
     def node(self, index: int, placement: Placement, entrances: Sequence[Placement] = ()) -> Node:
         """The one node for a step and a placement, or for a train that has yet to enter."""
         key = index, placement, entrances
-        return self.nodes.get(key) or self.nodes.setdefault(key, Node(self, *key))
+        if (node := self.nodes.get(key)) is None:
+            self._store.note_node()
+            node = self.nodes.setdefault(key, Node(self, *key))
+        return node
 
     def twin(self, node: Node) -> Node | None:
         """The same place on the leg of a node's step, if that is a plain drive."""
         index, steps = node.index, self.program.steps
-        if self._find_leg is None or node.entrances or node.placement.wagons:
+        if not self._borrows or node.entrances or node.placement.wagons:
             return None
         if index not in self._legs:
             plain = index < len(steps) and steps[index].do == "drive" and not self._after_via(index)
-            self._legs.setdefault(index, self._find_leg(steps[index], self.top) if plain else None)
+            self._legs.setdefault(index, self._store.leg(steps[index], self.top) if plain else None)
         leg = self._legs[index]
         return None if leg is None else leg.node(ANY_STEP, node.placement)
 

@@ -10,12 +10,9 @@ from fishplate.sim.infrastructure import Infrastructure
 from fishplate.sim.traffic.course import Course, Leg
 from fishplate.sim.traffic.precedence import Gate
 
-MOST_COURSES = 2000
-"""More stopping patterns than any timetable that has been tried."""
-MOST_LEGS = 20_000
-"""And more stops."""
-MOST_NODES = 200_000
-"""A course grows with every odd place that a train is stopped at, so it is renewed at this size."""
+LEAST_NODES, NODES_A_SECTION = 100_000, 50
+"""Courses grow with every new program and every odd place that a train is stopped at. All are
+forgotten once they have so many nodes, which is twice what any timetable that was tried needs."""
 
 
 class Courses:
@@ -26,9 +23,10 @@ class Courses:
 
     def __init__(self, plant: Infrastructure) -> None:
         self._plant = plant
-        self._outlines: Memo[Program, int] = Memo(5 * MOST_COURSES)
-        self._numbers, self._count = Memo[object, int](MOST_COURSES), count(1)
-        self._courses, self._legs = Memo[object, Course](MOST_COURSES), Memo[object, Leg](MOST_LEGS)
+        self._most_nodes = max(LEAST_NODES, NODES_A_SECTION * plant.sections.count)
+        self._outlines, self._alike = Memo[Program, int](), Memo[object, int]()
+        self._count = count(1)
+        self._forget()
 
     @staticmethod
     def on(plant: Infrastructure) -> "Courses":
@@ -43,24 +41,32 @@ class Courses:
         if steps is not None:
             itinerary = Itinerary(self._plant.scenario, Program(itinerary.program.steps[:steps]))
         key = self._outline(itinerary.program), top, gates, steps is not None
-        course = self._courses.get(key)
-        if course is None or len(course.nodes) > MOST_NODES:
-            course = self._courses.keep(key, Course(self._plant, itinerary, *key[1:], self._leg))
+        if (course := self._courses.get(key)) is None:
+            course = self._courses[key] = Course(self._plant, itinerary, *key[1:], self)
         return course
 
-    def _leg(self, step: Step, top: float) -> Leg:
-        leg = self._legs.get(key := (step.place, _manner(step.order), top))
-        if leg is None or len(leg.nodes) > MOST_NODES:
+    def leg(self, step: Step, top: float) -> Leg:
+        """The leg of a drive, for trains of some top speed."""
+        if (leg := self._legs.get(key := (step.place, _manner(step.order), top))) is None:
             itinerary = Itinerary(self._plant.scenario, Program((step,)))
-            leg = self._legs.keep(key, Leg(self._plant, itinerary, top, (), goes_on=True))
+            leg = self._legs[key] = Leg(self._plant, itinerary, top, (), True, self)
         return leg
+
+    def note_node(self) -> None:
+        """Some course has grown."""
+        self._nodes += 1
+        if self._nodes > self._most_nodes:
+            self._forget()
+
+    def _forget(self) -> None:
+        self._courses, self._legs, self._nodes = dict[object, Course](), dict[object, Leg](), 0
 
     def _outline(self, program: Program) -> int:
         """A number for a program without its times."""
         if (number := self._outlines.get(program)) is None:
             steps = [(s.do, len(s.where), s.place, _manner(s.order)) for s in program.steps]
             key = program.repeat_from, *steps
-            number = self._numbers.get(key) or self._numbers.keep(key, next(self._count))
+            number = self._alike.get(key) or self._alike.keep(key, next(self._count))
             self._outlines.keep(program, number)
         return number
 
