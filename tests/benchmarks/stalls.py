@@ -1,21 +1,25 @@
-"""How long one client's slow command keeps another waiting, on Cologne from OpenStreetMap.
+"""How long one client's slow command keeps another waiting.
 
-python tests/benchmarks/stalls.py
+    python tests/benchmarks/stalls.py
 
-The other client reads a train, or steps, every millisecond. It needs the public data in ../shared.
+The other client reads, or steps, every millisecond. The commands are given to Cologne from
+OpenStreetMap, and the steps to crowds that fall due at once. It needs the files in ../shared.
 """
 
 import socket
+import tempfile
 import time
 import warnings
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import msgpack
+from workloads import corridor
 
 from fishplate.client import ClockMoved, NoRoute, connect, server_process
 
-COLOGNE = Path(__file__).resolve().parents[3] / "shared/data/osm/cologne-railway.osm.pbf"
+SHARED = Path(__file__).resolve().parents[3] / "shared"
+COLOGNE = SHARED / "data/osm/cologne-railway.osm.pbf"
 
 
 def at(track, metres=0.0):
@@ -64,7 +68,7 @@ def longest_wait(address, call, method, *params):
     return f"{worst * 1e3:5.0f} ms of {slow.result():5.2f} s"
 
 
-def main():
+def slow_commands():
     warnings.simplefilter("ignore", ClockMoved)
     for other in ("reads", "steps"):
         with server_process(COLOGNE) as address, connect(address) as sim:
@@ -85,5 +89,17 @@ def main():
                 print(longest_wait(address, call, method, *params), flush=True)
 
 
+def heavy_instants():
+    """A thousand lines, whose second trains all enter at 300 s; and a crowd that one step plans."""
+    with tempfile.TemporaryDirectory() as folder:
+        lines = Path(folder, "lines.toml")
+        lines.write_text(corridor(1000), encoding="utf-8")
+        for scenario in lines, SHARED / "traffic/cologne-200.toml":
+            with server_process(scenario) as address, connect(address) as sim:
+                waits = longest_wait(address, sim.get_summary, "step", 3700)
+                print(f"a step of {scenario.name}: a client that reads waits {waits}", flush=True)
+
+
 if __name__ == "__main__":
-    main()
+    slow_commands()
+    heavy_instants()

@@ -123,18 +123,16 @@ class Control:
             planner.stand(schedule, train)
             plan = schedule.plan(train.number)
         course = plan.origin.course
-        endless = course.is_endless(plan.end.index)
+        endless, extended = course.is_endless(plan.end.index), False
         if not endless or train.number in self.live:
-            goal = (plan.end, course.lap) if endless else None
-            if planner.extend(schedule, train, goal):
-                self._mend([train], replan=False)
-                return
+            extended = planner.extend(schedule, train, (plan.end, course.lap) if endless else None)
         elif train.on_track and self.untangler.has_many(schedule):
             berth = partial(self.untangler.is_berth, schedule)
-            if not berth(plan.end) and planner.extend(schedule, train, berth):
-                self._mend([train], replan=False)
-                return
-        self._mend(self.untangler.move_on(schedule, train))
+            extended = not berth(plan.end) and planner.extend(schedule, train, berth)
+        if extended:
+            self._mend([train], replan=False)
+        else:
+            self._mend(self.untangler.move_on(schedule, train))
 
     def get_round(self, train: Train) -> None:
         """Keep an endless program running, if it can do without what its plan waits for."""
