@@ -231,7 +231,8 @@ class Mender:
         since = max(since, self._outlook.now)
         for train in lifted:
             old = self._schedule.plan(train.number)
-            for later in self._schedule.close_behind(old, since, NOTICED_S):
+            to_come = (own for own in old.reservations if own.end > since)
+            for later in self._schedule.close_behind(old, to_come, NOTICED_S):
                 if later.train not in numbers:
                     retiming.touch(draft.plan(later.train), later.stage)
         self._planner.spend(retiming.run())

@@ -6,8 +6,7 @@ turn out. Times are seconds on the world's clock.
 """
 
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
-from itertools import islice
+from collections.abc import Iterable, Iterator, Sequence
 from math import inf
 from operator import attrgetter
 
@@ -302,28 +301,17 @@ class Schedule:
         later = order[order.index(reservation) + 1 :] if reservation in order else []
         return [other for other in later if other.train != reservation.train]
 
-    def close_behind(self, plan: Plan, since: float, gap: float) -> Iterator[Reservation]:
-        """Other trains' reservations that follow within a gap on those of a plan, since a time."""
+    def close_behind(
+        self, plan: Plan, reservations: Iterable[Reservation], gap: float
+    ) -> Iterator[Reservation]:
+        """Other trains' reservations that follow within a gap on some of those of a plan."""
         sections, train = self.sections, plan.train
-        for own in plan.reservations:
-            if own.end > since and (order := sections[own.section])[-1] is not own:
-                if own.stage >= plan.next or order[0] is own:
-                    later = order[order.index(own) + 1]
-                    if later.start < own.end + gap and later.train != train:
-                        yield later
-
-    def has_room(self, plan: Plan, seconds: float, until: float) -> bool:
-        """Whether a train could be some seconds late, up to a time, and nobody wait for that."""
-        sections, train, stage = self.sections, plan.train, plan.stages[plan.next]
-        for own in islice(plan.reservations, stage.first - len(stage.pace.clears), None):
-            if own.start > until:
-                break
+        for own in reservations:
             order = sections[own.section]
             if order[-1] is not own and (own.stage >= plan.next or order[0] is own):
                 later = order[order.index(own) + 1]
-                if later.start < own.end + seconds and later.train != train:
-                    return False
-        return True
+                if later.start < own.end + gap and later.train != train:
+                    yield later
 
     def ahead_of(self, plan: Plan) -> list[int]:
         """The trains that are next before one on the sections that it has still to be granted."""

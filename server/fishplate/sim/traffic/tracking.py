@@ -3,6 +3,7 @@
 Authority that has only been granted in advance does not count.
 """
 
+from itertools import takewhile
 from math import inf
 
 from msgspec import structs
@@ -81,8 +82,9 @@ def is_slightly_late(outlook: Outlook, schedule: Schedule, plan: Plan) -> bool:
     stage, ready = plan.stages[plan.next], outlook.ready(outlook.trains[plan.train])
     if not stage.ask - EARLY_S <= ready < stage.ask + SLIGHT_S:
         return False
-    late = ready - stage.lock
-    return late <= 0 or schedule.has_room(plan, late + NOTICED_S, ready + WARNING_S)
+    late, ahead = ready - stage.lock, plan.reservations[stage.first - len(stage.pace.clears) :]
+    soon = takewhile(lambda own: own.start <= ready + WARNING_S, ahead)
+    return late <= 0 or not any(schedule.close_behind(plan, soon, late + NOTICED_S))
 
 
 def sync(outlook: Outlook, schedule: Schedule, retiming: Retiming, train: Train) -> None:
