@@ -84,6 +84,17 @@ def test_a_higher_priority_runs_as_if_it_were_alone(seed):
     assert ends[first["id"]] == pytest.approx(own, abs=2)
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_only_the_order_of_priorities_matters(seed):
+    line, tables = meets.random_meets(seed, 5, 3)
+
+    def ends(lowest):
+        ranked = [each | {"priority": lowest + n % 3} for n, each in enumerate(tables)]
+        return meets.ends(embed(meets.scenario(line, ranked)))
+
+    assert ends(-5) == ends(-1) == ends(0) == ends(3)
+
+
 def test_total_delay_is_near_the_best_of_all_orders():
     cases = (meets.random_meets(seed, 3, 2) for seed in range(100, 110))
     own, best = zip(*(meets.total_delay(*case) for case in cases), strict=True)

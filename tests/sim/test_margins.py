@@ -113,13 +113,13 @@ def test_a_switch_takes_time_to_move():
         assert sim.get_switch("P1")["locked_by"] == "t"
 
 
-@pytest.mark.parametrize("priority", [0, -1])
-def test_switches_are_moved_in_time_for_a_train_that_is_due(priority):
+@pytest.mark.parametrize("short", [False, True])
+def test_switches_are_moved_in_time_for_a_train_that_is_due(short):
     fork = table("track", id="branch", points=[[1000, 0], [3000, 300]])
     line = plain(1000) + table("track", id="on", points=[[1000, 0], [3000, 0]])
     program = [{"do": "drive", "to": on("branch", 1500)}]
-    due = table("train", id="t", at=[900, 0], depart=5000, priority=priority, program=program)
+    due = table("train", id="t", at=[900, 0], depart=5000, short_notice=short, program=program)
     with world(signalling("etcs2", switch_time=40), line, fork, due) as sim:
         log = events(sim, 6000)
-    assert times(log, "switch") == [5000 - (40 + 9 if priority else 3600)]
+    assert times(log, "switch") == [5000 - (40 + 9 if short else 3600)]
     assert times(log, "depart") == [5000]

@@ -36,6 +36,7 @@ def train(table: TrainTable, scenario: Scenario, places: Places) -> TrainSpec:
         count=table.count if table.every else None,
         auto_drive=table.auto_drive,
         auto_switch=table.auto_switch,
+        short_notice=table.short_notice,
         **table.stated("stop_tolerance"),
         **habits(table),
         **make_up(table, scenario.stock, scenario.layout),

@@ -170,3 +170,5 @@ class TrainSpec(Struct, frozen=True):
     """Its class or line, for statistics and colours."""
     stop_tolerance: float = 5.0
     """How far short of a stop a client may bring it to rest, and still have it arrive."""
+    short_notice: bool = False
+    """Whether the dispatcher hears of it only as it falls due, and so plans others without it."""

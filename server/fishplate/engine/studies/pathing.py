@@ -239,7 +239,7 @@ def _pattern(like: TrainSpec, booking: Booking) -> TrainSpec:
     if any(isinstance(order, Couple | Decouple) for order in like.program):
         raise BadArgument(f"{like.id} splits or joins, and a path is for one train")
     lowest = min([0, *(spec.priority for spec in booking.scenario.trains)]) - 1
-    like = replace(like, priority=max(lowest, LOWEST_PRIORITY))
+    like = replace(like, priority=max(lowest, LOWEST_PRIORITY), short_notice=True)
     return pinning.untimed(like, booking.scenario.start)
 
 

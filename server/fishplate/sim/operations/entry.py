@@ -138,7 +138,7 @@ def _member(rail: Railway, number: int, n: int) -> Train:
         Formation(traction, carriages, traction.length),
         Duty(
             itinerary,
-            Entering(number, due, places),
+            Entering(number, due, places, spec.short_notice),
             shift_s=shift,
             booked_ns=booked,
             name=spec.name,

@@ -176,8 +176,9 @@ def _train(rail: Railway, stored: schema.Train, traction: Traction, itinerary: I
 def _duty(rail: Railway, work: schema.Work, itinerary: Itinerary) -> Duty:
     source = rail.sources.by_number[work.source] if work.activity == "entering" else None
     places = tuple(starting_placements(rail.network, source.spec)) if source else ()
+    short_notice = bool(source and source.spec.short_notice)
     activities: dict[str, activity.Activity] = {
-        "entering": activity.Entering(work.source, work.until, places),
+        "entering": activity.Entering(work.source, work.until, places, short_notice),
         "idle": activity.IDLE,
         "dwelling": activity.Dwelling(work.until),
         "starting": activity.STARTING,

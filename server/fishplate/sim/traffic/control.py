@@ -90,7 +90,7 @@ class Control:
             full_at = planner.full_at
             if planner.plan(schedule, train, None, None):
                 planner.earn(late_calls(train, schedule.plan(train.number)))
-            if train.controls.priority < 0:  # an extra train takes nothing from others' mending
+            if train.duty.at_short_notice:  # it takes nothing from the mending of others
                 planner.full_at = full_at
             if planner.share_left * PURSE >= -left * MOST_WORK or self.rule.rank(train):
                 self._mend([train], replan=False)

@@ -54,11 +54,8 @@ class Dispatcher:
         bus.subscribe(notices.WaitEnded, self._wait_changed)
 
     def lead_ns(self, train: Train) -> int:
-        """``LEAD_NS``, but for a priority below 0 only as long as it takes to set a route.
-
-        So those that set off before such a train or soon after are planned as if it were not there.
-        """
-        if train.controls.priority >= 0:
+        """``LEAD_NS``, or at short notice only as long as it takes to set a train's first route."""
+        if not train.duty.at_short_notice:
             return LEAD_NS
         rules = self.outlook.plant.scenario.rules
         return nanoseconds(rules.switch_time) + nanoseconds(rules.route_setting)

@@ -18,6 +18,8 @@ class Entering(_Activity, frozen=True):
     """When it will be ready to enter."""
     places: tuple[Placement, ...]
     """How it may stand when it does."""
+    short_notice: bool = False
+    """As in its ``TrainSpec``."""
 
 
 class Idle(_Activity, frozen=True):

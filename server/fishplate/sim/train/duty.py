@@ -79,6 +79,11 @@ class Duty(Struct, gc=False):
         self.become(self.activity)
 
     @property
+    def at_short_notice(self) -> bool:
+        """Whether the train has yet to enter, and the dispatcher is not to hear of it early."""
+        return isinstance(self.activity, Entering) and self.activity.short_notice
+
+    @property
     def running(self) -> bool:
         """Whether it has also been granted track for that."""
         return self.activity is RUNNING

@@ -147,6 +147,7 @@ class TrainTable(WorkingTable):
     count: Count | None = None
     auto_drive: bool = False
     auto_switch: bool = False
+    short_notice: bool = False
 
 
 class ClassTable(WorkingTable):
