@@ -189,6 +189,7 @@ def test_a_train_enters_at_speed_as_far_as_the_track_ahead_allows():
     [
         (0, 400, "connection_kept"),
         (300, 300 + LEG_S + 60, "connection_kept"),
+        (680 - LEG_S, 680, "connection_missed"),
         (900, 700, "connection_missed"),
     ],
 )

@@ -47,8 +47,9 @@ class Connections:
             if meeting.limit is None:
                 booked = now / NS if duty.due_out_s is None else duty.due_out_s
                 meeting.limit = nanoseconds(booked + each.max_wait)
-            kept = meeting.ready is not None and meeting.ready <= max(meeting.limit, now)
-            until = meeting.ready or 0 if kept else meeting.limit
+            ready = meeting.ready
+            kept = ready is not None and ready <= max(meeting.limit, now)
+            until = meeting.limit if ready is None else ready if kept else now
             if until > now:
                 duty.keep_standing("connection", until, each.feeder)
                 rail.dispatcher.delayed(train)
