@@ -150,7 +150,7 @@ def test_a_crossover_joins_two_lines_in_its_own_direction_only():
         (DOUBLE + "[[loop]]\nfrom = [4000, 0]\nto = [4005, 0]", "at least 10 m"),
         (DOUBLE + "[[loop]]\nfrom = [4000, 0]", "either 'to' or 'length'"),
         (DOUBLE + "[[loop]]\nfrom = [8500, 0]\nlength = 600", "length: 9,100 m is off the track"),
-        (DOUBLE + '[[loop]]\nid = "main"\nfrom = [0, 0]\nto = [500, 0]', "already a loop 'main'"),
+        (DOUBLE + '[[loop]]\nid = "main"\nfrom = [0, 0]\nto = [500, 0]', "already a track 'main'"),
         ('[layout]\ndrawing = "-----"\n[[loop]]\nfrom = [1, 1]\nto = [4, 1]', "draw the loop"),
     ],
 )

@@ -207,7 +207,8 @@ def test_the_command(cli, tmp_path):
         ("parked", {}, "parked goes nowhere"),
         ("auto", {}, "auto is left out: it is on auto-drive"),
         ("f", {"since": 600, "until": 600}, "from, 00:10:00, must be before until"),
-        ("f", {"until": float("nan")}, "until must be from 0"),
+        ("f", {"until": float("nan")}, "until: must be a finite number"),
+        ("f", {"since": "9:99"}, "from: '9:99' is not a clock time"),
     ],
 )
 def test_bad_questions(along, window, message):

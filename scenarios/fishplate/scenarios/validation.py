@@ -36,10 +36,13 @@ def quantity(kind: type[Number], value: Any, key: str) -> float:
         raise ScenarioError(str(error), key=(key,)) from None
 
 
-def require_unique(table: str, ids: Iterable[str | None], taken: Iterable[str | None] = ()) -> None:
-    """Refuse the second of two tables with one id."""
+def require_unique(
+    table: str, ids: Iterable[str | None], taken: Iterable[str | None] = (), what: str = ""
+) -> None:
+    """Refuse the second of two tables with one id. ``what`` they make may have another name."""
     seen = set(taken)
     for index, name in enumerate(ids):
         if name is not None and name in seen:
-            raise ScenarioError(f"there is already a {table} {name!r}", key=(table, index, "id"))
+            cause = f"there is already a {what or table} {name!r}"
+            raise ScenarioError(cause, key=(table, index, "id"))
         seen.add(name)

@@ -17,6 +17,10 @@ from fishplate.lab.worlds.settings import Source, loaded, title_of
 from fishplate.protocol.errors import BadArgument
 from fishplate.protocol.text import clock_text
 from fishplate.scenarios import Scenario
+from fishplate.scenarios.units import Time
+
+When = float | str
+"""Seconds from midnight, or a time as a scenario gives it, such as ``"07:15"``."""
 
 
 class Timetable:
@@ -26,26 +30,29 @@ class Timetable:
     Raises ScenarioError and BadArgument.
     """
 
-    def __init__(self, scenario: Source, *, until: float | None = None) -> None:
-        self.title, self.scenario, self._until = title_of(scenario), loaded(scenario), until
-        if until is not None and not self.scenario.start < until <= 1e9:
-            start = clock_text(self.scenario.start)
-            raise BadArgument(f"until must be after the start, {start}, and no more than 10⁹ s")
+    def __init__(self, scenario: Source, *, until: When | None = None) -> None:
+        self.title, self.scenario = title_of(scenario), loaded(scenario)
+        self._until = None if until is None else _seconds(until, "until")
+        if self._until is not None and self._until <= self.scenario.start:
+            raise BadArgument(f"until must be after the start, {clock_text(self.scenario.start)}")
         self._gaps: dict[str | None, Gaps] = {}
         """By the train that has been taken out."""
 
     @collecting_seldom()
-    def conflicts(self, *, since: float | None = None) -> Conflicts:
+    def conflicts(self, *, since: When | None = None) -> Conflicts:
         """Where two trains cannot both keep time."""
+        since = None if since is None else _seconds(since, "from")
         _check_window(since, self._until, "from", "until")
         return Conflicts(self.title, self._verdict, since)
 
     @collecting_seldom()
     def capacity(
-        self, along: str, *, since: float | None = None, until: float | None = None
+        self, along: str, *, since: When | None = None, until: When | None = None
     ) -> Capacity:
         """The least headways and the occupancy of the line that a train takes, at some times."""
         number = self._booking.find(along)
+        since = None if since is None else _seconds(since, "from")
+        until = None if until is None else _seconds(until, "until")
         if until is None and self._booking.until < inf:
             until = self._booking.until
         _check_window(since, until, "from", "until")
@@ -57,8 +64,8 @@ class Timetable:
     def path(
         self,
         train: str,
-        earliest: float,
-        latest: float,
+        earliest: When,
+        latest: When,
         *,
         copy_as: str | None = None,
         check: bool = True,
@@ -68,6 +75,7 @@ class Timetable:
         The train's own times are given up, unless the path is for a copy of it with another id.
         Without ``check`` the timetable is not run with it, which on a large railway is far quicker.
         """
+        earliest, latest = _seconds(earliest, "earliest"), _seconds(latest, "latest")
         _check_window(earliest, latest + 1e-9, "earliest", "latest")
         if latest >= self._booking.until:
             end = clock_text(self._booking.until)
@@ -105,9 +113,13 @@ class Timetable:
         return replace(self.scenario, trains=others)
 
 
+def _seconds(time: When, name: str) -> float:
+    try:
+        return float(Time.parse(time if isinstance(time, str) else float(time)))
+    except (TypeError, ValueError) as fault:
+        raise BadArgument(f"{name}: {fault}") from None
+
+
 def _check_window(start: float | None, end: float | None, first: str, last: str) -> None:
-    for name, time in ((first, start), (last, end)):
-        if time is not None and not 0 <= time <= 1e9:
-            raise BadArgument(f"{name} must be from 0 to 10⁹ s")
     if start is not None and end is not None and start >= end:
         raise BadArgument(f"{first}, {clock_text(start)}, must be before {last}, {clock_text(end)}")

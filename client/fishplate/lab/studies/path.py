@@ -10,7 +10,7 @@ from fishplate.lab.output.tables import Row, Table
 from fishplate.lab.studies.answer import Answer, aligned
 from fishplate.protocol.text import clock_text, duration_text
 from fishplate.scenarios import Scenario
-from fishplate.scenarios.model import TrainSpec
+from fishplate.scenarios.model import Drive, TrainSpec
 
 _NOT_RUN = (
     "The timetable has not been run with this train. It is in nobody's way, but with it there "
@@ -37,12 +37,16 @@ class Path(Answer):
         self.slot = slot
         if ruled_out:
             first, change = ruled_out[0]
-            other = gaps.day.booking.label(*change)
+            other, at = gaps.day.booking.label(*change), clock_text(change.time)
+            fault = "is late" if change.train == like.id else f"changes what {other} does"
             self.notes.append(
                 f"Paths ruled out by a run: {len(ruled_out)}. The quickest leaves at "
-                f"{clock_text(first.depart)} and takes {duration_text(first.seconds)}, but changes "
-                f"what {other} does at {clock_text(change.time)}."
+                f"{clock_text(first.depart)} and takes {duration_text(first.seconds)}, but {fault} "
+                f"at {at}."
             )
+        trips = [order.name for order in like.program if isinstance(order, Drive) and order.name]
+        if len(trips := [*dict.fromkeys(trips)]) > 1:
+            self.notes.append(f"This train works {', '.join(trips)}, and the path is for them all.")
         if not thorough:
             self.notes.append("Not every departure was tried. A narrower window may do better.")
         self.depart = slot.depart if slot else None
@@ -50,7 +54,7 @@ class Path(Answer):
         self.calls = Table.of(list(_calls(others, slot)) if slot else [], _COLUMNS)
         """Each stop after it leaves. One that is made for other trains is named by its track."""
         self.scenario: Scenario | None = None
-        """The scenario with the train on this path, and with a lower priority than any other."""
+        """The scenario with the train on this path, at short notice and the lowest priority."""
         if slot:
             self.scenario = replace(others, trains=(*others.trains, slot.spec))
             if not check:

@@ -85,7 +85,7 @@ def _lay(
             planned.append(plan(table, start, places))
     cuts = Cuts(base.layout, (places.geometry.spot(pose) for new in planned for pose in new[1:3]))
     names = [table.id or f"{key}{index + 1}" for index, table in enumerate(tables)]
-    require_unique(key, names, (track.id for track in cuts.layout.tracks))
+    require_unique(key, names, (track.id for track in cuts.layout.tracks), "track")
     joined, first = Network(cuts.layout).joined, len(cuts.layout.tracks)
     passes, limits, beside = [], dict[int, float](), defaultdict(list)
     for number, (new, table) in enumerate(zip(planned, tables, strict=True), first):
