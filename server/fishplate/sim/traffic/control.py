@@ -162,8 +162,8 @@ class Control:
             self.mender.crowd.begin(retiming.disturbed, train)
         self._mend_upset([train.number, *delayed])
 
-    def revise(self, sections: Iterable[int]) -> None:
-        """Take in that something outside the schedule has come on to some sections, or gone."""
+    def revise(self, sections: Sequence[int]) -> None:
+        """Take in that something has come on to some sections, or has gone unexpectedly."""
         schedule, retiming, due = (
             self.schedule,
             Retiming(self.schedule, self.outlook),
@@ -177,6 +177,7 @@ class Control:
         self.disturbed.update(retiming.disturbed)
         if self.rule.replans_crowds:
             self.mender.crowd.begin(retiming.disturbed)
+        self.mender.consider(self.mender.straighten(set(sections)))
         self._mend_upset(due)
 
     def _mend_upset(self, numbers: Iterable[int]) -> None:

@@ -16,7 +16,7 @@ from fishplate.sim.traffic.granting import Granting
 from fishplate.sim.traffic.news import Change, News
 from fishplate.sim.traffic.outlook import Outlook
 from fishplate.sim.traffic.rules import RULES
-from fishplate.sim.traffic.schedule import Plan, Schedule
+from fishplate.sim.traffic.schedule import Plan, Reservation, Schedule
 from fishplate.sim.traffic.timing import NOTICED_S
 from fishplate.sim.train import Fleet, Train
 from fishplate.sim.train.waiting import Refusal
@@ -122,6 +122,7 @@ class Dispatcher:
     def forget(self, train: Train) -> None:
         """A train is gone."""
         number, control = train.number, self.control
+        self.news.of_sections([own.section for own in self._long_held(number)])
         self.schedule.drop(number)
         for known in (self.schedule.changed, self.outlook.held, self.news.trains, control.live):
             known.pop(number, None)
@@ -235,6 +236,7 @@ class Dispatcher:
         """Act on all the news since the last grant."""
         while self.news.any:
             news, sections = self.news.take()
+            long_held = [own for number in news for own in self._long_held(number)]
             self.control.retime([n for n, change in news.items() if change > Change.TIMES])
             trains, fresh, changed = [self._fleet.by_number[n] for n in news], list[Train](), []
             for train in trains:
@@ -259,9 +261,21 @@ class Dispatcher:
                 self.control.revise(sections)
             for train in changed:
                 self.control.review(train)
+            cut_short = list(filter(self._is_cut_short, long_held))
+            for train in (t for t in changed if any(own.train == t.number for own in cut_short)):
+                self.control.mender.fit_in_again(train)
+            self.news.of_sections([own.section for own in cut_short])
             self._granting.publish()
             for train in filter(self._has_spare_track, trains):
                 self._interlocking.retract(train, train.motion.start + train.motion.stalled)
+
+    def _long_held(self, number: int) -> list[Reservation]:
+        """The reservations of a train that is to stand for so long that others may go round it."""
+        plan = self._plans[number]
+        return plan.held_beyond(self.outlook.now + tracking.SLIGHT_S) if plan and plan.next else []
+
+    def _is_cut_short(self, old: Reservation) -> bool:
+        return self.schedule.sections[old.section][0].end < old.end - tracking.SLIGHT_S
 
     def _note_held(self, train: Train, since: float) -> None:
         self.outlook.held[train.number] = since

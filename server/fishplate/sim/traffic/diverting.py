@@ -53,4 +53,4 @@ def take(control: Control, way: Way) -> None:
         schedule.sections[own.section].remove(own)
     for own, before in zip(made[::-1], after[::-1], strict=True):
         schedule.sections[own.section].insert(1 + sum([r.train != train for r in before]), own)
-    schedule.changed[train], control.untimed = None, True
+    schedule.changed[train], plan.avoided, control.untimed = None, None, True

@@ -5,7 +5,7 @@ All is tried on drafts, so failing is harmless.
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import partial
 from math import inf
 from operator import attrgetter
@@ -92,6 +92,26 @@ class Mender:
                 self._look_at(next(iter(self.queue)))
             self.instant = now, self.instant[1] + planner.spent - before
 
+    def fit_in_again(self, train: Train) -> None:
+        """Give a train a better plan if it can have one that holds up no other."""
+        old, draft = self._schedule.plan(train.number), self._schedule.draft()
+        if old.goes_on and self._planner.plan(draft, train, goal_of(old), old.origin.course):
+            if self._is_better(draft, [train], -0.1):
+                self._close_up(draft, [train])
+                self._adopt(draft)
+
+    def straighten(self, sections: Collection[int]) -> list[Train]:
+        """Plan again the trains that go round sections which may be free, and return them.
+
+        It is done whatever mending costs, since a needless detour is more than a poor order.
+        """
+        plans = filter(None, map(self._schedule.peek, self._trains))
+        found = [self._trains[plan.train] for plan in plans if plan.goes_round(sections)]
+        for train in sorted(found, key=lambda t: (-self._rule.rank(t), self._outlook.ready(t))):
+            self._sync(train)
+            self.fit_in_again(train)
+        return found
+
     def reinsert(
         self, group: Sequence[Train], weight: float, since: float = -inf, *, afresh: bool = False
     ) -> Schedule | None:
@@ -130,17 +150,14 @@ class Mender:
                 self._try(self._trains[number], tried or [])
 
     def _replan(self, train: Train) -> None:
-        """Give a train a better plan if it can have one that holds up no other."""
-        old, draft = self._schedule.plan(train.number), self._schedule.draft()
+        """``fit_in_again``, if the rule allows that and it promises enough."""
+        old = self._schedule.plan(train.number)
         lost = sum(
             [s.lock - s.ask + s.move.detour for s in old.stages[old.next :] if s.move.sections]
         )
         worth = lost >= min(self.price(old), UPSET_S)
         if worth and (not self._rule.keeps_order or self._is_barred(old)):
-            if self._planner.plan(draft, train, goal_of(old), old.origin.course):
-                if self._is_better(draft, [train], -0.1):
-                    self._close_up(draft, [train])
-                    self._adopt(draft)
+            self.fit_in_again(train)
 
     def _try(self, train: Train, tried: list[_Try]) -> None:
         """Lift a train alone, or with the lower ranks in its way, or else with some at random."""
@@ -197,7 +214,7 @@ class Mender:
         plan = self._schedule.plan(train.number)
         waits = self._schedule.waits(plan)
         times = [plan.stages[i].ask for i, ahead in waits if ahead and ahead.train in others]
-        if any(number in others for number in plan.avoided):
+        if any(number in others for number in plan.avoided or ()):
             times += [s.ask for s in plan.stages[plan.next :] if s.move.detour > NOTICED_S]
         return -inf if self._is_barred(plan) else min(times, default=-inf)
 

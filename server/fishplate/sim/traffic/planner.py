@@ -178,7 +178,7 @@ class Planner:
             for number, stage in search.recalled.items():
                 schedule.rewind(schedule.plan(number), stage)
             schedule.book(plan, found.parts(), found.pace, found.ask)
-            if search.met and any(stage.move.detour > NOTICED_S for stage in plan.stages[count:]):
-                plan.avoided = tuple(search.met)
+            if any(stage.move.detour > NOTICED_S for stage in plan.stages[count:]):
+                plan.avoided = tuple(search.met) or plan.avoided or ()
         self.spend(search.work + (len(plan.stages) - count) // 2)  # booking is half a try's work
         return found

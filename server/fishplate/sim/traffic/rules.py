@@ -99,7 +99,7 @@ def _waits_for(schedule: Schedule, train: Train, plan: Plan) -> dict[int, float]
     for index, ahead in schedule.waits(plan):
         if ahead:
             stakes[ahead.train] += plan.stages[index].lock - plan.stages[index].ask
-    for number in plan.avoided:
+    for number in plan.avoided or ():
         stakes[number] += sum(stage.move.detour for stage in plan.stages[plan.next :])
     late, weight, _ = _lateness(train, plan) if stakes else (0.0, 1.0, 0.0)
     most = inf if weight == 1 else late

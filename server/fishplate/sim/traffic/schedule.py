@@ -6,7 +6,7 @@ turn out. Times are seconds on the world's clock.
 """
 
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from math import inf
 from operator import attrgetter
 
@@ -81,8 +81,8 @@ class Plan(Struct):
     """The first that the train has not asked for. From there to ``next`` is granted in advance."""
     disturbed: float = 0.0
     """By how many seconds its waits have changed. Another plan might now be that much better."""
-    avoided: tuple[int, ...] = ()
-    """If it makes a detour, the trains that were in its way."""
+    avoided: tuple[int, ...] | None = None
+    """If a search has given it a detour, the trains that were in its way."""
 
     @property
     def goes_on(self) -> bool:
@@ -121,6 +121,31 @@ class Plan(Struct):
         """The reservations that a stage makes."""
         stage = self.stages[index]
         return self.reservations[stage.first : stage.first + len(stage.move.sections)]
+
+    def held_beyond(self, time: float) -> list[Reservation]:
+        """Those for where its granted stages leave it, that last beyond some time."""
+        if not self.goes_on:
+            return [own for own in self.held_at_end if own.end > time]
+        stage = self.stages[self.next]
+        held = self.reservations[stage.first - len(stage.pace.clears) : stage.first]
+        return [own for own in held if own.end > time]
+
+    def goes_round(self, sections: Container[int]) -> bool:
+        """Whether from its next detour on, the best way would be over any of some sections."""
+        stages = self.stages
+        detours = (i for i in range(self.asked, len(stages)) if stages[i].move.rank)
+        if self.avoided is None or (index := next(detours, None)) is None:
+            return False
+        node = self.after(index - 1) if index else self.origin
+        own = {reservation.section for reservation in self.reservations[stages[index].first :]}
+        for _ in range(2 * (len(stages) - index)):  # the best way may have more signals
+            if not node.explore():
+                break
+            move = node.move(0)
+            if any(section in sections and section not in own for section in move.sections):
+                return True
+            node = node.reach(move)
+        return False
 
     def overlap_before(self, reservation: Reservation) -> Reservation | None:
         """The reservation by which the stage before has the same junction, as its overlap."""

@@ -50,7 +50,7 @@ class _Plan(Struct, array_like=True, gc=False):
     """By column: the rank of the move, the pace, and the three times."""
     starts: list[float]
     ends: list[float]
-    rest: tuple[int, float, int, int, float, tuple[int, ...]]
+    rest: tuple[int, float, int, int, float, tuple[int, ...] | None]
 
 
 class _Schedule(Struct):
