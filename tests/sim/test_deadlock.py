@@ -1,6 +1,7 @@
 """Deadlock is avoided where exhaustive search says it can be, and reported where it stands."""
 
 from collections import Counter
+from itertools import pairwise
 
 import pytest
 
@@ -8,6 +9,7 @@ from benchmarks.workloads import drive, grid, on, single_track, table
 from fishplate.scenarios import loads
 from fishplate.sim import World
 from support import model_railways, single_lines
+from support.events import times
 from support.lines import LEAVE, TURN, events, plain, train, wait, world
 from support.orders import assert_orders_have_no_cycle
 
@@ -167,3 +169,40 @@ def test_a_run_ends_when_a_train_can_never_enter():
         (report,) = events(sim, 1000, "long_wait")
         assert (report["train"], report["blocked_by"]) == ("late", ["parked"])
         assert sim.engine.world.next_due() is None
+
+
+OVAL = """
+[layout]
+cell = 25
+speed_limit = 15
+drawing = '''
+         ------------
+        /            \\
+   ----------------------------
+  /                            \\
+ |                              |
+ |                              |
+  \\                            /
+   ----------------------------
+        \\            /
+         ------------
+'''
+"""
+
+
+@pytest.mark.parametrize("rule", ["least_delay", "timetable", "first_come"])
+@pytest.mark.parametrize("preset", ["ideal", "metro"])
+def test_a_train_that_runs_against_two_others_on_an_oval_has_its_turns(preset, rule):
+    text = f'[signalling]\npreset = "{preset}"\n[dispatching]\nrule = "{rule}"\n{OVAL}'
+    text += table("station", id="N", platforms=[[15, 1], [15, 3]])
+    text += table("station", id="S", platforms=[[15, 8], [15, 10]])
+    for name, y, facing in (("a", 1, "east"), ("b", 3, "west"), ("c", 8, "west")):
+        program = [
+            order for stop in "SN"[:: 1 if y < 5 else -1] for order in (drive(stop), wait(20))
+        ]
+        text += table("train", id=name, at=[15, y], facing=facing, program=program, repeat=True)
+    with world(text) as sim:
+        log = events(sim, 7200, "arrive")
+    for name in "abc":
+        calls = [0, *times(log, "arrive", train=name), 7200]
+        assert max(later - time for time, later in pairwise(calls)) < 1200

@@ -190,6 +190,12 @@ class Dispatcher:
         self._granting.publish()
         self._interlocking.waits.wake_all()
 
+    def has_a_way(self, number: int) -> bool:
+        """Whether a train's plan ends its program, or that is endless and is not given up."""
+        if (plan := self._plans[number]) and plan.origin.course.is_endless(plan.end.index):
+            return number not in self.control.untangler.given_up
+        return plan is not None and plan.complete
+
     def take(self, way: "Way") -> None:
         """Send a train a way that has been proved free of deadlock."""
         from fishplate.sim.traffic.diverting import take
@@ -271,8 +277,8 @@ class Dispatcher:
 
     def _long_held(self, number: int) -> list[Reservation]:
         """The reservations of a train that is to stand for so long that others may go round it."""
-        plan = self._plans[number]
-        return plan.held_beyond(self.outlook.now + tracking.SLIGHT_S) if plan and plan.next else []
+        plan, long = self._plans[number], self.outlook.now + tracking.SLIGHT_S
+        return [own for own in plan.held_before(plan.next) if own.end > long] if plan else []
 
     def _is_cut_short(self, old: Reservation) -> bool:
         return self.schedule.sections[old.section][0].end < old.end - tracking.SLIGHT_S

@@ -19,6 +19,8 @@ ROUNDING_S = 60.0
 """Timetables give times to the minute, so ``late_calls`` overlooks this much lateness."""
 PATIENCE_S = 1800.0
 """A train's time counts double once it has waited this long, so that none waits for ever."""
+LAP_PATIENCE_S = 120.0
+"""The same for an endless program as it stands. On a model railway, half an hour is ten laps."""
 
 
 class Rule:
@@ -58,11 +60,13 @@ class LeastDelay(Rule):
         return train.controls.priority
 
     def cost(self, schedule: Schedule, train: Train, now: float) -> float:
-        waiting = train.waiting
-        waited = now - waiting.since_ns / NS if waiting.refusal else 0.0
+        waiting, duty = train.waiting, train.duty
+        stood = now - waiting.since_ns / NS if waiting.refusal else 0.0
+        more = stood / PATIENCE_S
         if not schedule.plan(train.number).complete:  # it could be put off for ever without a halt
-            waited = now - max(train.duty.steps_begun[0], train.duty.booked_ns) / NS
-        return super().cost(schedule, train, now) * (1 + max(waited, 0.0) / PATIENCE_S)
+            on_its_way = max(now - max(duty.steps_begun[0], duty.booked_ns) / NS, 0.0)
+            more = on_its_way / PATIENCE_S + stood / LAP_PATIENCE_S
+        return super().cost(schedule, train, now) * (1 + more)
 
     def at_stake(self, schedule: Schedule, train: Train, plan: Plan) -> dict[int, float]:
         return _waits_for(schedule, train, plan)

@@ -122,13 +122,12 @@ class Plan(Struct):
         stage = self.stages[index]
         return self.reservations[stage.first : stage.first + len(stage.move.sections)]
 
-    def held_beyond(self, time: float) -> list[Reservation]:
-        """Those for where its granted stages leave it, that last beyond some time."""
-        if not self.goes_on:
-            return [own for own in self.held_at_end if own.end > time]
-        stage = self.stages[self.next]
-        held = self.reservations[stage.first - len(stage.pace.clears) : stage.first]
-        return [own for own in held if own.end > time]
+    def held_before(self, index: int) -> list[Reservation]:
+        """The reservations that it holds as it asks for a stage, or else at its end."""
+        if index == len(self.stages):
+            return self.held_at_end
+        stage = self.stages[index]
+        return self.reservations[stage.first - len(stage.pace.clears) : stage.first]
 
     def goes_round(self, sections: Container[int]) -> bool:
         """Whether from its next detour on, the best way would be over any of some sections."""

@@ -107,6 +107,9 @@ class Untangler:
                 self.given_up[train.number] = None
             return []
         hops, draft = solution.approach + solution.cycle, schedule.draft()
+        for member in group:
+            _drop_spare_laps(draft, draft.plan(member.number))
+        had = {member.number: _stages(draft, member) for member in group}
         for hop in hops:
             if not self._planner.extend(
                 draft, group[hop.train], (hop.to, hop.steps) if hop.to else None
@@ -120,7 +123,7 @@ class Untangler:
                 self.blockers[member.number] = tuple(t.number for t in group if t not in stopped)
             if member in (group[hop.train] for hop in hops):
                 _end_at_a_stop(draft, draft.plan(member.number))
-        moved = [t for t in group if _stages(draft, t) > _stages(schedule, t)]
+        moved = [t for t in group if _stages(draft, t) > had[t.number]]
         if moved:  # otherwise it would wake trains that can do nothing but ask for this again
             draft.commit()
         return moved
@@ -218,11 +221,27 @@ def _stages(schedule: Schedule, train: Train) -> int:
     return len(plan.stages) if plan else 0
 
 
+def _drop_spare_laps(schedule: Schedule, plan: Plan) -> None:
+    """End a plan the first time that it comes to its end, and is in nobody's way there.
+
+    Else a train that waits would collect a lap whenever others are moved on, and they would all
+    have to be planned behind those.
+    """
+    endless = plan.origin.course.is_endless(plan.end.index)
+    for index in range(max(plan.next, 1), len(plan.stages)) if endless else ():
+        if plan.after(index - 1) is plan.end and _can_stay(schedule, plan, index):
+            schedule.shorten(plan, index)
+            return
+
+
+def _can_stay(schedule: Schedule, plan: Plan, stage: int) -> bool:
+    """Whether no other train is due where one waits for a stage."""
+    return not any(map(schedule.after, plan.held_before(stage)))
+
+
 def _end_at_a_stop(schedule: Schedule, plan: Plan) -> None:
     """Leave a train that cannot go on for long at its last stop, if it is in nobody's way there."""
     stops = [i for i, stage in enumerate(plan.stages[:-1]) if stage.move.stop is not None]
     if stops and stops[-1] + 1 >= plan.next and plan.stages[-1].move.stop is None:
-        leaving = plan.stages[stops[-1] + 1]
-        held = plan.reservations[leaving.first - len(leaving.pace.clears) : leaving.first]
-        if not any(map(schedule.after, held)):
+        if _can_stay(schedule, plan, stops[-1] + 1):
             schedule.shorten(plan, stops[-1] + 1)
