@@ -22,8 +22,8 @@ def eastbound(name, *first, **keys):
     return table("train", id=name, facing="east", program=program, **keys)
 
 
-def westbound(name, /, **keys):
-    program = [drive(on("b0.1", 500), **keys.pop("end", {})), LEAVE]
+def westbound(name, /, *first, **keys):
+    program = [*first, drive(on("b0.1", 500), **keys.pop("end", {})), LEAVE]
     keys = {"length": 150, "accel": 0.5, "at": on("b4.0", 500)} | keys
     return table("train", id=name, facing="west", program=program, **keys)
 
@@ -144,6 +144,29 @@ def test_an_order_is_kept_until_it_is_lifted():
         sim.step(100)
         sim.set_order(EAST_SECTION, [])
         assert meets.ends(sim)["down"] < 100 + alone(westbound("down", depart=1))
+
+
+@pytest.mark.parametrize("preset", ["ideal", "three_aspect"])
+def test_an_order_at_a_station_is_run_as_it_is_planned(preset):
+    stop = drive("b2"), {"do": "wait", "until": 600}
+    trains = eastbound("down", *stop), westbound("up", *stop)
+    with world(f'[signalling]\npreset = "{preset}"\n', LINE, *trains) as sim:
+        sim.set_order("b2", ["up", "down"])
+        foretold = sim.get_plan("down")["calls"][0]["departure"]
+        log = events(sim, 2000, "depart")
+    assert times(log, "depart", train="up")[-1] == 600
+    assert 610 < times(log, "depart", train="down")[-1] == pytest.approx(foretold)
+
+
+def test_one_platform_is_refused_to_two_trains_that_must_cross_there():
+    with world(LINE, eastbound("down", drive("b2")), westbound("up", drive("b2"))) as sim:
+        sim.step(60)
+        sim.set_platform("down", on("b2.1", 500))
+        before = sim.engine.world.save()
+        with pytest.raises(WouldDeadlock, match="up and down would wait for each other"):
+            sim.set_platform("up", on("b2.1", 500))
+        assert sim.engine.world.save() == before
+        assert len(events(sim, 3000, "leave")) == 2
 
 
 def test_orders_that_contradict_each_other_are_refused_by_name():

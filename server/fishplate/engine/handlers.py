@@ -235,8 +235,13 @@ class Handlers:
         dispatching.set_order(self._rail, self.any_place(place), found)
 
     def set_platform(self, train: str, place: Where) -> None:
-        found = self._world.train(train, entered=False)
-        dispatching.set_platform(self._rail, found, self._place(place))
+        found, platform = self._world.train(train, entered=False), self._place(place)
+        if found.on_track:  # one that is not can wait outside for as long as it must
+            trial = self._world.copy(people=False)
+            dispatching.set_platform(trial.rail, trial.train(train), platform)
+            trial.settle()
+            dispatching.must_not_jam(self._rail, trial.rail, found)
+        dispatching.set_platform(self._rail, found, platform)
 
     def any_place(self, where: Where) -> Place:
         """A place, or the id of a signal or a switch."""

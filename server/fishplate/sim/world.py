@@ -58,11 +58,11 @@ class World:
 
         return cls._of(*storage.load(scenario, data, version, seed), seed)
 
-    def copy(self, seed: int | None = None) -> World:
-        """The same as ``save`` and ``restore``, but quicker."""
+    def copy(self, seed: int | None = None, *, people: bool = True) -> World:
+        """The same as ``save`` and ``restore``, but quicker. A trial may do without the people."""
         from fishplate.sim import storage
 
-        return self._of(*storage.copy(self.rail, self.people, seed), seed)
+        return self._of(*storage.copy(self.rail, self.people if people else None, seed), seed)
 
     def save(self) -> bytes:
         """Everything but the scenario."""

@@ -65,6 +65,17 @@ def set_platform(rail: Railway, train: Train, place: Place) -> None:
         programs.take_up_changes(rail, train)
 
 
+def must_not_jam(rail: Railway, trial: Railway, train: Train) -> None:
+    """Refuse a change for a train, if on a copy it has left a train with no way through."""
+    had, has = rail.dispatcher.has_a_way, trial.dispatcher.has_a_way
+    if stuck := [t for t in rail.fleet.on_track.values() if had(t.number) and not has(t.number)]:
+        names = ", ".join(other.id for other in stuck if other is not train)
+        fault = (
+            f"{train.id} and {names} would wait for each other" if names else "it would be stuck"
+        )
+        raise Refused("would_deadlock", f"then {fault}")
+
+
 def _platform(rail: Railway, place: Place) -> Place:
     """The one platform that a place means."""
     tracks = {spot.track for spot in place.spots}

@@ -91,7 +91,7 @@ class Sections:
         """
         plain, more = self._lags
         return (
-            tuple([plain + more * (0 <= s < self.junctions) for s in sections])
+            tuple([0.0 if s < 0 else plain + more * (s < self.junctions) for s in sections])
             if plain or more
             else ()
         )

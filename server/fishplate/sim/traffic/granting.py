@@ -11,6 +11,7 @@ from fishplate.sim.infrastructure import Element, ways_entered
 from fishplate.sim.interlocking import Interlocking, refusals
 from fishplate.sim.traffic import tracking
 from fishplate.sim.traffic.control import Control
+from fishplate.sim.traffic.moves import Move
 from fishplate.sim.traffic.news import Change, News
 from fishplate.sim.traffic.presetting import Presetting
 from fishplate.sim.traffic.schedule import Plan
@@ -209,7 +210,7 @@ class Granting:
                 return refusal
             self._take(plan)
             if self._precedences.by_gate:
-                self._pass_gates(train, first, move.sections)
+                self._pass_gates(train, first, move)
             if path.granted < until:  # a signal within the route may not clear
                 path.truncate()
                 self._news.of_train(train, Change.AUTHORITY)
@@ -273,16 +274,18 @@ class Granting:
                 return refusals.GivingWay(number, gate)
         return None
 
-    def _pass_gates(self, train: Train, first: int, sections: tuple[int, ...]) -> None:
+    def _pass_gates(self, train: Train, first: int, move: Move) -> None:
+        """The next train's turn comes when one is past a gate, and no sooner than was planned."""
         path = train.path
         for gate in self._precedences.gates(train.number):
             found = (
                 (i, gate.on(path.elements[i], for_good=True)) for i in range(first, path.granted)
             )
             at = [path.ends[i] - short for i, short in found if short is not None]
-            if at and gate.number in sections:
-                self._precedences.passes(train.number, gate.number, at[0])
-                self._outlook.fleet.mark(train, at[0], "release", gate.number)
+            if at and gate.number in move.sections:
+                past = max(at[0], path.ends[first - 1] + move.run.clears[0])
+                self._precedences.passes(train.number, gate.number, past)
+                self._outlook.fleet.mark(train, past, "release", gate.number)
 
     def _take(self, plan: Plan) -> None:
         plan.asked = plan.next + 1
