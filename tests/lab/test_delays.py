@@ -12,7 +12,7 @@ from pytest import approx
 from benchmarks.workloads import drive, on, table
 from fishplate.lab import observe, sweep
 from fishplate.scenarios import loads
-from support import lines
+from support import lines, single_lines
 from support.lab import HEAD_ON, command, rows
 from support.lines import LEAVE, TURN, plain
 
@@ -361,3 +361,20 @@ def test_passing_times_are_among_the_calls_and_are_no_arrivals(tmp_path):
     assert results.punctuality["timed_arrivals"] == [results.summary["timed_arrivals"]] == [1]
     sweep(scenario, 1, workers=0, stops=tmp_path / "calls.csv")
     assert [row["passing_due"] for row in rows(tmp_path / "calls.csv")] == ["", "240.0", ""]
+
+
+def test_a_wait_for_a_switch_behind_another_train_is_that_trains_doing():
+    """One leaves a loop so soon after another has run in that the switch is still to move."""
+    line = '[signalling]\npreset = "etcs2"\n' + single_lines.scenario(
+        single_lines.chain("T1 - L - T1")
+    )
+    keys = {"length": 100, "accel": 1}
+    found = set()
+    for until in range(380, 460, 5):
+        stop = drive(on("b2.0", 500)), {"do": "wait", "until": until}
+        down = {"at": on("b0.0", 500), "program": [*stop, drive("b4"), LEAVE]}
+        up = {"at": on("b4.0", 500), "depart": 250, "program": [drive("b0"), LEAVE]}
+        trains = table("train", id="down", **down, **keys), table("train", id="up", **up, **keys)
+        waits = (row for row in run(line, *trains).delays if row["cause"] == "route_setting")
+        found |= {(row["train"], row["kind"], row["caused_by"]) for row in waits}
+    assert found == {("down", "knock_on", "up")}

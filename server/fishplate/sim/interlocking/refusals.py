@@ -84,7 +84,7 @@ class SettingRoute(Refusal, frozen=True):
     reason: ClassVar[str] = "route_setting"
     until_ns: int
     after: int
-    """The train that has just left it, or -1 if a switch is what is waited for."""
+    """The train that has just left it, or -1 if only a switch is waited for."""
 
     @property
     def wake_ups(self) -> Sequence[WakeUp]:

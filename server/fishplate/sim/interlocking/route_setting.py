@@ -15,9 +15,11 @@ from fishplate.sim.interlocking.locks import Locks
 from fishplate.sim.interlocking.refusals import SettingRoute
 from fishplate.sim.train import Train
 
-Recent = dict[int, tuple[int, int]]
-"""By section: the time from which a route can be set over it, and the last train, or -1."""
-_LONG_AGO = 0, -1
+Free = tuple[int, bool, int]
+"""The time from which a route can be set over a section; whether a switch moves until then; and the
+train that has just left it, or -1."""
+Recent = dict[int, Free]
+_LONG_AGO = 0, False, -1
 
 
 class RouteSetting:
@@ -66,7 +68,7 @@ class RouteSetting:
 
     def given_up(self, train: Train, section: int) -> None:
         """Note that a train releases a section without having run through it."""
-        self._note(section, self._clock.now + self.release_ns, train.number)
+        self._note(section, (self._clock.now + self.release_ns, False, train.number))
 
     def look_at(self, sections: Iterable[int]) -> None:
         """Note the last releases of some sections, before they are locked with no route set."""
@@ -86,23 +88,27 @@ class RouteSetting:
     def _refusal(self, train: Train, sections: Iterable[int], more: int) -> SettingRoute | None:
         last = _LONG_AGO
         for free in map(self._free_from, sections):
-            if free > last and free[1] != train.number:
+            if free > last and (free[1] or free[2] != train.number):
                 last = free
         waits = last[0] and last[0] + more > self._clock.now
-        return SettingRoute(last[0] + more, last[1]) if waits else None
+        after = -1 if last[2] == train.number else last[2]
+        return SettingRoute(last[0] + more, after) if waits else None
 
-    def _free_from(self, section: int) -> tuple[int, int]:
+    def _free_from(self, section: int) -> Free:
         free, now = self._noted.get(section, _LONG_AGO), self._clock.now
         for train, clear_at in self._locks.grantees(section):
             motion = train.motion
             if motion.long_past(now) <= clear_at <= reached(motion.state(now)[0]):
                 if time := motion.time_past(clear_at, now):
-                    free = self._noted[section] = max(free, (time + self.release_ns, train.number))
+                    free = self._note(section, (time + self.release_ns, False, train.number))
         return free
 
     def _thrown(self, event: SwitchThrown) -> None:
         section = self._plant.switch_section(self._plant.toes[event.switch])
-        self._note(section, self._clock.now + self.switch_ns, -1)
+        now, (time, _, last) = self._clock.now, self._free_from(section)
+        just_left = time + self._setting_ns >= now
+        self._note(section, (now + self.switch_ns, True, last if just_left else -1))
 
-    def _note(self, section: int, time: int, train: int) -> None:
-        self._noted[section] = max(self._noted.get(section, _LONG_AGO), (time, train))
+    def _note(self, section: int, free: Free) -> Free:
+        free = self._noted[section] = max(self._noted.get(section, _LONG_AGO), free)
+        return free

@@ -15,7 +15,7 @@ from fishplate.sim.train.practice import Pacing
 from fishplate.sim.train.timer import Timer
 from fishplate.sim.train.trajectory import Trajectory
 
-VERSION = 4
+VERSION = 5
 
 
 class WorkingTrain(Struct, array_like=True, gc=False):

@@ -33,7 +33,7 @@ that has slack, so a train is known to nearly all that it will meet before they 
 class Dispatcher:
     """Plans the trains that have programs, and asks the interlocking for their routes in turn."""
 
-    VERSION = 4
+    VERSION = 5
     """Of what ``save`` gives. A snapshot with another is loaded without it."""
 
     def __init__(
