@@ -8,6 +8,7 @@ from pytest import approx
 
 from benchmarks.workloads import corridor, drive, on, table
 from fishplate.lab import embed
+from support.events import times
 from support.lines import LEAVE, events, plain, running_time, train, wait, world
 
 
@@ -122,3 +123,16 @@ def test_a_flow_waits_for_its_place_and_loses_no_train():
         assert sim.get_summary()["left"] == 4
     assert [event["train"] for event in entries] == ["f.0", "f.1", "f.2", "f.3"]
     assert entries[1]["time"] == approx(math.sqrt(2 * 1000 / 0.5), abs=1e-6)
+
+
+@pytest.mark.parametrize("how", ["passing", "new_orders"])
+def test_a_plan_has_a_moving_train_keep_its_rate_as_its_driver_does(how):
+    gently = drive(on("main", 6000), accel=0.1)
+    first = [drive(on("main", 5000), stop=False), gently] if how == "passing" else [9000]
+    with world(plain(signals=range(500, 10_000, 500)), train("t", 200, *first)) as sim:
+        sim.step(100)
+        if how == "new_orders":
+            sim.set_program("t", [gently])
+        foretold = sim.get_plan("t")["calls"][0]["arrival"]
+        assert times(events(sim, 999), "arrive") == [approx(foretold)]
+    assert foretold == approx(running_time(5800, 40, 0.5))

@@ -54,7 +54,7 @@ def test_random_commands_on_random_layouts_are_safe(seed):
             assert sim.get_braking_distance(name) <= sim.get_train(name)["authority"] + 1e-4
 
 
-@pytest.mark.parametrize("seed", range(2138, 2144))
+@pytest.mark.parametrize("seed", [*range(2138, 2144), 20188])
 def test_they_are_safe_and_come_to_an_end_under_metro_rules(seed):
     def layout(rng):
         return random_layout(rng).replace('"ideal"', '"metro"', rng.random() < 0.5)

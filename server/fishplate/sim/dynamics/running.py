@@ -87,6 +87,11 @@ def shared(value: _Value) -> _Value:
     return value
 
 
+def rate_for(pace: Pace, run: Run) -> float | None:
+    """A moving train keeps its rate, since at a lower one it might not stop in time."""
+    return pace.rate if pace.v else run.rate
+
+
 def heeded(pace: Pace) -> tuple[Change, ...]:
     """The profile of a train that is granted a route, with what is left of any caution."""
     if pace.sight and pace.sight.warned:
@@ -110,7 +115,7 @@ def go_on(pace: Pace, run: Run) -> Passage:
         pace.s - back,
         pace.v,
         run.speed,
-        run.rate,
+        rate_for(pace, run),
         pace.cruise,
         pace.rolling,
         sight,

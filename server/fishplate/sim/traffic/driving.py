@@ -8,7 +8,7 @@ from msgspec import structs
 from fishplate.scenarios.model import Drive
 from fishplate.sim.dynamics.envelope import TIDY, Change, measured_from
 from fishplate.sim.dynamics.pacing import cruising_speed, in_hand
-from fishplate.sim.dynamics.running import Pace, Run, heeded
+from fishplate.sim.dynamics.running import Pace, Run, heeded, rate_for
 from fishplate.sim.infrastructure import ANY_STEP, Infrastructure
 from fishplate.sim.infrastructure.profiles import TemporaryLimits, profile_over
 from fishplate.sim.traffic.moves import Move
@@ -71,5 +71,5 @@ class Driving:
 def _cruise(pace: Pace, run: Run, seconds: float) -> float:
     changes = measured_from(heeded(pace) + run.changes, run.length)
     start = pace.s - run.length + TIDY - TIDY, pace.v or pace.rolling
-    leg = pace.traction, min(pace.top, run.speed), run.rate, changes, *start, run.ending
+    leg = pace.traction, min(pace.top, run.speed), rate_for(pace, run), changes, *start, run.ending
     return cruising_speed(leg, 0.0, seconds)

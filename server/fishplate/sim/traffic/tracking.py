@@ -165,6 +165,7 @@ def _under_way(outlook: Outlook, train: Train) -> tuple[Pace, Run]:
     pace = structs.replace(
         _off_track(outlook, train),
         profile=changes,
+        rate=duty.rate,
         sight=sight and (sight.refused() if train.waiting.refusal else sight),
         cruise=duty.pacing.speed if duty.pacing and duty.driving else None,
         s=s - end + TIDY - TIDY if s < end - TOUCH_M else 0.0,
