@@ -1,9 +1,11 @@
-"""A train is sent along the wrong line only for as long as its own is barred."""
+"""What bars a line changes plans only as much, and for as long, as it must."""
 
 import pytest
 from pytest import approx
 
 from benchmarks.workloads import drive, on, table
+from fishplate.lab import embed
+from support import timetables
 from support.events import times
 from support.lines import LEAVE, events, world
 
@@ -21,8 +23,8 @@ IN_THE_WAY = {"id": "other", "at": SPAN[1], "facing": "east", "max_speed": 40}
 
 def bars(kind, sim):
     """Bar the down line, and after the first step free it."""
-    if kind in ("closure", "speed_limit"):
-        sim.add_disruption({"kind": kind, **STRETCH} | ({"speed": 1} if "speed" in kind else {}))
+    if kind == "speed_limit":
+        sim.add_disruption({"kind": kind, **STRETCH, "speed": 1})
         yield
     elif kind == "close_track":
         sim.close_track(*SPAN)
@@ -47,7 +49,7 @@ def bars(kind, sim):
 @pytest.mark.parametrize("rule", ["least_delay", "timetable", "first_come"])
 @pytest.mark.parametrize(
     "kind",
-    ["closure", "speed_limit", "close_track", "parked", "long_stop", "repair", "remove_train"],
+    ["speed_limit", "close_track", "parked", "long_stop", "repair", "remove_train"],
 )
 def test_a_detour_is_given_up_when_its_cause_has_gone(kind, rule):
     keys = {"depart": 4000, "max_speed": 40}
@@ -64,3 +66,58 @@ def test_a_detour_is_given_up_when_its_cause_has_gone(kind, rule):
     for name in ("down", "up"):
         expected = times(undisturbed, "arrive", train=name)
         assert times(log, "arrive", train=name) == approx(expected, abs=1e-6)
+
+
+@pytest.mark.parametrize("rule", ["least_delay", "timetable"])
+@pytest.mark.parametrize("kind", ["closure", "signal_failure"])
+@pytest.mark.parametrize(("seconds", "goes_round"), [(200, False), (450, False), (3000, True)])
+def test_a_train_waits_or_goes_round_whichever_is_quicker(kind, rule, seconds, goes_round):
+    railway = f'[dispatching]\nrule = "{rule}"\n' + DOUBLE
+    railway += table("signal", id="it", at=SPAN[0], facing="east")
+    railway += table("train", id="t", at=on("down", 400), max_speed=40, program=TO_THE_END)
+    where = STRETCH if kind == "closure" else {"signal": "it"}
+    with world(railway) as sim:
+        sim.step(10)
+        sim.add_disruption(where | {"kind": kind, "seconds": seconds})
+        plan = sim.get_plan("t")
+        (arrival,) = times(events(sim, 9000), "arrive")
+    assert any(y > 4 for _, y in plan["points"]) == goes_round
+    assert plan["calls"][0]["arrival"] == approx(arrival, abs=1)
+    assert (arrival > 821) == (seconds == 450)
+
+
+@pytest.mark.parametrize("how", ["closure", "close_track"])
+def test_a_closure_that_is_over_before_any_train_enters_changes_nothing(how):
+    stretch, layouts = (on("b1.0", 900), on("b1.0", 1000)), timetables.LAYOUTS[:2]
+    made = (timetables.random_timetable(seed, 3, 2000, layouts, timed=True) for seed in range(40))
+    workable = [each for each in made if max(timetables.delays(each).values()) < 1]
+    assert len(workable) > 8
+    for scenario in workable:
+        with embed(scenario) as sim:
+            undisturbed = times(events(sim, 20_000), "arrive")
+        with embed(scenario) as sim:
+            if how == "closure":
+                sim.add_disruption(
+                    {"kind": how, "from": stretch[0], "to": stretch[1], "seconds": 5}
+                )
+            else:
+                sim.close_track(*stretch)
+                sim.step(5)
+                sim.open_track(*stretch)
+            assert times(events(sim, 20_000), "arrive") == approx(undisturbed, abs=1)
+
+
+@pytest.mark.parametrize("how", ["remove_train", "set_program"])
+def test_plans_close_up_when_a_train_that_they_waited_for_will_not_come(how):
+    for seed in range(15):
+        with embed(timetables.random_timetable(seed, 5, 300, timed=False)) as sim:
+            sim.step(20)
+            if conflicts := sim.get_conflicts(3600):
+                gone = conflicts[0]["first"]
+                sim.remove_train(gone) if how == "remove_train" else sim.set_program(gone, [LEAVE])
+                sim.step(1)
+                others = {f"t{n}" for n in range(5)} - {gone}
+                foretold = {name: sim.get_plan(name)["calls"][-1]["arrival"] for name in others}
+                log = events(sim, 20_000)
+                for name, time in foretold.items():
+                    assert times(log, "arrive", train=name)[-1] == approx(time, rel=0.02), seed

@@ -85,6 +85,34 @@ def test_a_breakdown_for_good_leaves_the_train_stuck_and_one_too_late_is_reporte
             assert [each.kind for each in shortfalls(sim.engine, run(sim.engine).ended)] == [kind]
 
 
+@pytest.mark.parametrize("by", ["order", "command"])
+def test_a_train_that_has_broken_down_for_good_can_be_taken_away(by):
+    orders = [{"do": "couple", "train": "t"}, 9200, LEAVE] if by == "order" else []
+    others = (
+        train("rescue", 200, *orders, depart=1500),
+        train("next", 200, 9200, LEAVE, depart=2000),
+    )
+    with world(
+        plain(signals=range(1000, 9000, 1000)),
+        TRAIN,
+        *others,
+        table("disruption", kind="breakdown", start=60),
+    ) as sim:
+        log = events(sim, 1500)
+        if by == "command":
+            sim.couple("rescue", to="t")
+        log += events(sim, 3000)
+    assert times(log, "enter", train="rescue") == [1500]
+    assert [len(pick(log, kind)) for kind in ("couple", "leave", "deadlock")] == [1, 2, 0]
+
+
+def test_a_top_speed_of_nothing_is_given_as_the_reason():
+    with world(plain(), TRAIN) as sim:
+        sim.set_max_speed("t", 0)
+        sim.step(99)
+        assert "top speed of 0" in sim.explain("t")["message"]
+
+
 def test_a_failed_signal_stays_red_whatever_a_client_sets():
     fault = table("disruption", kind="signal_failure", signal="s5000", seconds=500)
     with world(plain(signals=[5000]), TRAIN, fault) as sim:

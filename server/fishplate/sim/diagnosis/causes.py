@@ -76,6 +76,8 @@ class Causes:
             return _standing(train)
         if duty.wants_to_move and train.controls.target == 0:
             return Cause("held", "is held by a client, at speed 0")
+        if duty.wants_to_move and train.controls.speed_cap == 0:
+            return Cause("max_speed", "has been given a top speed of 0 by a client")
         if refusal is not None:
             signal = train.path.last_granted.signal
             if isinstance(refusal, refusals.SignalHeld | refusals.RedRange):

@@ -52,7 +52,8 @@ class Watch:
             for old in [old for old in known if number in old]:
                 self._deadlocks.clear(old)
         elif not any(map(self._deadlocks.includes, cycle)):
-            self._report(cycle)
+            if all(each.on_track or each.waiting.asleep for each in cycle):  # or one will ask again
+                self._report(cycle)
 
     def _cycle(self, train: Train, nearest: int | None) -> list[Train]:
         """The shortest cycle through a train, from each to one of its ``nearest`` blockers."""

@@ -99,6 +99,14 @@ class Infrastructure:
         poses = self.signals[signal].poses
         return [s for p in poses for s in self.sections.on(p.way, p.along - 1e-3, p.along)]
 
+    def beyond_signal(self, signal: int) -> list[Pose]:
+        """Where the track begins that a signal guards."""
+        lengths, joined, found = self.network.lengths, self.network.joined, list[Pose]()
+        for pose in self.signals[signal].poses:
+            at_end = pose.along >= lengths[pose.way] - TOUCH_M
+            found += [Pose(way, 0.0) for way in joined[pose.way]] if at_end else [pose]
+        return found
+
     def point(self, pose: Pose) -> Point:
         """The coordinates of a pose."""
         geometry = self.network.geometry

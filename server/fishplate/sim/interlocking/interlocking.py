@@ -84,7 +84,10 @@ class Interlocking(Authority):
         self.settings.fail(signal, on)
         self._recall_past(signal)
         self.put_back([signal])
-        self._track_changed(())
+        spans = (
+            (p.way, p.along, p.along + 1e-3) for p in self.infrastructure.beyond_signal(signal)
+        )
+        self._track_changed([s for span in spans for s in self.infrastructure.sections.on(*span)])
 
     def set_red_range(self, signal: int, metres: float) -> None:
         """Keep a signal at red while a train is within some distance beyond it."""

@@ -77,7 +77,7 @@ def neighbour(rail: Railway, train: Train) -> Train | None:
         seekers(rail, train),
         (other for other, _, _ in ahead if other is not train),
         (o for o in interlocking.locks.others_in(near, train) if yard.joined(rail, train, o)),
-        (o for o in _by_any_way(rail, train, front) if o.duty.step is None and will_stand(o)),
+        (o for o in _by_any_way(rail, train, front) if o.duty.step is None and will_stand(rail, o)),
     ):
         if other := next(iter(found), None):
             return other
@@ -95,11 +95,11 @@ def shunter(rail: Railway, train: Train) -> Train | None:
     return next((other for other in (train, *seekers(rail, train)) if other.duty.shunting), None)
 
 
-def will_stand(train: Train) -> bool:
+def will_stand(rail: Railway, train: Train) -> bool:
     """Whether a train stands, and is not about to move."""
     duty, motion = train.duty, train.motion
     kept = train.controls.target == 0 or motion.stalled or train.waiting.refusal is not None
-    idle = not (duty.wants_to_move or duty.driving)
+    idle = not (duty.wants_to_move or duty.driving) or duty.is_broken(rail.clock.now)
     return train.on_track and not motion.moving and (kept or idle)
 
 
@@ -108,7 +108,7 @@ def ready(rail: Railway, train: Train, other: Train) -> bool:
 
     If the other has an order of its own to couple to this train, it is left to get that far.
     """
-    if not will_stand(other) or other.duty.partner is not None or shunter(rail, other):
+    if not will_stand(rail, other) or other.duty.partner is not None or shunter(rail, other):
         return False
     if commanded(train.duty.step) or awaits(rail, other, train):
         return True

@@ -47,13 +47,14 @@ class Railway:
         self.waits, self.crossings = interlocking.waits, interlocking.crossings
         self.deadlocks = Deadlocks(bus, fleet)
         self.causes = Causes(clock, fleet, interlocking, self.deadlocks)
-        self.dispatcher = Dispatcher(clock, bus, fleet, interlocking, self.deadlocks)
+        self.disruptions, self.connections = disruptions or DisruptionBook(), connections or {}
+        active = self.disruptions.active
+        self.dispatcher = Dispatcher(clock, bus, fleet, interlocking, self.deadlocks, active)
         self.watch = Watch(clock, bus, fleet, interlocking, self.causes, self.deadlocks)
         self.signs = SignBook()
         self.sources = sources or Sources()
         self.tally = tally or Tally()
         self.tally.follow(bus)
-        self.disruptions, self.connections = disruptions or DisruptionBook(), connections or {}
         self.revision = revision
         """Rises whenever ``getNetwork`` would give another answer."""
         self.memo: Memo[object, Any] = Memo()

@@ -81,6 +81,8 @@ def couple(rail: Railway, train: Train, other: Train) -> None:
         duty.become(IDLE)  # it was making for a third train, and begins that order again
     duty.set_yard_work(None)
     duty.retry()
+    if other.traction.powered and not other.duty.is_broken(rail.clock.now):
+        duty.lift_hold("breakdown")  # the other part hauls it
     rail.interlocking.vacate(other)
     rail.interlocking.vacate(train)
     added = other.formation.turned() if turned else other.formation

@@ -10,8 +10,8 @@ from fishplate.sim.traffic.outlook import Outlook
 from fishplate.sim.traffic.planner import PURSE, Goal, Planner, goal_of
 from fishplate.sim.traffic.reckoning import Reckoning
 from fishplate.sim.traffic.rules import Rule, late_calls
-from fishplate.sim.traffic.schedule import Schedule
-from fishplate.sim.traffic.timing import Retiming
+from fishplate.sim.traffic.schedule import Reservation, Schedule
+from fishplate.sim.traffic.timing import NOTICED_S, Retiming
 from fishplate.sim.traffic.untangling import Untangler
 from fishplate.sim.train import Train
 
@@ -164,21 +164,39 @@ class Control:
 
     def revise(self, sections: Sequence[int]) -> None:
         """Take in that something has come on to some sections, or has gone unexpectedly."""
-        schedule, retiming, due = (
-            self.schedule,
-            Retiming(self.schedule, self.outlook),
-            dict[int, None](),
-        )
-        for section in sections:
-            for reservation in schedule.sections[section][1:]:
-                retiming.touch(schedule.plan(reservation.train), reservation.stage)
-                due[reservation.train] = None
-        retiming.run()
-        self.disturbed.update(retiming.disturbed)
+        schedule, is_far = self.schedule, self.outlook.is_far
+        due = [each for section in sections for each in schedule.sections[section][1:]]
+        retiming = self._retime(due)
+        barred = (old for old in due if is_far(old.start))
+        if not all(is_far(schedule.plan(old.train).stages[old.stage].lock) for old in barred):
+            self.think_again(0.0)
         if self.rule.replans_crowds:
             self.mender.crowd.begin(retiming.disturbed)
         self.mender.consider(self.mender.straighten(set(sections)))
-        self._mend_upset(due)
+        self._mend_upset(dict.fromkeys(each.train for each in due))
+
+    def think_again(self, since: float) -> None:
+        """Plan anew the trains yet to enter whose plans were made since some time.
+
+        Others have turned out to go far sooner than those allowed for, and would wait for them.
+        """
+        self.retime()
+        schedule, trains = self.schedule, self.outlook.trains
+        plans = [plan for plan in map(schedule.peek, trains) if plan and plan.complete]
+        plans = [p for p in plans if p.made >= since and not (p.next or p.origin.course.gates)]
+        behind = [r for p in plans for r in schedule.close_behind(p, p.reservations, NOTICED_S)]
+        for plan in plans:
+            schedule.drop(plan.train)
+        self._retime(later for later in behind if schedule.peek(later.train))
+        self.plan(trains[plan.train] for plan in plans)
+
+    def _retime(self, reservations: Iterable[Reservation]) -> Retiming:
+        retiming = Retiming(self.schedule, self.outlook)
+        for reservation in reservations:
+            retiming.touch(self.schedule.plan(reservation.train), reservation.stage)
+        retiming.run()
+        self.disturbed.update(retiming.disturbed)
+        return retiming
 
     def _mend_upset(self, numbers: Iterable[int]) -> None:
         """Look for better plans for those of some trains that are far enough off their own."""
@@ -196,12 +214,8 @@ class Control:
 
     def _close_up(self, trains: Iterable[Train]) -> None:
         """Retime the trains that were planned to wait at a gate for one that had no plan yet."""
-        retiming = Retiming(self.schedule, self.outlook)
         gates = {gate.number for t in trains for gate in self.outlook.precedences.gates(t.number)}
-        for reservation in (r for gate in sorted(gates) for r in self.schedule.sections[gate][1:]):
-            retiming.touch(self.schedule.plan(reservation.train), reservation.stage)
-        retiming.run()
-        self.disturbed.update(retiming.disturbed)
+        self._retime(r for gate in sorted(gates) for r in self.schedule.sections[gate][1:])
 
     def _take_over(self, other: "Control") -> None:
         for own, theirs in (

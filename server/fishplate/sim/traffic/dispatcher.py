@@ -1,10 +1,12 @@
 """All that the rest of the world asks of traffic control."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
+from math import inf
 from typing import TYPE_CHECKING
 
+from fishplate.scenarios.model import Disruption
 from fishplate.scenarios.programs.itinerary import Placement
 from fishplate.sim.core.bus import Bus
 from fishplate.sim.core.clock import NEVER, NS, Clock, nanoseconds
@@ -37,10 +39,16 @@ class Dispatcher:
     """Of what ``save`` gives. A snapshot with another is loaded without it."""
 
     def __init__(
-        self, clock: Clock, bus: Bus, fleet: Fleet, interlocking: Interlocking, deadlocks: Deadlocks
+        self,
+        clock: Clock,
+        bus: Bus,
+        fleet: Fleet,
+        interlocking: Interlocking,
+        deadlocks: Deadlocks,
+        disruptions: Mapping[int, Disruption],
     ) -> None:
         self._clock, self._fleet, self._interlocking = clock, fleet, interlocking
-        self.outlook = outlook = Outlook(clock, fleet, interlocking, deadlocks)
+        self.outlook = outlook = Outlook(clock, fleet, interlocking, deadlocks, disruptions)
         self.control = Control(outlook, RULES[outlook.plant.scenario.dispatching], Schedule())
         self.schedule, self.news = self.control.schedule, News(clock)
         self._granting = Granting(bus, interlocking, self.control, self.news)
@@ -89,7 +97,8 @@ class Dispatcher:
         number, outlook = train.number, self.outlook
         if plan := self._plans[number]:
             if anyway:
-                plan.disturbed = float("inf")
+                plan.disturbed = inf
+                self._upset_those_held_up_by(train)
             held = number in self.outlook.held or train.duty.hold is not None
             if train.duty.step is None or train.duty.failed:
                 self.news.of_train(train, Change.ALL)
@@ -123,14 +132,15 @@ class Dispatcher:
         """A train is gone."""
         number, control = train.number, self.control
         self.news.of_sections([own.section for own in self._long_held(number)])
+        if not train.duty.step or train.duty.step.do != "leave":
+            self._upset_those_held_up_by(train)
+            self._try_all_again()
         self.schedule.drop(number)
         for known in (self.schedule.changed, self.outlook.held, self.news.trains, control.live):
             known.pop(number, None)
         control.untangler.blockers.pop(number, None)
         self.outlook.precedences.forget(number)
         self.news.of_sections(self.outlook.unplanned.pop(number, []))
-        if not train.duty.step or train.duty.step.do != "leave":
-            self._try_all_again()
 
     # Requests
 
@@ -242,7 +252,7 @@ class Dispatcher:
         """Act on all the news since the last grant."""
         while self.news.any:
             news, sections = self.news.take()
-            long_held = [own for number in news for own in self._long_held(number)]
+            long_held = {own: self._held_since(own) for n in news for own in self._long_held(n)}
             self.control.retime([n for n, change in news.items() if change > Change.TIMES])
             trains, fresh, changed = [self._fleet.by_number[n] for n in news], list[Train](), []
             for train in trains:
@@ -262,23 +272,44 @@ class Dispatcher:
                     or (change is Change.PLACE and self._placed_as_planned(train))
                 ):
                     fresh.append(train)
+                    if change is Change.ALL:
+                        self._upset_those_held_up_by(train)
             self.control.plan(fresh)
             if sections:
                 self.control.revise(sections)
             for train in changed:
                 self.control.review(train)
-            cut_short = list(filter(self._is_cut_short, long_held))
-            for train in (t for t in changed if any(own.train == t.number for own in cut_short)):
-                self.control.mender.fit_in_again(train)
-            self.news.of_sections([own.section for own in cut_short])
+            if cut_short := list(filter(self._is_cut_short, long_held)):
+                self.control.think_again(min(long_held[own] for own in cut_short))
+                self.news.of_sections([own.section for own in cut_short])
             self._granting.publish()
+            self._granting.preset(sections)
             for train in filter(self._has_spare_track, trains):
                 self._interlocking.retract(train, train.motion.start + train.motion.stalled)
+
+    def _upset_those_held_up_by(self, train: Train) -> None:
+        """Have the trains looked at that are to wait for one, or to go round it."""
+        number, plans = train.number, self._plans
+        if (plan := plans[number]) and plan.goes_on:
+            to_come = [own for own in plan.reservations if own.end > self.outlook.now]
+            behind = list(self.schedule.close_behind(plan, to_come, NOTICED_S))
+            preset = (own for own in to_come if own in self.schedule.sections[own.section][1:2])
+            self.news.of_sections([each.section for each in (*behind, *preset)])
+            waiting = {later.train for later in behind}
+            for other in self._fleet.by_number.values():
+                if own := plans[other.number]:
+                    if other.number in waiting or number in (own.avoided or ()):
+                        own.disturbed = inf
+                        self.news.of_train(other, Change.TIMES)
 
     def _long_held(self, number: int) -> list[Reservation]:
         """The reservations of a train that is to stand for so long that others may go round it."""
         plan, long = self._plans[number], self.outlook.now + tracking.SLIGHT_S
         return [own for own in plan.held_before(plan.next) if own.end > long] if plan else []
+
+    def _held_since(self, own: Reservation) -> float:
+        """A plan that was made while its train stood begins only when that is ready."""
+        return own.start if own.start <= self.outlook.now else self.schedule.plan(own.train).made
 
     def _is_cut_short(self, old: Reservation) -> bool:
         return self.schedule.sections[old.section][0].end < old.end - tracking.SLIGHT_S
@@ -312,8 +343,7 @@ class Dispatcher:
             return False
         idle = train.parked and train.duty.ready_ns <= self._clock.now
         spare = train.path.authority > train.motion.start + train.motion.stalled + 1e-3
-        hold = train.duty.hold
-        broken = hold is not None and hold.reason == "breakdown" and hold.until_ns > self._clock.now
+        broken = train.duty.is_broken(self._clock.now)
         return spare and (idle or broken or train.controls.target == 0 or train.motion.stalled)
 
     def _placed_as_planned(self, train: Train) -> bool:

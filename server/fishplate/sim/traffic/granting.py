@@ -1,6 +1,6 @@
 """Running the schedule: asking the interlocking for each train's next stage when it is its turn."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from fishplate.scenarios.programs.itinerary import Placement
 from fishplate.sim.core.bus import Bus
@@ -122,6 +122,11 @@ class Granting:
         disturbed.clear()
         if self._control.mender.is_busy:
             self._clock.alarm(now // MOMENT_NS * MOMENT_NS + MOMENT_NS, "mend")
+
+    def preset(self, sections: Iterable[int]) -> None:
+        """See to the switches in some sections, where another train may now be the next."""
+        if self._presetting:
+            self._presetting.review(sections)
 
     def lay(self, train: Train, plan: Plan | None) -> None:
         """Make the planned part of a train's path that of its plan, as far as the next stop."""

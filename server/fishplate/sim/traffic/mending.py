@@ -92,14 +92,6 @@ class Mender:
                 self._look_at(next(iter(self.queue)))
             self.instant = now, self.instant[1] + planner.spent - before
 
-    def fit_in_again(self, train: Train) -> None:
-        """Give a train a better plan if it can have one that holds up no other."""
-        old, draft = self._schedule.plan(train.number), self._schedule.draft()
-        if old.goes_on and self._planner.plan(draft, train, goal_of(old), old.origin.course):
-            if self._is_better(draft, [train], -0.1):
-                self._close_up(draft, [train])
-                self._adopt(draft)
-
     def straighten(self, sections: Collection[int]) -> list[Train]:
         """Plan again the trains that go round sections which may be free, and return them.
 
@@ -109,7 +101,7 @@ class Mender:
         found = [self._trains[plan.train] for plan in plans if plan.goes_round(sections)]
         for train in sorted(found, key=lambda t: (-self._rule.rank(t), self._outlook.ready(t))):
             self._sync(train)
-            self.fit_in_again(train)
+            self._fit_in_again(train)
         return found
 
     def reinsert(
@@ -150,14 +142,24 @@ class Mender:
                 self._try(self._trains[number], tried or [])
 
     def _replan(self, train: Train) -> None:
-        """``fit_in_again``, if the rule allows that and it promises enough."""
+        """``_fit_in_again``, if the rule allows that and it promises enough."""
         old = self._schedule.plan(train.number)
         lost = sum(
             [s.lock - s.ask + s.move.detour for s in old.stages[old.next :] if s.move.sections]
         )
         worth = lost >= min(self.price(old), UPSET_S)
-        if worth and (not self._rule.keeps_order or self._is_barred(old)):
-            self.fit_in_again(train)
+        if worth and (not self._rule.keeps_order or self._barred_for(old)):
+            self._fit_in_again(train)
+
+    def _fit_in_again(self, train: Train) -> None:
+        """Give a train a better plan that holds up no other, unless that only changes its turn."""
+        old, draft = self._schedule.plan(train.number), self._schedule.draft()
+        if old.goes_on and self._planner.plan(draft, train, goal_of(old), old.origin.course):
+            barred = self._barred_for(draft.plan(train.number))
+            in_vain = barred > (0 if self._rule.keeps_order else FAR_S / 2)
+            if not in_vain and self._is_better(draft, [train], -0.1):
+                self._close_up(draft, [train])
+                self._adopt(draft)
 
     def _try(self, train: Train, tried: list[_Try]) -> None:
         """Lift a train alone, or with the lower ranks in its way, or else with some at random."""
@@ -199,8 +201,9 @@ class Mender:
             price = VERY_LATE_S
         if price < inf or self._outlook.fleet.has_priorities:
             stakes = self._rule.at_stake(self._schedule, train, plan)
-        if not self._rule.keeps_order and self._is_barred(plan):  # any may have the way round
-            stakes |= dict.fromkeys(self._schedule.neighbours(plan), FAR_S)
+        if not self._rule.keeps_order and (barred := self._barred_for(plan)):
+            for number in self._schedule.neighbours(plan):  # any may have the way round
+                stakes[number] = max(stakes.get(number, 0.0), barred)
         others = [self._trains[n] for n in stakes if (p := self._schedule.peek(n)) and p.goes_on]
         lower = [
             o.number for o in others if rank(o) < rank(train) and stakes[o.number] >= NOTICED_S
@@ -216,13 +219,13 @@ class Mender:
         times = [plan.stages[i].ask for i, ahead in waits if ahead and ahead.train in others]
         if any(number in others for number in plan.avoided or ()):
             times += [s.ask for s in plan.stages[plan.next :] if s.move.detour > NOTICED_S]
-        return -inf if self._is_barred(plan) else min(times, default=-inf)
+        return -inf if self._barred_for(plan) else min(times, default=-inf)
 
-    def _is_barred(self, plan: Plan) -> bool:
-        """Whether a plan waits for something outside the schedule, for an unknown time."""
-        outlook, stages = self._outlook, plan.stages[plan.next :]
-        bars = (outlook.clear_from(plan.train, stage.move) for stage in stages)
-        return outlook.has_obstacles(plan.train) and any(map(outlook.is_far, bars))
+    def _barred_for(self, plan: Plan) -> float:
+        """The longest that a plan waits for something outside the schedule."""
+        outlook, train = self._outlook, plan.train
+        stages = plan.stages[plan.next :] if outlook.has_obstacles(train) else []
+        return max([0.0, *(outlook.clear_from(train, stage.move) - stage.ask for stage in stages)])
 
     def _group(self, train: Train, rivals: list[int], chance: Random) -> list[int]:
         """A train and then one of its rivals, among some that are next to those about then."""

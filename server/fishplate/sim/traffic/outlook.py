@@ -1,12 +1,15 @@
 """What the dispatcher assumes will come of the world as it is."""
 
+from collections.abc import Mapping
 from itertools import chain, islice
+from math import inf
 
-from fishplate.scenarios.model import Spread, Wait
+from fishplate.scenarios.model import Disruption, Spread, Wait
 from fishplate.sim.core.chance import expected
 from fishplate.sim.core.clock import NEVER, NS, Clock
 from fishplate.sim.diagnosis.deadlocks import Deadlocks
 from fishplate.sim.interlocking import Interlocking, refusals
+from fishplate.sim.traffic.closures import Closures
 from fishplate.sim.traffic.courses import Courses
 from fishplate.sim.traffic.driving import Driving
 from fishplate.sim.traffic.moves import Move
@@ -25,8 +28,14 @@ class Outlook:
     """Reads trains and track in the terms of plans. It changes neither."""
 
     def __init__(
-        self, clock: Clock, fleet: Fleet, interlocking: Interlocking, deadlocks: Deadlocks
+        self,
+        clock: Clock,
+        fleet: Fleet,
+        interlocking: Interlocking,
+        deadlocks: Deadlocks,
+        disruptions: Mapping[int, Disruption],
     ) -> None:
+        self._closures = Closures(interlocking.infrastructure, disruptions)
         self.clock, self._deadlocks, self._interlocking = clock, deadlocks, interlocking
         self.plant, self.fleet, self.trains = interlocking.infrastructure, fleet, fleet.by_number
         self.courses, self.precedences = Courses.on(self.plant), Precedences(self.plant)
@@ -61,7 +70,7 @@ class Outlook:
             controls.target == 0
             or controls.speed_cap == 0
             or train.duty.ready_ns == NEVER
-            or isinstance(refusal, refusals.SignalHeld)
+            or type(refusal) is refusals.SignalHeld
         ):
             return train.on_track
         if train.motion.moving:
@@ -138,7 +147,9 @@ class Outlook:
         """Whether ``clear_from`` has anything to find."""
         settings = self._interlocking.settings
         steep = self.plant.zones.has_gradients and self.trains[train].formation.traction.forces
-        return bool(self.unplanned or settings.closed or settings.manual or steep)
+        return bool(
+            self.unplanned or settings.closed or settings.failed or settings.manual or steep
+        )
 
     def clear_from(self, train: int, move: Move) -> float:
         """When nothing that is outside the schedule will bar a move any longer."""
@@ -146,9 +157,14 @@ class Outlook:
         if not self.has_obstacles(train):
             return time
         locks, restrictions = self._interlocking.locks, self._interlocking.restrictions
+        if self._interlocking.settings.failed:
+            time = self._closures.signals_work(move.elements)
         for element in move.elements:
-            if restrictions.barred(own, element):
-                return far(self.now)
+            if refusal := restrictions.barred(own, element):
+                closed = type(refusal) is refusals.Closed
+                time = max(time, self._closures.opens(element) if closed else inf)
+        if time >= far(self.now):
+            return far(self.now)
         if self.unplanned and (move.elements or not own.on_track):
             entered = [e.section for e in move.elements if not e.already_held]
             for other in locks.others_in(entered if move.elements else move.sections, own):

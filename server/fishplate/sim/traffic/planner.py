@@ -75,7 +75,8 @@ class Planner:
         search = self._search(schedule, train)
         search.exact_work = exact_work
         node, pace, move = tracking.start(self.outlook, train, course)
-        plan, ready = schedule.open(train.number, node), max(self.outlook.ready(train), since)
+        plan = schedule.open(train.number, node, self.outlook.now)
+        ready = max(self.outlook.ready(train), since)
         start: Label | None = Label(node, pace, ready, [])
         if start and move:
             orders = (schedule.sections[section] for section in move.sections)
@@ -130,7 +131,7 @@ class Planner:
     ) -> None:
         """Give a train a plan to go no further than its authority, whoever else is due there."""
         node, pace, move = tracking.start(self.outlook, train, course)
-        plan, ready = schedule.open(train.number, node), self.outlook.ready(train)
+        plan, ready = schedule.open(train.number, node, self.outlook.now), self.outlook.ready(train)
         label = Label(node, pace, ready, [])
         if move is not None:
             search = Search(schedule, self.outlook, train.number)

@@ -4,6 +4,8 @@ Those of the junction that it does not pass are put straight, as for flank prote
 train waits for them depends only on the train before it, and not on any that went through earlier.
 """
 
+from collections.abc import Iterable
+
 from fishplate.sim.core.bus import Bus
 from fishplate.sim.interlocking import Interlocking, notices
 from fishplate.sim.traffic.moves import Move
@@ -33,11 +35,15 @@ class Presetting:
 
     def granted(self, plan: Plan, first: int) -> None:
         """See to the junctions in and beside the stages just granted, from the ``first`` on."""
-        junctions = self._plant.sections.junctions
         for stage in plan.stages[first - 1 : plan.next + 1]:
-            for section in stage.move.sections if stage.move.at_junction else ():
-                if 0 <= section < junctions:
-                    self._preset(section)
+            if stage.move.at_junction:
+                self.review(stage.move.sections)
+
+    def review(self, sections: Iterable[int]) -> None:
+        """See to those of some sections that are junctions."""
+        for section in sections:
+            if 0 <= section < self._plant.sections.junctions:
+                self._preset(section)
 
     def _freed(self, notice: notices.SectionFreed) -> None:
         if 0 <= notice.section < self._plant.sections.junctions:

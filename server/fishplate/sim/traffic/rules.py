@@ -10,7 +10,7 @@ from math import inf
 
 from fishplate.scenarios.model import Drive
 from fishplate.sim.core.clock import NS
-from fishplate.sim.traffic.schedule import Plan, Schedule
+from fishplate.sim.traffic.schedule import FAR_S, Plan, Schedule
 from fishplate.sim.train import Train
 
 EARLY_WEIGHT = 0.01
@@ -38,8 +38,9 @@ class Rule:
     def cost(self, schedule: Schedule, train: Train, now: float) -> float:
         """What is to be made least, for all the trains of a rank together."""
         plan = schedule.plan(train.number)
-        late, weight, last = _lateness(train, plan)
-        return late + (weight * last if plan.complete else plan.ready)
+        unknown = now + FAR_S / 2  # all times that nobody knows are as bad as each other
+        late, weight, last = _lateness(train, plan, unknown)
+        return late + (weight * last if plan.complete else min(plan.ready, unknown))
 
     def at_stake(self, schedule: Schedule, train: Train, plan: Plan) -> dict[int, float]:
         """By number, the trains that it may pay to go before, with the seconds to be gained.
@@ -110,13 +111,13 @@ def _waits_for(schedule: Schedule, train: Train, plan: Plan) -> dict[int, float]
     return {number: min(seconds, most) for number, seconds in stakes.items()}
 
 
-def _lateness(train: Train, plan: Plan) -> tuple[float, float, float]:
+def _lateness(train: Train, plan: Plan, latest: float = inf) -> tuple[float, float, float]:
     """Seconds late in all at the timed stops to come; the weight of the last stop; its time."""
     steps, shift = train.duty.itinerary.program.steps, train.duty.shift_s
     late, weight, last = 0.0, 1.0, 0.0
     for stage in plan.stages[plan.asked :]:
         if (stop := stage.move.stop) is not None:
-            order, last, weight = steps[stop].order, stage.arrival, 1.0
+            order, last, weight = steps[stop].order, min(stage.arrival, latest), 1.0
             if isinstance(order, Drive) and order.due is not None:
                 late, weight = late + max(last - order.due - shift, 0.0), EARLY_WEIGHT
     return late, weight, last

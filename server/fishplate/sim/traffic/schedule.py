@@ -83,6 +83,8 @@ class Plan(Struct):
     """By how many seconds its waits have changed. Another plan might now be that much better."""
     avoided: tuple[int, ...] | None = None
     """If a search has given it a detour, the trains that were in its way."""
+    made: float = 0.0
+    """When it was begun."""
 
     @property
     def goes_on(self) -> bool:
@@ -219,10 +221,10 @@ class Schedule:
             return self.plans[train]
         return self._base.peek(train)
 
-    def open(self, train: int, origin: Node) -> Plan:
+    def open(self, train: int, origin: Node, now: float = 0.0) -> Plan:
         """Give a train an empty plan, in place of any other."""
         self.drop(train)
-        plan = self.plans[train] = Plan(train, origin)
+        plan = self.plans[train] = Plan(train, origin, made=now)
         return plan
 
     def drop(self, train: int) -> None:

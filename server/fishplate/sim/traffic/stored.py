@@ -50,7 +50,7 @@ class _Plan(Struct, array_like=True, gc=False):
     """By column: the rank of the move, the pace, and the three times."""
     starts: list[float]
     ends: list[float]
-    rest: tuple[int, float, int, int, float, tuple[int, ...] | None]
+    rest: tuple[int, float, int, int, float, tuple[int, ...] | None, float]
 
 
 class _Schedule(Struct):
@@ -141,7 +141,7 @@ def save_plans(schedule: Schedule) -> bytes:
             columns,
             [reservation.start for reservation in plan.reservations],
             [reservation.end for reservation in plan.reservations],
-            (last, plan.ready, plan.next, plan.asked, plan.disturbed, plan.avoided),
+            (last, plan.ready, plan.next, plan.asked, plan.disturbed, plan.avoided, plan.made),
         )
         plans.append(Raw(msgpack.encode(stored)))
     orders = {

@@ -83,6 +83,12 @@ class Duty(Struct, gc=False):
         """Whether the train has yet to enter, and the dispatcher is not to hear of it early."""
         return isinstance(self.activity, Entering) and self.activity.short_notice
 
+    def is_broken(self, now: int) -> bool:
+        """Whether a breakdown holds it."""
+        return (
+            self.hold is not None and self.hold.reason == "breakdown" and self.hold.until_ns > now
+        )
+
     @property
     def running(self) -> bool:
         """Whether it has also been granted track for that."""
