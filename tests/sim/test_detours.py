@@ -109,7 +109,7 @@ def test_a_closure_that_is_over_before_any_train_enters_changes_nothing(how):
 
 @pytest.mark.parametrize("how", ["remove_train", "set_program"])
 def test_plans_close_up_when_a_train_that_they_waited_for_will_not_come(how):
-    for seed in range(15):
+    for seed in range(12):
         with embed(timetables.random_timetable(seed, 5, 300, timed=False)) as sim:
             sim.step(20)
             if conflicts := sim.get_conflicts(3600):

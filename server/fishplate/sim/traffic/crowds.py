@@ -50,7 +50,7 @@ class Crowd:
     def begin(self, disturbed: Collection[int], asking: Train | None = None) -> None:
         """Start, if enough of some trains are far off their plans. One that is asking keeps its."""
         schedule, trains = self._schedule, self._outlook.trains
-        upset = (plan for plan in map(schedule.plan, disturbed) if plan.disturbed >= FAR_OFF_S)
+        upset = (p for p in map(schedule.peek, disturbed) if p and p.disturbed >= FAR_OFF_S)
         far_off = sum(self._is_free(plan) and _is_queueing(plan) for plan in upset)
         if far_off < max(LEAST_CROWD, LEAST_SHARE * len(trains)):
             return
