@@ -165,7 +165,9 @@ class Control:
     def revise(self, sections: Sequence[int]) -> None:
         """Take in that something has come on to some sections, or has gone unexpectedly."""
         schedule, is_far = self.schedule, self.outlook.is_far
-        due = [each for section in sections for each in schedule.sections[section][1:]]
+        due = [
+            each for section in dict.fromkeys(sections) for each in schedule.sections[section][1:]
+        ]
         retiming = self._retime(due)
         barred = (old for old in due if is_far(old.start))
         if not all(is_far(schedule.plan(old.train).stages[old.stage].lock) for old in barred):

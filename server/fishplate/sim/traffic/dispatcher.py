@@ -17,8 +17,9 @@ from fishplate.sim.traffic.control import Control
 from fishplate.sim.traffic.granting import Granting
 from fishplate.sim.traffic.news import Change, News
 from fishplate.sim.traffic.outlook import Outlook
+from fishplate.sim.traffic.relief import Relief
 from fishplate.sim.traffic.rules import RULES
-from fishplate.sim.traffic.schedule import Plan, Reservation, Schedule
+from fishplate.sim.traffic.schedule import Plan, Schedule
 from fishplate.sim.traffic.timing import NOTICED_S
 from fishplate.sim.train import Fleet, Train
 from fishplate.sim.train.waiting import Refusal
@@ -52,7 +53,7 @@ class Dispatcher:
         self.control = Control(outlook, RULES[outlook.plant.scenario.dispatching], Schedule())
         self.schedule, self.news = self.control.schedule, News(clock)
         self._granting = Granting(bus, interlocking, self.control, self.news)
-        self._plans = self.schedule.plans
+        self._plans, self._relief = self.schedule.plans, Relief(self.control, self.news)
         clock.handlers["dispatch"] = lambda _: self._catch_up()
         clock.handlers.update(mend=self._go_on_mending, still_held=self._still_held)
         bus.subscribe(notices.AuthorityTakenBack, self._taken_back)
@@ -98,7 +99,7 @@ class Dispatcher:
         if plan := self._plans[number]:
             if anyway:
                 plan.disturbed = inf
-                self._upset_those_held_up_by(train)
+                self._relief.plan_may_go(train.number)
             held = number in self.outlook.held or train.duty.hold is not None
             if train.duty.step is None or train.duty.failed:
                 self.news.of_train(train, Change.ALL)
@@ -131,9 +132,9 @@ class Dispatcher:
     def forget(self, train: Train) -> None:
         """A train is gone."""
         number, control = train.number, self.control
-        self.news.of_sections([own.section for own in self._long_held(number)])
+        self.news.of_sections([own.section for own in self._relief.long_stands([number])])
         if not train.duty.step or train.duty.step.do != "leave":
-            self._upset_those_held_up_by(train)
+            self._relief.plan_may_go(train.number)
             self._try_all_again()
         self.schedule.drop(number)
         for known in (self.schedule.changed, self.outlook.held, self.news.trains, control.live):
@@ -252,7 +253,7 @@ class Dispatcher:
         """Act on all the news since the last grant."""
         while self.news.any:
             news, sections = self.news.take()
-            long_held = {own: self._held_since(own) for n in news for own in self._long_held(n)}
+            stands = self._relief.long_stands(news)
             self.control.retime([n for n, change in news.items() if change > Change.TIMES])
             trains, fresh, changed = [self._fleet.by_number[n] for n in news], list[Train](), []
             for train in trains:
@@ -273,46 +274,17 @@ class Dispatcher:
                 ):
                     fresh.append(train)
                     if change is Change.ALL:
-                        self._upset_those_held_up_by(train)
+                        self._relief.plan_may_go(train.number)
             self.control.plan(fresh)
             if sections:
                 self.control.revise(sections)
             for train in changed:
                 self.control.review(train)
-            if cut_short := list(filter(self._is_cut_short, long_held)):
-                self.control.think_again(min(long_held[own] for own in cut_short))
-                self.news.of_sections([own.section for own in cut_short])
+            self._relief.compare(stands)
             self._granting.publish()
             self._granting.preset(sections)
             for train in filter(self._has_spare_track, trains):
                 self._interlocking.retract(train, train.motion.start + train.motion.stalled)
-
-    def _upset_those_held_up_by(self, train: Train) -> None:
-        """Have the trains looked at that are to wait for one, or to go round it."""
-        number, plans = train.number, self._plans
-        if (plan := plans[number]) and plan.goes_on:
-            to_come = [own for own in plan.reservations if own.end > self.outlook.now]
-            behind = list(self.schedule.close_behind(plan, to_come, NOTICED_S))
-            preset = (own for own in to_come if own in self.schedule.sections[own.section][1:2])
-            self.news.of_sections([each.section for each in (*behind, *preset)])
-            waiting = {later.train for later in behind}
-            for other in self._fleet.by_number.values():
-                if own := plans[other.number]:
-                    if other.number in waiting or number in (own.avoided or ()):
-                        own.disturbed = inf
-                        self.news.of_train(other, Change.TIMES)
-
-    def _long_held(self, number: int) -> list[Reservation]:
-        """The reservations of a train that is to stand for so long that others may go round it."""
-        plan, long = self._plans[number], self.outlook.now + tracking.SLIGHT_S
-        return [own for own in plan.held_before(plan.next) if own.end > long] if plan else []
-
-    def _held_since(self, own: Reservation) -> float:
-        """A plan that was made while its train stood begins only when that is ready."""
-        return own.start if own.start <= self.outlook.now else self.schedule.plan(own.train).made
-
-    def _is_cut_short(self, old: Reservation) -> bool:
-        return self.schedule.sections[old.section][0].end < old.end - tracking.SLIGHT_S
 
     def _note_held(self, train: Train, since: float) -> None:
         self.outlook.held[train.number] = since
