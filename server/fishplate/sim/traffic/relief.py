@@ -44,7 +44,7 @@ class Relief:
                     self._news.of_train(other, Change.TIMES)
 
     def long_stands(self, numbers: Iterable[int]) -> LongStands:
-        """Those of some trains. A plan made while its train stood begins only when that is ready."""
+        """Those of some trains. A plan made during a stand begins only at the end of that."""
         now = self._outlook.now
         return {
             own: own.start if own.start <= now else plan.made
