@@ -132,8 +132,8 @@ class Dispatcher:
     def forget(self, train: Train) -> None:
         """A train is gone."""
         number, control = train.number, self.control
-        self.news.of_sections([own.section for own in self._relief.long_stands([number])])
         if not train.duty.step or train.duty.step.do != "leave":
+            self.news.of_sections([own.section for own in self._relief.long_stands([number])])
             self._relief.plan_may_go(train.number)
             self._try_all_again()
         self.schedule.drop(number)
@@ -253,8 +253,8 @@ class Dispatcher:
         """Act on all the news since the last grant."""
         while self.news.any:
             news, sections = self.news.take()
-            stands = self._relief.long_stands(news)
             self.control.retime([n for n, change in news.items() if change > Change.TIMES])
+            stands = self._relief.long_stands(news)
             trains, fresh, changed = [self._fleet.by_number[n] for n in news], list[Train](), []
             for train in trains:
                 change = news[train.number]
