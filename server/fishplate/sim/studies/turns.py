@@ -98,6 +98,9 @@ class Turns:
         if plan.origin.course.gates or not self._may_have_way(plan, wait, round_it):
             return None
         stages, first, serial = plan.stages, plan.stages[plan.next], count(0, -1)
+        to_the_wait = stages[plan.next : wait.stage + 1] if changing and not round_it else ()
+        if not all(changing.isdisjoint(stage.move.sections) for stage in to_the_wait):
+            raise Unsettled
         on_plan: dict[_Reached, int] = {}
         held = tuple(r.section for r in plan.reservations[freed(plan, plan.next) : first.first])
         clears = first.pace.clears[len(first.pace.clears) - len(held) :]
