@@ -157,7 +157,7 @@ class Mender:
         if old.goes_on and self._planner.plan(draft, train, goal_of(old), old.origin.course):
             barred = self._barred_for(draft.plan(train.number))
             in_vain = barred > (0 if self._rule.keeps_order else FAR_S / 2)
-            if not in_vain and self._is_better(draft, [train], -0.1):
+            if not in_vain and self._gain(draft, [train]) >= 0:
                 self._close_up(draft, [train])
                 self._adopt(draft)
 
@@ -180,8 +180,10 @@ class Mender:
             self._sync(member)
         since = self._first_hindered(train, attempt[0][1:] or rivals) - NEAR_S * 2 ** len(tried)
         if group and (draft := self.reinsert(group, attempt[1], since)):
-            if self._is_better(draft, [self._trains[n] for n, p in draft.plans.items() if p], 0.1):
+            touched = [self._trains[n] for n, plan in draft.plans.items() if plan]
+            if (gain := self._gain(draft, touched)) > 0:
                 self._adopt(draft)
+            if gain > NOTICED_S:  # less is within a plan's accuracy, and could be gained for ever
                 self.queue.update({number: [] for number in attempt[0]})
 
     def _adopt(self, draft: Schedule) -> None:
@@ -257,11 +259,11 @@ class Mender:
                     retiming.touch(draft.plan(later.train), later.stage)
         self._planner.spend(retiming.run())
 
-    def _is_better(self, draft: Schedule, trains: Sequence[Train], by: float) -> bool:
-        """Whether a draft gains more than some seconds, in the highest rank that differs."""
+    def _gain(self, draft: Schedule, trains: Sequence[Train]) -> float:
+        """The seconds that a draft gains, in the highest rank that differs by a tenth of one."""
         rule, now, gains = self._rule, self._outlook.now, defaultdict[int, float](float)
         for train in trains:
             gain = rule.cost(self._schedule, train, now) - rule.cost(draft, train, now)
             gains[rule.rank(train)] += gain
         ranked = (gains[rank] for rank in sorted(gains, reverse=True))
-        return next((gain for gain in ranked if abs(gain) > abs(by)), 0.0) > by
+        return next((gain for gain in ranked if abs(gain) > 0.1), 0.0)
