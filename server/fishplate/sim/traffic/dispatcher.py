@@ -274,7 +274,7 @@ class Dispatcher:
                 ):
                     fresh.append(train)
                     if change is Change.ALL:
-                        self._relief.plan_may_go(train.number)
+                        self._relief.plan_may_go(train.number, self._clock.meanwhile)
             self.control.plan(fresh)
             if sections:
                 self.control.revise(sections)

@@ -1,6 +1,6 @@
 """When a train turns out not to be in the way after all: undoing what was planned round it."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from itertools import pairwise
 from math import inf
 
@@ -21,13 +21,16 @@ class Relief:
         self._control, self._news = control, news
         self._schedule, self._outlook = control.schedule, control.outlook
 
-    def plan_may_go(self, number: int) -> None:
-        """Have the trains looked at that are to wait for one, go round it, or have its switches."""
+    def plan_may_go(self, number: int, meanwhile: Callable[[], object] = bool) -> None:
+        """Have the trains looked at that are to wait for one, go round it, or have its switches.
+
+        Give ``meanwhile`` only if no train is half changed, since it lets clients read them.
+        """
         plans, outlook, waiting = self._schedule.plans, self._outlook, set[int]()
         if not ((plan := plans[number]) and plan.goes_on):
             return
         for section in {own.section: None for own in plan.reservations}:
-            outlook.clock.meanwhile()
+            meanwhile()
             order = self._schedule.sections[section]
             for own, later in pairwise(order):
                 if own.train == number != later.train:
