@@ -97,12 +97,7 @@ def test_a_crowd_gets_through_though_trains_are_held_let_go_and_removed():
         assert not sim.get_trains() and sim.get_summary()["deadlocks"] == 0
 
 
-GIVEN_UP = pytest.mark.xfail(
-    reason="no way is found for one train, which is reported as a deadlock"
-)
-
-
-@pytest.mark.parametrize("seed", [pytest.param(0, marks=GIVEN_UP), 1, 2, 4])
+@pytest.mark.parametrize("seed", range(5))
 def test_endless_trains_that_are_given_new_tours_all_keep_running(seed):
     chance = random.Random(seed)
     with world(grid(5, 12, seed)) as sim:

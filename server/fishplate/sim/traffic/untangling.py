@@ -147,11 +147,7 @@ class Untangler:
         """Solve for a train with those that it cannot do without, and then with more if need be."""
         group = [train]
         for member in group:
-            while True:  # until it could get through if the others of the group were not there
-                solution, walls = self._puzzle(schedule, [member], group, patient=patient)
-                if solution.solved or not walls:
-                    break
-                group.append(walls[0])
+            group += self._in_the_way(schedule, member, group, patient=patient)
         everyone = self._open(schedule)
         while True:
             solution, walls = self._puzzle(schedule, group, group, patient=patient)
@@ -166,6 +162,25 @@ class Untangler:
             if not more:
                 return group, solution
             group += more
+
+    def _in_the_way(
+        self, schedule: Schedule, train: Train, group: list[Train], *, patient: bool
+    ) -> list[Train]:
+        """Who else must move before a train could get through, if its group were not there.
+
+        None is named that it could go round, since each one multiplies the states of a puzzle.
+        """
+        others: list[Train] = []
+        while True:
+            solution, walls = self._puzzle(schedule, [train], group + others, patient=patient)
+            if solution.solved or not walls:
+                break
+            others.append(walls[0])
+        for other in others[:-1] if solution.solved else ():
+            rest = [each for each in others if each is not other]
+            if self._puzzle(schedule, [train], group + rest, patient=patient)[0].solved:
+                others = rest
+        return others
 
     def _puzzle(
         self, schedule: Schedule, movers: list[Train], group: list[Train], *, patient: bool
