@@ -21,6 +21,7 @@ class History:
     """Samples of all trains at round times, whatever the steps. The oldest are dropped."""
 
     def __init__(self, world: World) -> None:
+        world.frames.prepare()
         self.begin(world)
 
     def begin(self, world: World) -> None:

@@ -64,7 +64,7 @@ def describing_network(engine: Engine) -> Job:
         return engine.loads, frame["revision"]
 
     describe, before = engine.handlers.get_network, version()
-    return Job(lambda: Raw(encode(describe())), is_stale=lambda: version() != before)
+    return Job(lambda: _in_pieces(describe()), is_stale=lambda: version() != before)
 
 
 def takes_long_to_plan(program: Any, engine: Engine) -> bool:
@@ -72,6 +72,16 @@ def takes_long_to_plan(program: Any, engine: Engine) -> bool:
     return (
         _orders(program) * (len(engine.scenario.layout.tracks) + _TRACKS_AN_ORDER) > _PLANNING_WORK
     )
+
+
+def _in_pieces(answer: dict[str, Any]) -> Raw:
+    """Encode and free the lists of an answer item by item, since neither lets other threads run."""
+    for key in answer:
+        if isinstance(answer[key], list):
+            items = answer[key] = answer[key][:]
+            for index, item in enumerate(items):
+                items[index] = Raw(encode(item))
+    return Raw(encode(answer))
 
 
 def _orders(value: Any) -> int:

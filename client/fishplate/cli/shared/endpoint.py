@@ -14,6 +14,7 @@ from fishplate.cli.shared.errors import fail
 from fishplate.protocol import TOKEN_VARIABLE, limits
 from fishplate.protocol.text import address_text
 from fishplate.server import Access, Server, listen
+from fishplate.server.collecting import short_collections
 from fishplate.server.workers import SWITCH_INTERVAL_S
 
 OBSERVER_TOKEN_VARIABLE = "FISHPLATE_OBSERVER_TOKEN"
@@ -54,7 +55,7 @@ class Endpoint:
                     tasks.cancel_scope.cancel()
 
         sys.setswitchinterval(SWITCH_INTERVAL_S)
-        with self.listener:
+        with self.listener, short_collections(server.engine):
             trio.run(main)
 
     def _announce(self) -> None:

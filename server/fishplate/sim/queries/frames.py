@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
+from importlib import import_module
 from struct import pack
 from typing import TYPE_CHECKING, Any
 
@@ -72,6 +73,12 @@ class Frames:
             self._ids, self._trains = tuple(rail.fleet.on_track), list(rail.fleet.on_track.values())
             self._roster = rail.fleet.edition
         return self._ids, self._trains
+
+    def prepare(self) -> None:
+        """If many trains are to run, load what reads them now, and not in the midst of a step."""
+        fleet = self._rail.fleet
+        if len(fleet.by_number) + self._rail.sources.unmade > FEW_TRAINS:
+            import_module("fishplate.sim.queries.columns")
 
     def frame(self, fields: Sequence[str], packed: bool, region: Region | None) -> dict[str, Any]:
         """The fields of the trains, switches and signals in a region, or of all."""
