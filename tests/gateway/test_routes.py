@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.sumo_railways import EAST, NORTH, SOUTH, answer, assert_alike, edges_of, history, train
+from support.sumo_railways import EAST, NORTH, SOUTH, WEST, answer, arguments, assert_alike, edges_of, history, train
 from support.sumo_scenarios import tag
 
 STOPS = (
@@ -303,3 +303,21 @@ def test_the_time_waited_at_a_signal(both):
 
     theirs, ours = both(script, [train("a", NORTH)])
     assert ours == pytest.approx(theirs, abs=2)
+
+
+@pytest.mark.parametrize("depart", [0, 10])
+def test_a_stop_on_the_way_back_is_not_made_on_the_way_out(servers, railways, tmp_path, depart):
+    """SUMO 1.28 crashes on this."""
+    sim, demand = servers[1], [train("a", "w0 w1 p1 main -main -p1 -w1 -w0", depart=depart)]
+    sim.load(arguments(railways, tmp_path, "single", demand))
+    get = sim.vehicle
+    sim.simulationStep()
+    get.setStop("a", "-w1", 500, duration=30)
+    get.setStop("a", "w1", 2500, duration=30)
+    assert "No lane with index '2'" in answer(get.setStop, "a", "w1", 900, 2, duration=30)
+
+    def stands():
+        stopped = filter(get.isStopped, get.getIDList())
+        return {(get.getRoadID(t), round(get.getLanePosition(t))): t for t in stopped}
+
+    assert list(history(sim, stands)) == [("w1", 2500), ("-w1", 500)]

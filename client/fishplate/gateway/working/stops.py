@@ -26,8 +26,7 @@ class Leg(NamedTuple):
 
     order: int
     via: int
-    start: Place | None
-    """None for a train that has yet to enter."""
+    start: Place
     facing: str | None
     end: Place
 
@@ -92,7 +91,7 @@ class Stops:
         train: str,
         where: str,
         position: float,
-        _lane: int,
+        lane: int,
         seconds: float,
         flags: int,
         start: float,
@@ -104,9 +103,16 @@ class Stops:
                 "parking, triggered, container and charging stops are not implemented"
             )
         sim = self._sim
-        place: Place | str = where if flags else sim.edges[where].place(position)
+        place: Place | str = where
+        edge: Edge | None = None  # a station that is not SUMO's is called at in either direction
+        if not flags:
+            edge, place = sim.edges[where], sim.edges[where].place(position)
+            if lane:
+                raise BadArgument(f"No lane with index '{lane}' on edge '{where}'.")
+        elif platform := self._source.platforms.get(where):
+            edge = sim.edges[platform.edge]
         before = self.to_come(train, editing=True)
-        self._check_route(train, where, bool(flags))
+        self._check_route(train, edge)
         orders = self._orders(train)
         wait: Order = {"do": "wait", "seconds": max(seconds, 0.0)}
         if until >= 0:
@@ -114,10 +120,10 @@ class Stops:
         elif seconds < 0:
             wait["seconds"] = UNTIL_RESUMED_S
         cancel = seconds == 0 and until < 0
-        if orders and orders[0]["do"] == "wait" and self._stands_at(train, place):
+        if orders and orders[0]["do"] == "wait" and self._stands_at(train, place, edge):
             orders[0] = wait
         else:
-            leg = self._leg_past(train, orders, place)
+            leg = self._leg_past(train, orders, place, edge)
             drive, after = orders[leg.order], orders[leg.order + 1 : leg.order + 3]
             if leg.end is drive["to"] and self._sim.metres(place, leg.end) <= SAME_M:
                 waits = bool(after) and after[0]["do"] == "wait"
@@ -149,14 +155,12 @@ class Stops:
         self._sim.client.set_program(train, orders[1:])
         self._sim.changed()
 
-    def _check_route(self, train: str, where: str, at_station: bool) -> None:
-        """Refuse an edge or a platform that is not on the rest of a route that is fixed."""
-        platform = self._source.platforms.get(where) if at_station else None
+    def _check_route(self, train: str, edge: Edge | None) -> None:
+        """Refuse an edge that is not on the rest of a route that is fixed."""
         index, _ = self._services.front(train)
         service = self._services.of(train)
-        if service.fixed and (platform or not at_station):
-            if (platform.edge if platform else where) not in service.edges[index:]:
-                raise _not_downstream(train)
+        if service.fixed and edge and edge.id not in service.edges[index:]:
+            raise _not_downstream(train)
 
     def _orders(self, train: str, *, editing: bool = False) -> list[Order]:
         self._sim.row(train)
@@ -166,7 +170,8 @@ class Stops:
         return program["orders"]
 
     def _legs(self, train: str, orders: list[Order]) -> Iterator[Leg]:
-        start, facing = self._front(train)
+        start, edge = self._front(train)
+        facing: str | None = edge.facing
         for index, order in enumerate(orders):
             if order["do"] == "drive":
                 for via, end in enumerate([*order["via"], order["to"]]):
@@ -175,28 +180,35 @@ class Stops:
             elif order["do"] != "wait":
                 facing = None
 
-    def _front(self, train: str) -> tuple[Place | None, str | None]:
-        state = self._sim.state(train)
-        if state is None:
-            return None, None
-        edge = self._sim.edges.on(state["track"], state["against"])
-        return {"track": state["track"], "offset": state["offset"]}, edge.facing
+    def _front(self, train: str) -> tuple[Place, Edge]:
+        """Where a train is, or will enter."""
+        edges, services = self._sim.edges, self._services
+        if state := self._sim.state(train):
+            place = {"track": state["track"], "offset": state["offset"]}
+            return place, edges.on(state["track"], state["against"])
+        index, metres = services.front(train)
+        edge = edges[services.of(train).edges[index]]
+        return edge.place(min(metres - services.starts(train)[index], edge.length)), edge
 
-    def _stands_at(self, train: str, place: Place | str) -> bool:
-        front, _ = self._front(train)
-        return front is not None and self._sim.metres(front, place) <= SAME_M
+    def _stands_at(self, train: str, place: Place | str, edge: Edge | None) -> bool:
+        front, own = self._front(train)
+        opposite = edge and edge.track == own.track and edge != own
+        return not opposite and self._sim.metres(front, place) <= SAME_M
 
-    def _leg_past(self, train: str, orders: list[Order], place: Place | str) -> Leg:
-        """The first leg that passes a place, or else the one that comes nearest to doing so."""
+    def _leg_past(
+        self, train: str, orders: list[Order], place: Place | str, edge: Edge | None
+    ) -> Leg:
+        """The first leg that passes a place along an edge, or else the one that comes nearest."""
+        metres = self._sim.metres
+        spot = place if isinstance(place, dict) else None
+        if edge and isinstance(place, str):
+            spot = edge.place(self._source.platforms[place].end)
 
         def detour(leg: Leg) -> float:
-            if leg.start is None:
-                return DETOUR_M if self._sim.metres(place, leg.end) > SAME_M else 0.0
-            by_way_of = self._sim.metres(leg.start, place, leg.facing) + self._sim.metres(
-                place, leg.end
-            )
-            direct = self._sim.metres(leg.start, leg.end, leg.facing)
-            return round(by_way_of - direct, 2) if direct < math.inf else math.inf
+            direct = metres(leg.start, leg.end, leg.facing)
+            if direct == math.inf or (spot and self._edge_of(leg, spot) != edge):
+                return math.inf
+            return round(metres(leg.start, place, leg.facing) + metres(place, leg.end) - direct, 2)
 
         best = min(self._legs(train, orders), key=detour, default=None)
         if best is None or detour(best) > DETOUR_M:
@@ -204,7 +216,7 @@ class Stops:
         return best
 
     def _check_braking(self, train: str, leg: Leg, place: Place | str) -> None:
-        if leg.start is not None and leg.facing is not None:
+        if leg.facing is not None and self._sim.state(train):
             room = self._sim.metres(leg.start, place, leg.facing)
             if room < self._sim.client.get_braking_distance(train):
                 raise BadState(f"the stop for vehicle '{train}' is too close to brake.")
@@ -213,7 +225,7 @@ class Stops:
         """The edge on which a leg reaches a spot, judged by which side of the spot is nearer."""
         edges = self._sim.edges
         forward, backward = (edges.on(spot["track"], against) for against in (False, True))
-        if forward is backward or leg.start is None:
+        if forward is backward:
             return forward
         low, high = (
             self._sim.metres(leg.start, forward.place(offset), leg.facing)
