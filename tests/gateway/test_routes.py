@@ -321,3 +321,12 @@ def test_a_stop_on_the_way_back_is_not_made_on_the_way_out(servers, railways, tm
         return {(get.getRoadID(t), round(get.getLanePosition(t))): t for t in stopped}
 
     assert list(history(sim, stands)) == [("w1", 2500), ("-w1", 500)]
+
+
+def test_a_train_that_comes_the_other_way_is_no_leader(both):
+    def script(sim):
+        get = sim.vehicle
+        return history(sim, lambda: {t: get.getLeader(t, 9000) for t in get.getIDList()})
+
+    for seen in both(script, [train("a", EAST), train("b", WEST)], railway="single"):
+        assert seen == {"a": [(None, 1)], "b": [(None, 1)]}

@@ -97,13 +97,17 @@ class Vehicles:
         return self._sim.edges.on(state["track"], state["against"])
 
     def _leader(self, train: str, reach: float) -> bytes:
-        """As in SUMO, the leader is looked for on each edge that begins within ``reach``."""
+        """As in SUMO, a leader runs the same way, on an edge that begins within ``reach``."""
         sim, services = self._sim, self._services
         if (row := sim.row(train)) is None or not (leader := sim.field("leader")[row]):
             return _NO_LEADER
         gap, (index, metres) = sim.field("gap")[row], services.front(train)
         starts, step = services.starts(train), services.index(train, metres + gap + 2 * TOUCH_M)
         if metres + gap > starts[-1] or (step > index and starts[step] - metres > reach):
+            return _NO_LEADER
+        edge = sim.edges[services.of(train).edges[step]]
+        opposite = sim.edges.on(edge.track, not edge.against)
+        if opposite != edge and opposite.id in services.under(leader):
             return _NO_LEADER
         gap -= self._catalogue.type_of(train).min_gap
         return wire.compound(wire.string(leader), wire.double(gap))

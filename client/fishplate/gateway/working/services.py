@@ -91,6 +91,12 @@ class Services:
             log.located = train not in sim.jumped  # put back, it may miss a turning of its route
         return self.index(train, log.lead + odometer), log.lead + odometer
 
+    def under(self, train: str) -> list[str]:
+        """The edges of its route that a train on the network stands on."""
+        index, metres = self.front(train)
+        tail = metres - self._sim.field("length")[self._sim.row(train)] + 2 * TOUCH_M
+        return self.of(train).edges[min(self.index(train, tail), index) : index + 1]
+
     def stops_ahead(self, train: str) -> Iterator[tuple[int, Stop]]:
         """The stops that are not over, each with the index of its edge in the route."""
         index, metres = self.front(train)
