@@ -330,3 +330,27 @@ def test_a_train_that_comes_the_other_way_is_no_leader(both):
 
     for seen in both(script, [train("a", EAST), train("b", WEST)], railway="single"):
         assert seen == {"a": [(None, 1)], "b": [(None, 1)]}
+
+
+def test_ids_are_sorted_and_a_trains_own_route_has_one(both):
+    def script(sim):
+        get = sim.vehicle
+        sim.simulationStep(20.0)
+        seen = [get.getIDList(), sim.lane.getIDList(), sim.busstop.getIDList()]
+        seen += [sim.route.getEdges("!a"), sim.route.getEdges(get.getRouteID("z"))]
+        get.changeTarget("z", "s2")
+        return [*seen, sim.route.getEdges(get.getRouteID("z")), answer(sim.route.getEdges, "!q")]
+
+    theirs, ours = both(script, [train("z", NORTH), train("a", SOUTH, depart=5)])
+    assert ours[:-1] == theirs[:-1] and "not known" in ours[-1]
+
+
+def test_a_parameter_can_be_subscribed_to_with_its_key(both):
+    def script(sim):
+        sim.simulationStep()
+        sim.vehicle.subscribeParameterWithKey("a", "tripId")
+        sim.simulationStep(250.0)
+        return sim.vehicle.getSubscriptionResults("a")
+
+    theirs, ours = both(script, [CALLING])
+    assert ours == theirs == {0x3E: ("tripId", "T2")}

@@ -2,11 +2,12 @@
 
 from collections import ChainMap
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 
 from fishplate.client import BadArgument
 from fishplate.gateway import wire
 from fishplate.gateway.domains.domain import Domain
-from fishplate.gateway.errors import Unsupported, unknown
+from fishplate.gateway.errors import Unknown, Unsupported, unknown
 from fishplate.gateway.source import Source, TrainType
 from fishplate.gateway.working.services import Services
 from fishplate.gateway.world import SteppedWorld
@@ -40,9 +41,15 @@ class Catalogue:
         return self._source.types.get(service.type, TrainType(service.length, {}))
 
     def route(self, name: str) -> Sequence[str]:
-        if name not in self._routes():
-            raise unknown("Route", name)
-        return self._routes()[name]
+        """The edges of a named route, or of a train's own, which is ``!`` and its id."""
+        if name in self._routes():
+            return self._routes()[name]
+        services = self._services
+        for train in (name.removeprefix("!"), *services.known):
+            with suppress(Unknown):
+                if services.of(train).route == name:
+                    return services.route(train)
+        raise unknown("Route", name)
 
     def add_train(
         self,

@@ -12,7 +12,7 @@ Getter = Callable[[str], bytes]
 Action = tuple[str, Callable[..., bytes | None]]
 """The shape of its values (see ``Reader.values``), and a function of the id and those values."""
 
-ID_LIST, ID_COUNT = 0x00, 0x01
+ID_LIST, ID_COUNT, PARAMETER, PARAMETER_WITH_KEY = 0x00, 0x01, 0x7E, 0x3E
 
 
 @dataclass(frozen=True)
@@ -34,8 +34,11 @@ class Domain:
             shape, query = self.queries[variable]
             values = content.values(shape)
             return lambda name: query(name, *values) or b""
+        if variable == PARAMETER_WITH_KEY and PARAMETER in self.queries:
+            (key,), (_, parameter) = content.values("s"), self.queries[PARAMETER]
+            return lambda name: wire.compound(wire.string(key), parameter(name, key) or b"")
         if (ids := self.ids) and variable == ID_LIST:
-            return lambda _: wire.strings(ids())
+            return lambda _: wire.strings(sorted(ids()))
         if ids and variable == ID_COUNT:
             return lambda _: wire.integer(len(ids()))
         raise Unsupported(f"getting {self.name} variable 0x{variable:02x} is not implemented")

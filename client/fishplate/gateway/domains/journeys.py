@@ -30,7 +30,7 @@ class Journeys:
             0xBD: of(lambda service: wire.string(service.line)),  # getLine
             0x49: lambda train: wire.string(type_of(train).vehicle_class),  # getVehicleClass
             0x4C: lambda train: wire.double(type_of(train).min_gap),  # getMinGap
-            0x54: self._route,  # getRoute
+            0x54: lambda train: wire.strings(self._services.route(train)),  # getRoute
             0x69: self._route_index,  # getRouteIndex
             0x3A: self._departure,  # getDeparture
             0x3B: self._depart_delay,  # getDepartDelay
@@ -63,10 +63,6 @@ class Journeys:
 
     def _of_service(self, read: Callable[[Service], bytes]) -> Getter:
         return lambda train: read(self._services.of(train))
-
-    def _route(self, train: str) -> bytes:
-        self._services.front(train)
-        return wire.strings(self._services.of(train).edges)
 
     def _route_index(self, train: str) -> bytes:
         index, _ = self._services.front(train)

@@ -32,7 +32,7 @@ class Lights:
 
     def ids(self) -> Sequence[str]:
         links = self._source.links
-        return list(self._own) if links is None else sorted(links)
+        return list(self._own if links is None else links)
 
     def links(self, signal: str) -> Sequence[Link]:
         links = (self._source.links or {}).get(signal)

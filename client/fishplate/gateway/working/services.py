@@ -91,6 +91,11 @@ class Services:
             log.located = train not in sim.jumped  # put back, it may miss a turning of its route
         return self.index(train, log.lead + odometer), log.lead + odometer
 
+    def route(self, train: str) -> list[str]:
+        """A train's edges, with a new guess if the dispatcher picks its path."""
+        self.front(train)
+        return self.of(train).edges
+
     def under(self, train: str) -> list[str]:
         """The edges of its route that a train on the network stands on."""
         index, metres = self.front(train)
