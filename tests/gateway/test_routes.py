@@ -354,3 +354,15 @@ def test_a_parameter_can_be_subscribed_to_with_its_key(both):
 
     theirs, ours = both(script, [CALLING])
     assert ours == theirs == {0x3E: ("tripId", "T2")}
+
+
+def test_the_stop_that_a_train_stands_at_counts_down_and_keeps_its_stated_times(both):
+    def script(sim):
+        sim.simulationStep(200.0)
+        (standing,) = sim.vehicle.getStops("a")
+        sim.simulationStep(300.0)
+        (made,) = sim.vehicle.getStops("a", -1)
+        return standing.duration, standing.until, made.duration, made.until
+
+    theirs, ours = both(script, [train("a", NORTH, tag("stop", lane="m1_0", endPos=800, duration=90))])
+    assert ours == pytest.approx(theirs, abs=2) and 0 < ours[0] < ours[2] == 90

@@ -37,6 +37,7 @@ class Stop(Struct):
     end: float
     station: str | None = None
     seconds: float = 0.0
+    """As it was stated. Once a stop has begun, it no longer counts."""
     until: float | None = None
     due: float | None = None
     trip: str = ""

@@ -121,10 +121,10 @@ class Journeys:
         """The next so many, all for 0, or below 0 the last so many that are over."""
         service = self._services.of(train)
         if limit < 0:
-            return wire.records([_row(stop) for stop in service.stops[: service.made][limit:]])
-        return wire.records(
-            [_row(stop) for stop in self._rail.stops.to_come(train)[: limit or None]]
-        )
+            stops = service.stops[: service.made][limit:]
+        else:
+            stops = self._rail.stops.to_come(train)[: limit or None]
+        return wire.records([_row(stop, self._sim.now) for stop in stops])
 
     def _parameter(self, train: str, key: str) -> bytes:
         return wire.string(self._services.of(train).parameters.get(_own(key), ""))
@@ -151,17 +151,20 @@ def _own(key: str) -> str:
     return key
 
 
-def _row(stop: Stop) -> list[bytes]:
+def _row(stop: Stop, now: float) -> list[bytes]:
     def time(value: float | None) -> bytes:
         return wire.double(NO_VALUE if value is None else value)
 
+    seconds = stop.seconds
+    if stop.started is not None and stop.ended is None and stop.until is not None:
+        seconds = stop.until - now
     return [
         wire.string(f"{stop.edge}_0"),
         wire.double(stop.end),
         wire.string(stop.station or ""),
         wire.integer(AT_STATION if stop.station else 0),
-        wire.double(stop.seconds if 0 < stop.seconds < UNTIL_RESUMED_S else _NO_DURATION),
-        time(stop.until),
+        wire.double(seconds if 0 < seconds < UNTIL_RESUMED_S / 2 else _NO_DURATION),
+        time(stop.booked),
         wire.double(stop.start),
         *map(time, (stop.due, stop.started, stop.ended)),
         *map(wire.string, ("", "", "", stop.trip, stop.line)),  # after split, join and actType

@@ -2,6 +2,8 @@
 
 from itertools import pairwise
 
+from msgspec.structs import replace
+
 from fishplate.client import BadArgument, NoRoute
 from fishplate.gateway.errors import Unsupported
 from fishplate.gateway.source import Source
@@ -41,7 +43,8 @@ class Rerouting:
         step, start = self._first_stand(train, old[index:], position)
         if ahead[: step + 1] != old[index : index + step + 1]:
             raise NoRoute(f"{failed} (it is too fast to stop before the routes part).")
-        sim.client.set_program(train, self._source.orders(service, ahead[step:], start, stops))
+        left = [replace(s, seconds=0.0) if s.started is not None and s.until else s for s in stops]
+        sim.client.set_program(train, self._source.orders(service, ahead[step:], start, left))
         sim.changed()
         service.stops[len(service.stops) - len(calls) :] = stops
         if service.end is not None:

@@ -62,7 +62,8 @@ class Stops:
                 stops.append(self._new("", edge, state["offset"], sim.stations.get(train)))
                 stops[0].started = log.entered if log.arrived is None else log.arrived
             for stop in stops:
-                stop.seconds, stop.until = _seconds(orders[0]), orders[0].get("until")
+                stop.seconds = _seconds(orders[0]) or stop.seconds
+                stop.until = orders[0].get("until")
         for leg in self._legs(train, orders):
             drive, after = orders[leg.order], orders[leg.order + 1 : leg.order + 2]
             if leg.end is drive["to"] and after and after[0]["do"] == "wait":
