@@ -272,7 +272,7 @@ def test_a_run_through_the_gateway_is_the_native_run_one_step_later():
     with connected([*GATEWAY, "demo", "--no-step-log", "true"]) as sim, embed("demo") as native:
         sim.simulationStep(201.0)
         native.step(200)
-        assert sim.vehicle.getIDList() == tuple(native.get_trains())
+        assert sim.vehicle.getIDList() == tuple(sorted(native.get_trains()))
         for train in native.get_trains():
             assert list(sim.vehicle.getPosition(train)) == native.get_position(train)
 

@@ -2,7 +2,19 @@
 
 import pytest
 
-from support.sumo_railways import EAST, NORTH, SOUTH, WEST, answer, arguments, assert_alike, edges_of, history, train
+from support.gateway import threaded
+from support.sumo_railways import (
+    EAST,
+    NORTH,
+    SOUTH,
+    WEST,
+    answer,
+    arguments,
+    assert_alike,
+    edges_of,
+    history,
+    train,
+)
 from support.sumo_scenarios import tag
 
 STOPS = (
@@ -306,21 +318,22 @@ def test_the_time_waited_at_a_signal(both):
 
 
 @pytest.mark.parametrize("depart", [0, 10])
-def test_a_stop_on_the_way_back_is_not_made_on_the_way_out(servers, railways, tmp_path, depart):
-    """SUMO 1.28 crashes on this."""
-    sim, demand = servers[1], [train("a", "w0 w1 p1 main -main -p1 -w1 -w0", depart=depart)]
-    sim.load(arguments(railways, tmp_path, "single", demand))
-    get = sim.vehicle
-    sim.simulationStep()
-    get.setStop("a", "-w1", 500, duration=30)
-    get.setStop("a", "w1", 2500, duration=30)
-    assert "No lane with index '2'" in answer(get.setStop, "a", "w1", 900, 2, duration=30)
+def test_a_stop_on_the_way_back_is_not_made_on_the_way_out(both, depart):
+    def script(sim):
+        get = sim.vehicle
+        sim.simulationStep()
+        get.setStop("a", "w1", 2500, duration=30)
+        get.setStop("a", "-w1", 500, duration=30)
+        assert "No lane with index '2'" in answer(get.setStop, "a", "w1", 900, 2, duration=30)
 
-    def stands():
-        stopped = filter(get.isStopped, get.getIDList())
-        return {(get.getRoadID(t), round(get.getLanePosition(t))): t for t in stopped}
+        def stands():
+            stopped = filter(get.isStopped, get.getIDList())
+            return {(get.getRoadID(t), round(get.getLanePosition(t))): t for t in stopped}
 
-    assert list(history(sim, stands)) == [("w1", 2500), ("-w1", 500)]
+        return list(history(sim, stands))
+
+    theirs, ours = both(script, [train("a", f"{EAST} {WEST}", depart=depart)], railway="single")
+    assert ours == theirs == [("w1", 2500), ("-w1", 500)]
 
 
 def test_a_train_that_comes_the_other_way_is_no_leader(both):
@@ -364,5 +377,64 @@ def test_the_stop_that_a_train_stands_at_counts_down_and_keeps_its_stated_times(
         (made,) = sim.vehicle.getStops("a", -1)
         return standing.duration, standing.until, made.duration, made.until
 
-    theirs, ours = both(script, [train("a", NORTH, tag("stop", lane="m1_0", endPos=800, duration=90))])
+    theirs, ours = both(
+        script, [train("a", NORTH, tag("stop", lane="m1_0", endPos=800, duration=90))]
+    )
     assert ours == pytest.approx(theirs, abs=2) and 0 < ours[0] < ours[2] == 90
+
+
+MOVES = {"beyond a stop": (30, 3500), "from a stop": (185, 5000), "back over a switch": (345, 4500)}
+
+
+@pytest.mark.parametrize("case", MOVES)
+def test_a_train_that_is_moved_keeps_to_its_route_and_the_stops_still_ahead(
+    servers, railways, tmp_path, case
+):
+    sim, (time, x) = servers[1], MOVES[case]
+    sim.load(arguments(railways, tmp_path, "junction", [CALLING]))
+    get = sim.vehicle
+    sim.simulationStep(float(time))
+    get.moveToXY("a", "", 0, x, 0)
+    sim.simulationStep()
+    assert [stop.stoppingPlaceID for stop in get.getStops("a")] == ["North"]
+    seen = history(sim, lambda: {t: (get.getRoadID(t), get.isStopped(t)) for t in get.getIDList()})
+    assert [edge for (edge, stopped), _ in seen["a"] if stopped] == ["north"]
+    assert seen["a"][-1][0] == ("n2", False) and sim.simulation.getTime() < 700
+
+
+def test_a_jump_in_speed_keeps_the_place_on_the_route_and_a_stand_is_waiting(both):
+    def script(sim):
+        get, seen = sim.vehicle, []
+        while get.getRouteIndex("a") < 15:
+            sim.simulationStep(sim.simulation.getTime() + 10)
+        get.setSpeedMode("a", 0)
+        for speed in (0, 10, 0, -1):
+            get.setSpeed("a", speed)
+            sim.simulationStep(sim.simulation.getTime() + 10)
+            seen += get.getRouteIndex("a"), get.getWaitingTime("a")
+        return seen
+
+    shuttle = train("a", f"{EAST} {WEST} {EAST}")
+    theirs, ours = both(script, [shuttle], railway="single")
+    assert ours == pytest.approx(theirs, abs=0.1)
+
+
+def test_a_target_that_is_too_near_is_refused_for_that_reason(servers, railways, tmp_path):
+    sim = servers[1]
+    sim.load(arguments(railways, tmp_path, "junction", [train("a", NORTH)]))
+    sim.simulationStep(55.0)
+    assert "too fast to stop" in answer(sim.vehicle.changeTarget, "a", "a0")
+
+
+def test_a_new_route_says_that_it_leaves_out_a_stop_with_a_speed(railways, tmp_path, capsys):
+    slow = train("a", NORTH, tag("stop", lane="m1_0", startPos=300, endPos=800, speed=5))
+    arguments(railways, tmp_path, "junction", [slow])
+    files = (
+        tag("net-file", value=railways / "junction.net.xml"),
+        tag("route-files", value="r.rou.xml"),
+    )
+    (tmp_path / "x.sumocfg").write_text(tag("configuration", *files))
+    with threaded(tmp_path / "x.sumocfg") as sim:
+        sim.simulationStep()
+        sim.vehicle.changeTarget("a", "s2")
+    assert "a has new orders, which leave out any stop" in capsys.readouterr().err

@@ -27,6 +27,8 @@ class Log(Struct):
     """How far its front is along its route, less its odometer. Turning adds to it."""
     located: bool = False
     """If not, ``lead`` is only the least that it can be."""
+    moved: bool = False
+    """Whether it has been put somewhere since it was located, which may be further back."""
     passed: int = 0
     """How many edges of its route have been looked at for signals that it has passed."""
 

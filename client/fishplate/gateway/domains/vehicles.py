@@ -22,6 +22,8 @@ ALL_LIMITS, ACCELERATION, BRAKING = 31, 2, 4
 """The default speed mode, and two of its bits."""
 COMPASS = ("north", "northeast", "east", "southeast", "south", "southwest", "west", "northwest")
 _NOT_AT_SPEED = (BadArgument, Occupied, SwitchLocked)
+_CREEP_MPS = 1e-3
+"""A train that is to stand at once brakes from this speed, so that the world reports a halt."""
 _NO_NUMBER, _NO_NAME = wire.double(NO_VALUE), wire.string("")
 _NO_LEADER = wire.compound(_NO_NAME, wire.double(-1.0))
 
@@ -32,7 +34,7 @@ class Vehicles:
     def __init__(self, rail: Railway, catalogue: Catalogue, persons: Persons) -> None:
         self._sim, self._stops, self._limits = rail.sim, rail.stops, rail.limits
         self._services, self._catalogue, self._persons = rail.services, catalogue, persons
-        self._warned = False
+        self._rerouting, self._warned = rail.rerouting, False
 
     def domain(self, journeys: Journeys) -> Domain:
         sim, column, of_state = self._sim, self._column, self._of_state
@@ -143,7 +145,7 @@ class Vehicles:
         limit = ACCELERATION if speed > state["speed"] else BRAKING
         if speed != state["speed"] and not sim.speed_modes[train] & limit:
             with suppress(*_NOT_AT_SPEED):
-                sim.client.move_to_xy(train, state["x"], state["y"], speed=speed)
+                sim.client.move_to_xy(train, state["x"], state["y"], speed=max(speed, _CREEP_MPS))
 
     def _set_speed_mode(self, train: str, mode: int) -> None:
         sim, rates = self._sim, ACCELERATION | BRAKING
@@ -191,10 +193,11 @@ class Vehicles:
                 start = [before["x"][row], before["y"][row]]
                 distance = sim.client.find_route(start, [x, y])["length"]
         move = partial(sim.client.move_to_xy, train, x, y, facing=facing, tolerance=tolerance)
-        try:
-            move(speed=min(distance / sim.step_length, _allowed_speed(state)))
-        except _NOT_AT_SPEED:
-            move()
+        with self._rerouting.moving(train):
+            try:
+                move(speed=min(distance / sim.step_length, _allowed_speed(state)))
+            except _NOT_AT_SPEED:
+                move()
         sim.jumped[train] = sim.jumped.get(train, 0.0) + distance - run
 
 

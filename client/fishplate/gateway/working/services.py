@@ -88,8 +88,13 @@ class Services:
         odometer = sim.field("odometer")[row]
         if not (log.located and service.fixed):
             log.lead = sim.remembered(("front", train), lambda: self._locate(train, log)) - odometer
-            log.located = train not in sim.jumped  # put back, it may miss a turning of its route
+            log.located = train not in sim.jumped  # it may miss a turning of its route
         return self.index(train, log.lead + odometer), log.lead + odometer
+
+    def relocate(self, train: str) -> None:
+        """Find a train anew that has just been put somewhere, before the world reports that."""
+        self.logs[train].located, self.logs[train].moved = False, True
+        self._sim.changed()
 
     def route(self, train: str) -> list[str]:
         """A train's edges, with a new guess if the dispatcher picks its path."""
@@ -109,19 +114,24 @@ class Services:
         return along(service.edges, index, at, islice(service.stops, service.made, None))
 
     def _locate(self, train: str, log: Log) -> float:
-        """The first point of its route where a train can be, given how far it has run."""
+        """The point of its route where a train is likeliest to be, given how far it has run."""
         sim, service = self._sim, self.of(train)
         state = sim.state(train)
         assert state is not None
         edge = sim.edges.on(state["track"], state["against"])
         position, starts = edge.along(state["offset"]), self.starts(train)
-        least = log.lead + state["odometer"] - SLACK_M
-        for index, name in enumerate(service.edges):
-            if name == edge.id and starts[index] + position >= least:
-                break
+        reckoned = log.lead + state["odometer"]
+        beyond = {
+            index: starts[index] + position - reckoned
+            for index, name in enumerate(service.edges)
+            if name == edge.id
+        }
+        if fitting := [index for index in beyond if log.moved or beyond[index] >= -SLACK_M]:
+            index = min(fitting, key=lambda index: abs(beyond[index]))
         else:  # it has gone another way than was guessed, or has been put somewhere else
             service.fixed = False
-            index = self.index(train, least) + 1 if service.edges else 0
+            index = self.index(train, reckoned - SLACK_M) + 1 if service.edges else 0
+        log.moved = False
         if not service.fixed:
             self._guess(train, service.edges[:index], edge.id, position)
         return self.starts(train)[index] + position
@@ -184,7 +194,7 @@ def _note_event(log: Log, event: Event) -> None:
     if kind in ("turn", "moved", "reroute"):
         log.located = False
     if kind == "moved":
-        log.lead = -1e12
+        log.moved = True
 
 
 def _note_call(service: Service, kind: str, place: str, time: float) -> None:
