@@ -17,6 +17,7 @@ from support.sumo_railways import (
     lasting,
     train,
 )
+from support.sumo_scenarios import tag
 
 MERGING = [train("a", NORTH), train("b", SOUTH, depart=5)]
 DEMO = {
@@ -157,3 +158,16 @@ def test_parameters_are_kept_but_moving_block_is_refused(both):
     (theirs, _), (ours, refusal) = both(script, [])
     assert ours == theirs
     assert "not implemented" in refusal
+
+
+def test_a_train_that_calls_before_its_signal_is_a_rival_and_goes_second(both):
+    def script(sim):
+        get = sim.trafficlight
+        calls = get.getRivalVehicles, get.getPriorityVehicles
+        sim.simulationStep(150.0)
+        assert sim.vehicle.isStopped("a") and sim.vehicle.getRoadID("b") == "b1"
+        return [call(signal, 0) for signal in "AB" for call in calls]
+
+    calling = train("a", NORTH, tag("stop", lane="a1_0", endPos=800, duration=300))
+    theirs, ours = both(script, [calling, train("b", SOUTH, depart=80)])
+    assert ours == theirs == [("b",), ("b",), ("a",), ()]

@@ -28,7 +28,9 @@ class Comer(NamedTuple):
     step: int
     """The index in its route of the edge that ends there."""
     asks: bool
-    """Whether it is near enough for SUMO to count it as approaching, with no stop in between."""
+    """Whether it is near enough for SUMO to count it as approaching."""
+    calls: bool
+    """Whether it has a stop to make first."""
 
 
 class _View(NamedTuple):
@@ -100,7 +102,10 @@ class Blocks:
                         yield self.at[other.edge, other.onward][0], other, rival
 
     def goes_first(self, link: Link, comer: Comer, other: Link, rival: Comer) -> bool:
-        """Whether the dispatcher has a rival go first. If neither waits, the nearer does."""
+        """Whether the dispatcher has a rival go first.
+
+        If neither waits, one that has no stop to make does, or else the nearer.
+        """
         sim = self._sim
         for where, who, answer in ((other, rival, True), (link, comer, False)):
             if self.cleared_for(where) == who.train:
@@ -109,7 +114,7 @@ class Blocks:
             plan = sim.remembered(("plan", who.train), partial(sim.client.get_plan, who.train))
             if any(wait["for"] == ahead.train for wait in plan["waits"]):
                 return answer
-        return rival < comer
+        return (rival.calls, rival) < (comer.calls, comer)
 
     def cleared_for(self, link: Link) -> str | None:
         """The train that has authority past a link's signal."""
@@ -211,7 +216,7 @@ class Blocks:
             if not asks and distance > authority + SIGHT_M:
                 break
             if found := self.at.get((edges[step], edges[step + 1])):
-                due.setdefault(found[1], Comer(distance, train, step, asks and step < stop))
+                due.setdefault(found[1], Comer(distance, train, step, asks, stop <= step))
         tail = min(services.index(train, metres - length + 2 * TOUCH_M), index)
         held = self._parts(edges, tail, self._block_end(edges, index))
         return _View(held, self._parts(edges, tail, index), due)
