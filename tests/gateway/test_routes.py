@@ -426,7 +426,9 @@ def test_a_target_that_is_too_near_is_refused_for_that_reason(servers, railways,
     assert "too fast to stop" in answer(sim.vehicle.changeTarget, "a", "a0")
 
 
-def test_a_new_route_says_that_it_leaves_out_a_stop_with_a_speed(railways, tmp_path, capsys):
+def test_a_stop_with_a_speed_that_is_dropped_and_a_top_speed_that_is_too_high_are_noted(
+    railways, tmp_path, capsys
+):
     slow = train("a", NORTH, tag("stop", lane="m1_0", startPos=300, endPos=800, speed=5))
     arguments(railways, tmp_path, "junction", [slow])
     files = (
@@ -437,4 +439,21 @@ def test_a_new_route_says_that_it_leaves_out_a_stop_with_a_speed(railways, tmp_p
     with threaded(tmp_path / "x.sumocfg") as sim:
         sim.simulationStep()
         sim.vehicle.changeTarget("a", "s2")
-    assert "a has new orders, which leave out any stop" in capsys.readouterr().err
+        sim.vehicle.setMaxSpeed("a", 40)
+        assert sim.vehicle.getMaxSpeed("a") == 30
+    notes = capsys.readouterr().err
+    assert "a has new orders, which leave out any stop" in notes and "cannot raise" in notes
+
+
+def test_a_train_has_a_length_and_a_top_speed_before_it_enters(both):
+    def script(sim):
+        get = sim.vehicle
+        sim.simulationStep()
+        seen = [get.getLength("a"), get.getMaxSpeed("a")]
+        get.setMaxSpeed("a", 12)
+        seen.append(get.getMaxSpeed("a"))
+        sim.simulationStep(100.0)
+        return [*seen, get.getMaxSpeed("a"), get.getSpeed("a")]
+
+    theirs, ours = both(script, [train("a", NORTH, depart=20)])
+    assert ours == theirs == [100, 30, 12, 12, 12]

@@ -100,6 +100,7 @@ class Memory(Struct):
     # Limits
     limits: dict[str, float] = {}
     caps: dict[str, Cap] = {}
+    top_speeds: dict[str, float] = {}
     # Outputs
     trips: dict[str, Trip] = {}
     # Persons

@@ -44,8 +44,8 @@ class Vehicles:
             0x43: column("heading"),  # getAngle
             0x42: self._position,  # getPosition
             0x84: self._distance,  # getDistance
-            0x44: column("length"),  # getLength
-            0x41: of_state(self._max_speed),  # getMaxSpeed
+            0x44: self._length,  # getLength
+            0x41: lambda train: wire.double(self._limits.top_speed(train)),  # getMaxSpeed
             0xB7: of_state(lambda s: wire.double(_allowed_speed(s))),  # getAllowedSpeed
             0x36: of_state(lambda s: wire.double(_slope(s))),  # getSlope
             0x50: of_state(lambda s: wire.string(self._edge(s).id), _NO_NAME),  # getRoadID
@@ -114,9 +114,11 @@ class Vehicles:
         gap -= self._catalogue.type_of(train).min_gap
         return wire.compound(wire.string(leader), wire.double(gap))
 
-    def _max_speed(self, state: TrainState) -> bytes:
-        top = self._limits.top_speed(state["id"], state["max_speed"])
-        return wire.double(math.inf if top is None else top)
+    def _length(self, train: str) -> bytes:
+        row = self._sim.row(train)
+        if row is None:
+            return wire.double(self._services.of(train).length)
+        return wire.double(self._sim.field("length")[row])
 
     def _speed_mode(self, train: str) -> int:
         self._sim.row(train)

@@ -4,8 +4,10 @@ The world's own limits are fixed, so a train's top speed is capped from the step
 begin to brake for such an edge, until its tail has left it.
 """
 
+from math import inf
+
 from fishplate.client import BadArgument
-from fishplate.gateway.errors import Unsupported
+from fishplate.gateway.errors import Unsupported, note
 from fishplate.gateway.memory import Cap
 from fishplate.gateway.source import Source
 from fishplate.gateway.working.services import Services
@@ -17,6 +19,7 @@ class Limits:
     def __init__(self, sim: SteppedWorld, source: Source, services: Services) -> None:
         self._sim, self._source, self._services = sim, source, services
         self._limits, self._caps = sim.memory.limits, sim.memory.caps
+        self._top_speeds, self._warned = sim.memory.top_speeds, False
         services.on_leave.append(lambda train, _: self._forget(train))
 
     def of(self, edge: str) -> float:
@@ -33,22 +36,35 @@ class Limits:
         self._limits.pop(edge, None)
         self._limits |= {edge: speed} if speed < usual else {}
 
-    def top_speed(self, train: str, capped: float | None) -> float | None:
-        """A train's own top speed, given the one that the world reports."""
-        return self._caps[train].own if train in self._caps else capped
+    def top_speed(self, train: str) -> float:
+        """A train's own top speed, whatever limit it is under."""
+        state = self._sim.state(train)
+        if state is None:
+            return min(self._top_speeds.get(train, inf), self._top_of_type(train))
+        top = self._caps[train].own if train in self._caps else state["max_speed"]
+        return inf if top is None else top
+
+    def _top_of_type(self, train: str) -> float:
+        kind = self._source.types.get(self._services.of(train).type)
+        return (kind and kind.keys.get("max_speed")) or inf
 
     def set_top_speed(self, train: str, speed: float) -> None:
         """``vehicle.setMaxSpeed``"""
         sim, cap = self._sim, self._caps.get(train)
         sim.row(train)
         sim.client.set_max_speed(train, speed)
+        self._top_speeds[train] = speed
+        if speed > (top := self._top_of_type(train)) and not self._warned:
+            self._warned = True
+            note(f"setMaxSpeed cannot raise {train} above the {top:g} m/s of its type")
         if cap:
-            cap.own = speed
+            cap.own = min(speed, top)
             sim.client.set_max_speed(train, min(speed, cap.speed))
         sim.changed()
 
     def _forget(self, train: str) -> None:
         self._caps.pop(train, None)
+        self._top_speeds.pop(train, None)
 
     @property
     def busy(self) -> bool:
