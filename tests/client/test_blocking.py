@@ -170,3 +170,12 @@ def test_something_else_on_the_port_is_recognised():
 def test_a_malformed_address_is_refused(address):
     with pytest.raises(BadArgument, match="HOST:PORT"):
         connect(address)
+
+
+def test_the_frames_of_a_world_and_its_fork_are_equal_until_one_moves():
+    fields = ["x", "gap", "state"]
+    with embed("demo") as sim, sim.fork() as fork:
+        frame = sim.step(60, fields=fields).frame
+        assert len(frame["x"]) > 1
+        assert frame == fork.step(60, fields=fields).frame
+        assert frame != fork.step(1, fields=fields).frame

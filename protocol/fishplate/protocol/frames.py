@@ -92,6 +92,16 @@ class Frame(Mapping[str, Any]):
     def __len__(self) -> int:
         return len(self._fields)
 
+    def __eq__(self, other: object) -> bool:
+        """Packed columns are compared byte for byte, since arrays give no single answer."""
+        if not isinstance(other, Frame):
+            return NotImplemented
+        return self._packed() == other._packed()
+
+    def _packed(self) -> dict[str, Any]:
+        fields = self._fields.items()
+        return {name: each.tobytes() if hasattr(each, "dtype") else each for name, each in fields}
+
     def __repr__(self) -> str:
         return f"<Frame at {self.time:g} s of {len(self.ids)} trains: {', '.join(self)}>"
 
