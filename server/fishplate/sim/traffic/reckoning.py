@@ -43,14 +43,17 @@ class Reckoning(Retiming):
                 if plan.stages and (plan.next or plan.stages[0].ask <= until):
                     queue.append(number)
         for number in queue:
-            plan = schedule.plan(number)
-            stages, index = plan.stages, self.timed[number]
+            index, plan = self.timed[number], schedule.peek(number)
+            assert plan is not None
+            stages = plan.stages
             while index < len(stages) and stages[index].ask <= until:
                 if (other := self._untimed_before(plan, index)) is not None:
                     behind.setdefault(other, []).append(number)
                     break
-                if not (index or number in astray):  # only now is it worth asking when it is due
-                    tracking.sync(outlook, schedule, self, outlook.trains[number])
+                if not index:  # only now is it worth a copy, and asking when it is due
+                    stages = (plan := schedule.plan(number)).stages
+                    if number not in astray:
+                        tracking.sync(outlook, schedule, self, outlook.trains[number])
                 self._retime(plan, index)
                 index += 1
             if index > self.timed[number]:
