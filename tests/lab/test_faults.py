@@ -210,3 +210,15 @@ def test_every_way_of_running_a_scenario_says_the_same(cli, scenario, told):
         while not any((result := env.step(action))[2:4]):
             assert "unmet" not in result[4]
         assert [each["message"] for each in result[4]["unmet"]] == [message]
+
+
+@pytest.mark.parametrize("how_often", ["", "rate = 2"])
+def test_a_disruption_that_the_run_stops_too_soon_for_is_reported(cli, how_often):
+    late = f'{LINE}[[disruption]]\nkind = "signal_failure"\nstart = 50\nseconds = 5\n{how_often}'
+    assert "disruption[0].start: it would never happen" in checked(f"until = 49\n{late}").error
+    assert checked(f"until = 50\n{late}")
+    Path("late.toml").write_text(late)
+    (unmet,) = json.loads(cli("run", "late.toml", "--until=49", "--json")[1])["unmet"]
+    assert unmet["kind"] == "disruption_not_begun"
+    assert unmet["message"] == "disruption signal_failure1, timed for 00:00:50, has not begun"
+    assert not json.loads(cli("run", "late.toml", "--until=50", "--json")[1])["unmet"]

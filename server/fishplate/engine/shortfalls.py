@@ -10,7 +10,14 @@ from fishplate.protocol.text import clock_text
 from fishplate.sim.core.clock import NS
 
 Kind = Literal[
-    "deadlock", "stuck", "cut_off", "order_failed", "command_failed", "command_not_run", "stranded"
+    "deadlock",
+    "stuck",
+    "cut_off",
+    "order_failed",
+    "command_failed",
+    "command_not_run",
+    "disruption_not_begun",
+    "stranded",
 ]
 
 
@@ -53,9 +60,7 @@ def shortfalls(engine: Engine, ended: Ending) -> list[Shortfall]:
     if ended == "time_limit" and engine.world.last_departure is not None:
         found += (each for each in _cut_off(engine) if each.trains[0] not in stuck)
     if ended != "recording":  # a recording ends where its client chose to stop
-        for due, command, *_ in engine.commands_to_come:
-            message = f"{command.name}, timed for {clock_text(due / NS)}, has not run"
-            found.append(Shortfall("command_not_run", now, [], message))
+        found += _still_to_come(engine)
     if engine.scenario.persons and (count := engine.summary()["people"]["stranded"]):
         people = "1 person has" if count == 1 else f"{count:,.0f} people have"
         found.append(Shortfall("stranded", now, [], f"{people} no way to go on"))
@@ -69,6 +74,19 @@ def _failure(event: Event) -> Shortfall:
         return Shortfall("order_failed", event["time"], [event["train"]], message, event)
     message = f"{event['command']} was refused at {at} ({event['code']}): {event['message']}"
     return Shortfall("command_failed", event["time"], [], message, event)
+
+
+def _still_to_come(engine: Engine) -> Iterator[Shortfall]:
+    """The timed commands and the disruptions whose time has not been reached."""
+    now = engine.world.time
+    for due, command, *_ in engine.commands_to_come:
+        message = f"{command.name}, timed for {clock_text(due / NS)}, has not run"
+        yield Shortfall("command_not_run", now, [], message)
+    for disruption in engine.scenario.disruptions:
+        if disruption.start is not None and disruption.start > now:
+            at = clock_text(disruption.start)
+            message = f"disruption {disruption.id}, timed for {at}, has not begun"
+            yield Shortfall("disruption_not_begun", now, [], message)
 
 
 def _cut_off(engine: Engine) -> Iterator[Shortfall]:

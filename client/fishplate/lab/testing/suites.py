@@ -81,9 +81,10 @@ def prepare(
 ) -> tuple[Engine, list[Expectation]]:
     """Return a new engine and the expectations of a scenario that was loaded from ``file``.
 
-    Raises BadArgument, with a line for each, if timed commands or expectations are wrong.
+    Raises BadArgument, with a line for each, if timed commands, disruptions or expectations
+    are wrong.
     """
-    late = _located(_commands_after_the_end(scenario), file)
+    late = _located(_after_the_end(scenario), file)
     try:
         engine = open_engine(scenario, seed)
     except FishplateError as error:
@@ -95,15 +96,17 @@ def prepare(
     return engine, expectations
 
 
-def _commands_after_the_end(scenario: Scenario) -> list[ScenarioError]:
+def _after_the_end(scenario: Scenario) -> list[ScenarioError]:
+    """An error for each timed command and disruption that the run stops too soon for."""
+    times = {("command", i, "time"): each.time for i, each in enumerate(scenario.commands)}
+    times |= {("disruption", i, "start"): d.start or 0 for i, d in enumerate(scenario.disruptions)}
     until = scenario.until
     return [
         ScenarioError(
-            f"it would never run: {timed.time:g} s is after the run stops, at {until:g} s",
-            key=("command", index, "time"),
+            f"it would never happen: {time:g} s is after the run stops, at {until:g} s", key=key
         )
-        for index, timed in enumerate(scenario.commands)
-        if until is not None and timed.time > until
+        for key, time in times.items()
+        if until is not None and time > until
     ]
 
 
