@@ -279,3 +279,38 @@ def test_the_manual_lists_the_fields():
     for kind, names in fields.EVENT_FIELDS.items():
         listed = ", ".join(f"`{name}`" for name in names[1:])
         assert any(f"`{kind}`" in line and line.endswith(f"| {listed} |") for line in lines), kind
+
+
+def test_every_field_is_of_a_kind_that_can_be_compared():
+    ids = {"train", "station", "place", "signal", "switch", "sign", "person", "crossing", "track"}
+    ids |= {"command", "code", "disruption", *fields.IDS}
+    values = {*fields.QUANTITIES, *fields.FLAGS, *fields.PROSE, *fields.TRAIN_LISTS, *fields.WORDS}
+    for names in (*fields.EVENT_FIELDS.values(), *fields.STATE_FIELDS.values()):
+        assert set(names) <= ids | values
+
+
+def test_a_disruption_is_picked_by_its_id_and_its_end():
+    table = 'kind = "signal_failure", signal = "home", seconds = 5'
+    scenario = f"disruption = [{{ {table}, start = 300 }}]\n{LINE}"
+    scenario += f'[[command]]\ntime = 400\ndo = "addDisruption"\nargs = [{{ {table} }}]\n'
+    first = 'event = "disruption", disruption = "signal_failure1"'
+    second = 'event = "disruption_ended", disruption = "signal_failure2", time = 405'
+    assert checked(f'{first}, until = "00:05:05"', second, scenario=scenario)
+    assert checked(f"{first}, until = {{ min = 306 }}", scenario=scenario).failures
+    error = checked('never = "disruption", disruption = "closure1"', scenario=scenario).error
+    assert "unknown disruption 'closure1'" in error
+
+
+def test_a_breakdown_that_finds_no_train_can_be_expected():
+    scenario = f'{LINE}[[disruption]]\nid = "x"\nkind = "breakdown"\ntrain = "a"\nstart = 500'
+    assert checked('event = "command_failed", command = "disruption x"', scenario=scenario)
+
+
+def test_the_stop_error_of_a_train_under_a_clients_control():
+    scenario = LINE + command(1, "setSpeed", "a", 10)
+    assert checked(f'{ARRIVES}, stop_error = {{ min = "-5 m", max = "5 m" }}', scenario=scenario)
+
+
+@pytest.mark.parametrize("kind", ["connection_missed", "disruption"])
+def test_forbidding_what_the_scenario_has_none_of_cannot_fail(kind):
+    assert "this cannot fail: the scenario has no" in checked(f'never = "{kind}"').error

@@ -110,7 +110,7 @@ def _condition(key: str, value: Any, names: Names, kind: str) -> Condition:
     possible = Possibilities(names.scenario)
     if key in fields.QUANTITIES or key in FIGURES:
         wanted = read_range(value, fields.QUANTITIES.get(key, Number))
-        if key in ("time", "due"):
+        if key in ("time", "due", "until"):
             check_not_before_start(wanted, names.scenario.start)
         least, most = possible.numbers(kind, key)
         return Condition(
@@ -155,9 +155,12 @@ def _matcher(key: str, value: Any, names: Names, kind: str) -> Callable[[Any], b
     text = _text(value)
     if key in fields.PROSE or f"{kind}.{key}" in fields.PROSE:
         return lambda actual: text in (actual or "")
-    if key not in fields.WORDS:
+    if key == "disruption" or (key == "command" and text.startswith("disruption ")):
+        name = text.removeprefix("disruption ") if key == "command" else text
+        Possibilities(names.scenario).require_disruption(name)
+    elif key not in fields.WORDS:
         return names.matcher(fields.IDS.get(key, key), text)
-    if text not in fields.WORDS[key]:
+    elif text not in fields.WORDS[key]:
         raise ScenarioError(unknown(key, text, fields.WORDS[key]))
     return lambda actual: bool(actual == text)
 

@@ -58,9 +58,9 @@ STUCK_FIELDS = ("reason", "blocked_by", "message")
 QUANTITIES: dict[str, type[Number]] = {
     field: quantity
     for quantity, fields in {
-        Time: "time due delay max_delay mean_delay journey waited people.mean_journey "
+        Time: "time due until delay max_delay mean_delay journey waited people.mean_journey "
         "people.max_journey people.mean_wait people.max_wait",
-        Distance: "offset odometer length authority",
+        Distance: "offset odometer length authority stop_error",
         SpeedOrRest: "speed speed_limit",
         Acceleration: "accel",
         Gradient: "gradient",

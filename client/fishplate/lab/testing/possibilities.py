@@ -2,8 +2,10 @@
 
 import math
 from functools import cached_property
+from typing import Any
 
 from fishplate.engine.timetable import all_orders
+from fishplate.scenarios.errors import ScenarioError, unknown
 from fishplate.scenarios.model import Drive, Scenario, Wait
 
 _SIGNED = ("x", "y", "accel", "gradient", "delay")
@@ -30,7 +32,23 @@ class Possibilities:
             return "signs"
         if kind == "barrier" and not scenario.footpaths:
             return "level crossings"
+        if kind.startswith("connection") and not scenario.connections:
+            return "connections"
+        if kind.startswith("disruption") and not (scenario.disruptions or self._added_disruptions):
+            return "disruptions"
         return None
+
+    def require_disruption(self, name: str) -> None:
+        """Raise ScenarioError unless a disruption can have an id.
+
+        One that a command adds with no id is called after its kind, with some number.
+        """
+        added = self._added_disruptions
+        ids = [each.id for each in self._scenario.disruptions]
+        ids += [table["id"] for table in added if "id" in table]
+        unnamed = {table["kind"] for table in added if "id" not in table}
+        if name not in ids and name.rstrip("0123456789") not in unnamed - {name}:
+            raise ScenarioError(unknown("disruption", name, ids))
 
     def numbers(self, kind: str, field: str) -> tuple[float, float]:
         """The least and the most that a field of an event, a state or the summary can be."""
@@ -50,6 +68,10 @@ class Possibilities:
     def can_be(self, kind: str, field: str, word: str) -> bool:
         """Whether a field that is one of a few words can be this one, in this kind of record."""
         return field != "reason" or word not in _NEVER_THE_REASON.get(kind, ())
+
+    @cached_property
+    def _added_disruptions(self) -> list[dict[str, Any]]:
+        return [each.args[0] for each in self._scenario.commands if each.do == "addDisruption"]
 
     @cached_property
     def _has_times(self) -> bool:
