@@ -50,6 +50,12 @@ CASES = {
         "did you mean 'drive'",
     ),
     "misspelt choice": (LOOP + '^signalling = "fixd"', "layout.signalling", "did you mean 'fixed'"),
+    "choice that is near two": (
+        LINE + '[signalling]\n^preset = "3_aspect"',
+        "signalling.preset",
+        "'four_aspect' or 'three_aspect'?",
+    ),
+    "top-level key at the end": (ON_LOOP + "^until = 60", "train.t.until", "before any table"),
     "missing key": (LINE + "^[[train]]\nat = [500, 0]", "train[0]", "'id' is missing"),
     "wrong type": (ON_LOOP + '^repeat = "yes"', "train.t.repeat", "expected true or false"),
     "not TOML": (LINE + "one_way = ^yes", "", "not valid TOML"),
@@ -236,6 +242,19 @@ def test_files_that_are_not_scenarios(tmp_path):
             load(tmp_path / name)
     with pytest.raises(ScenarioError, match="did you mean 'goods'"):
         load("godos")
+
+
+@pytest.mark.parametrize(
+    ("content", "hinted"),
+    [(b"<osm/>", True), (b"# mine\n[layout]", True), (b"\xfd7zXZ", True), (b"--+--", False)],
+)
+def test_a_file_of_no_known_name_is_said_to_have_been_taken_for_a_drawing(
+    tmp_path, content, hinted
+):
+    (tmp_path / "map").write_bytes(content)
+    with pytest.raises(ScenarioError) as refusal:
+        load(tmp_path / "map")
+    assert ("taken for a drawing because of its name" in str(refusal.value)) == hinted
 
 
 @pytest.mark.parametrize("name", bundled())

@@ -40,6 +40,10 @@ class ScenarioError(Exception):
         return ": ".join(part for part in (where, key.removeprefix("."), self.cause) if part)
 
 
+class UnknownKey(ScenarioError):
+    """A table has a key that is none of its own."""
+
+
 class within:
     """A block in which errors are about something inside ``key``.
 
@@ -60,14 +64,19 @@ class within:
 
 
 def unknown(what: str, name: str, known: Iterable[str]) -> str:
-    """A message for a name that is not among ``known``, which suggests the nearest that is."""
-    from difflib import get_close_matches
+    """A message for a name that is not among ``known``, which suggests the nearest that is.
 
-    names = list(known)
+    If several are about as near, it suggests up to three.
+    """
+    from difflib import SequenceMatcher, get_close_matches
+
+    names, wanted = list(known), name[:100].casefold()
     folded = {each.casefold(): each for each in names}
-    nearest = get_close_matches(name[:100].casefold(), folded, n=1, cutoff=0.6)
-    if nearest:
-        return f"unknown {what} {name!r}; did you mean {folded[nearest[0]]!r}?"
+    near = get_close_matches(wanted, folded, n=3, cutoff=0.6)
+    likeness = {folded[each]: SequenceMatcher(None, each, wanted).ratio() for each in near}
+    if likeness:
+        nearest = (each for each in likeness if likeness[each] > max(likeness.values()) - 0.05)
+        return f"unknown {what} {name!r}; did you mean {' or '.join(map(repr, nearest))}?"
     if not names:
         return f"unknown {what} {name!r}; there are none"
     listed = ", ".join(names[:24]) + (", …" if len(names) > 24 else "")

@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec import inspect
 
-from fishplate.scenarios.errors import ScenarioError, unknown, within
+from fishplate.scenarios.errors import ScenarioError, UnknownKey, unknown, within
 
 _ARRAYS = (inspect.CollectionType, inspect.TupleType)
 _TAKES: dict[type, tuple[Any, ...]] = {
@@ -119,7 +119,7 @@ def _check_table(table: dict[Any, Any], shapes: Sequence[inspect.StructType]) ->
             elif not isinstance(key, str):
                 raise ScenarioError("a key must be a string")
             elif shape.forbid_unknown_fields and key != tag_key:
-                raise ScenarioError(unknown("key", key, fields))
+                raise UnknownKey(unknown("key", key, fields))
     for key, field in fields.items():
         if field.required and key not in table:
             raise ScenarioError(f"the key {key!r} is missing")

@@ -8,6 +8,10 @@ from fishplate.scenarios.errors import ScenarioError
 MAX_CHARACTERS = 64_000_000
 
 
+class NotText(ScenarioError):
+    """A file's bytes are not UTF-8."""
+
+
 def hidden_character_note(text: str, line: int) -> str:
     """Text to add to an error if a line has a character that cannot be seen, or else nothing."""
     for char in "".join(text.split("\n")[line - 1 : line]):
@@ -27,9 +31,7 @@ def read_text(path: Path, limit: int = MAX_CHARACTERS) -> str:
         raise ScenarioError(f"cannot be read: {error.strerror}", file=path) from None
     except UnicodeDecodeError as error:
         byte = error.object[error.start]
-        raise ScenarioError(
-            f"not UTF-8 text (byte {byte:#x}); save it as UTF-8", file=path
-        ) from None
+        raise NotText(f"not UTF-8 text (byte {byte:#x}); save it as UTF-8", file=path) from None
     except ValueError:
         raise ScenarioError(f"{str(path)!r} is not a file name") from None
     if len(text) > limit:

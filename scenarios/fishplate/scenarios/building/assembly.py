@@ -20,7 +20,7 @@ from fishplate.scenarios.building.stretches import with_stretches
 from fishplate.scenarios.building.timetables import day, with_timetable
 from fishplate.scenarios.building.train_names import TrainNames
 from fishplate.scenarios.building.turnouts import stated_limits, with_turnouts
-from fishplate.scenarios.errors import Findings, ScenarioError, within
+from fishplate.scenarios.errors import Findings, ScenarioError, UnknownKey, within
 from fishplate.scenarios.model import AutoDrive, Scenario, TimedCommand, TrainSpec
 from fishplate.scenarios.readers import Imported
 from fishplate.scenarios.toml.schema.document import Document
@@ -29,11 +29,12 @@ from fishplate.track import Network, Track
 from fishplate.track.joints import in_order
 
 MAX_NESTING = 20
+_TOP_LEVEL = ("seed", "start", "until", "date", "on_time")
 
 
 def assemble(data: dict[str, Any], resolve: Resolve, findings: Findings) -> Scenario:
     """The scenario that some parsed TOML describes."""
-    document = validate(data, Document)
+    document = _document(data)
     base = _railway(document, resolve, findings)
     places = Places(Network(base.layout), base.stations)
     signals = lineside.signals(document.signal, places, base.signals)
@@ -76,6 +77,16 @@ def assemble(data: dict[str, Any], resolve: Resolve, findings: Findings) -> Scen
         connections=connections(document.connection, names, places),
         disruptions=disruptions(document.disruption, scenario, names, places),
     )
+
+
+def _document(data: dict[str, Any]) -> Document:
+    """In TOML, a key that is added at the end of a file belongs to its last table."""
+    try:
+        return validate(data, Document)
+    except UnknownKey as error:
+        if len(error.key) <= 3 and (key := error.key[-1]) in _TOP_LEVEL:
+            error.cause = f"unknown key {key!r} here; the scenario's own goes before any table"
+        raise
 
 
 def _railway(document: Document, resolve: Resolve, findings: Findings) -> Imported:

@@ -7,11 +7,11 @@ from msgspec.structs import replace
 
 from fishplate.scenarios import readers
 from fishplate.scenarios.building.polylines import with_polylines
-from fishplate.scenarios.drawing.cells import read_drawing
+from fishplate.scenarios.drawing.cells import NoDrawing, read_drawing
 from fishplate.scenarios.drawing.tracks import drawn_layout
 from fishplate.scenarios.errors import Findings, ScenarioError, within
 from fishplate.scenarios.readers import Imported
-from fishplate.scenarios.text_files import read_text
+from fishplate.scenarios.text_files import NotText, read_text
 from fishplate.scenarios.toml.schema.document import Document
 from fishplate.scenarios.toml.schema.railway import LayoutTable
 from fishplate.track import Layout
@@ -20,6 +20,11 @@ from fishplate.track.zones import merged
 SPEED_LIMIT = 160 / 3.6
 CELL_M = 25.0
 YAML_SUFFIXES = (".yaml", ".yml")
+_BY_NAME = (
+    "It was taken for a drawing because of its name. That of a scenario ends in .toml, "
+    "OpenStreetMap in .osm or .pbf, RailJSON in .json, SUMO in .net.xml or .sumocfg, "
+    "GTFS in .zip, and railtoolkit in .yaml"
+)
 
 Resolve = Callable[[str], Path]
 """From a file name in a scenario to the file."""
@@ -103,6 +108,8 @@ def _from_file(path: Path, table: LayoutTable, resolve: Resolve, findings: Findi
         return _from_drawing(read_text(path), table)
     except ScenarioError as error:
         error.file = str(path)
+        if isinstance(error, NoDrawing | NotText):
+            error.cause += f".\n{_BY_NAME}"
         raise
 
 

@@ -15,6 +15,10 @@ DIRECTIONS: dict[str, Direction] = {"|": (0, 1), "-": (1, 0), "/": (-1, 1), "\\"
 _ACROSS = {"|": "-", "-": "|"}
 
 
+class NoDrawing(ScenarioError):
+    """A text does not even begin with track."""
+
+
 class CellEnd(NamedTuple):
     """One end of a cell's track. A diamond's second track has the character that is not drawn."""
 
@@ -135,15 +139,16 @@ def read_drawing(text: str) -> Drawing:
     if not rows:
         raise ScenarioError("the drawing has no track")
 
-    def refusal(x: int, y: int, fault: str) -> ScenarioError:
+    def refusal(x: int, y: int, fault: str, kind: type[ScenarioError] = ScenarioError) -> Exception:
         cause = f"{fault} (row {y}, column {x} of the drawing)"
-        return ScenarioError(cause, line=y + skipped, column=x)
+        return kind(cause, line=y + skipped, column=x)
 
     drawing = Drawing(tuple(rows))
     for count, (x, y, track) in enumerate(drawing.cells()):
         if track not in DIRECTIONS:
             what = "a tab" if track == "\t" else repr(track)
-            raise refusal(x, y, f"{what} is not track; a drawing has only | - / \\ and spaces")
+            fault = f"{what} is not track; a drawing has only | - / \\ and spaces"
+            raise refusal(x, y, fault, ScenarioError if count else NoDrawing)
         if count == MAX_CELLS:
             raise refusal(x, y, f"the limit is {MAX_CELLS:,} cells of track")
     for x, y, _ in drawing.cells():
