@@ -1,5 +1,6 @@
 """What single attributes of SUMO's files become, on a line of edges a, b and c."""
 
+import re
 from collections import Counter
 from pathlib import Path
 
@@ -166,3 +167,15 @@ def test_a_waypoint_and_an_arrival_speed_cap_the_speed_where_they_are(sumo):
     braking, regaining, arriving = 25**2 / 60, 25**2 / 60, 20**2 / 60  # seconds lost at 1 m/s²
     expected = 9 + 5400 / 30 + 500 / 5 + braking + regaining + arriving
     assert pick(events, "leave")[0]["time"] == pytest.approx(expected, abs=0.2)
+
+
+def test_a_hump_within_an_edge_is_climbed_and_descended(tmp_path):
+    flat = re.search(r'<lane id="b_0".*?(shape="[^"]*")', NET.read_text())[1]
+    hump = 'shape="2000,0,0 2500,0,10 2500,0,10 3000,0,20 4000,0,0"'
+    (tmp_path / "n.net.xml").write_text(NET.read_text().replace(flat, hump))
+    fast = vehicle('speedFactor="1.1"')
+    (tmp_path / "r.xml").write_text(f"<routes>{TYPE}{fast}</routes>")
+    scenario, _ = read(tmp_path / "n.net.xml", {"layout.routes": [str(tmp_path / "r.xml")]})
+    [track] = (track for track in scenario.layout.tracks if track.id == "b")
+    zones = [(z.end / track.length, z.gradient, z.speed_limit) for z in track.zones]
+    assert zones == [pytest.approx(each, abs=1e-4) for each in ((0.5, 0.02, 33), (1, -0.02, 33))]

@@ -37,6 +37,6 @@ def edges_of(network: Network, way_of: Mapping[str, int]) -> EdgeNetwork:
         zones = network.tracks[track_of(way)].zones
         speed = max(z.speed_limit_back if is_backward(way) else z.speed_limit for z in zones)
         length = network.lengths[way]
-        lanes[way] = Lane(length, speed, (), 0.0, "rail", classes, None, ("", ""), None)
+        lanes[way] = Lane(length, speed, (), (), "rail", classes, None, ("", ""), None)
         connections[way] = [(after, classes, 0.0) for after in network.onward[way]]
     return EdgeNetwork(network, way_of, lanes, connections)

@@ -25,6 +25,7 @@ from fishplate.track import (
     track_of,
 )
 from fishplate.track.joints import deflection
+from fishplate.track.zones import merged
 
 APPROACH_M = 30.0
 """Two lines through one node cross if they do within this distance of it."""
@@ -36,7 +37,8 @@ class Lane(NamedTuple):
     length: float
     speed: float
     points: tuple[Point, ...]
-    rise: float
+    slopes: tuple[tuple[float, float], ...]
+    """Each gradient along it, with the share of the lane at which that ends."""
     mode: str
     classes: frozenset[str]
     """The vehicle classes that may use the edge."""
@@ -110,8 +112,9 @@ def _tracks(lanes: Mapping[str, Lane]) -> tuple[list[Track], dict[str, int]]:
             twin = lane.twin if lane.twin in lanes and lane.twin not in way_of else None
             if twin:
                 way_of[twin] = reverse(way_of[name])
-            zone = Zone(lane.length, lane.speed, lanes[twin or name].speed, lane.rise / lane.length)
-            tracks.append(Track(name, lane.points, lane.length, (zone,), not twin, reverse_id=twin))
+            limits = lane.speed, lanes[twin or name].speed
+            zones = merged([Zone(lane.length * end, *limits, slope) for end, slope in lane.slopes])
+            tracks.append(Track(name, lane.points, lane.length, zones, not twin, reverse_id=twin))
     return tracks, way_of
 
 

@@ -1,8 +1,10 @@
 """A SUMO network. An edge, or a pair of ``bidi`` twins, is a track with the edge's id."""
 
+import math
 from collections import defaultdict
 from collections.abc import Collection
 from functools import lru_cache
+from itertools import pairwise
 from pathlib import Path
 from xml.etree.ElementTree import Element
 
@@ -26,6 +28,8 @@ MODE_OF_CLASS = {
 _OLD_CLASSES = {"rail", "rail_electric", "rail_urban", "tram"}
 """Those that a ``disallow`` list names in networks of any age."""
 _ALL = frozenset(MODE_OF_CLASS)
+_SHORTEST_SLOPE_M = 0.5
+"""Heights are written to a centimetre, so a shorter part of a shape goes with the next."""
 
 
 class SumoNetwork(EdgeNetwork):
@@ -116,9 +120,8 @@ class SumoNetwork(EdgeNetwork):
                 self._findings.guess(why, self.edge_of[way])
                 track = tracks[track_of(way)]
                 key = "speed_limit_back" if is_backward(way) else "speed_limit"
-                tracks[track_of(way)] = replace(
-                    track, zones=(replace(track.zones[0], **{key: speed}),)
-                )
+                zones = tuple(replace(zone, **{key: speed}) for zone in track.zones)
+                tracks[track_of(way)] = replace(track, zones=zones)
         layout = replace(self.imported.layout, tracks=tuple(tracks))
         if layout != self.imported.layout:
             self.imported, self.network = replace(self.imported, layout=layout), Network(layout)
@@ -190,13 +193,26 @@ def _lane(edge: Element, lane: Element, mode: str) -> Lane:
         values.positive(lane, "length"),
         values.positive(lane, "speed"),
         tuple(point for point, _ in shape),
-        shape[-1][1] - shape[0][1],
+        _slopes([(*point, height) for point, height in shape]),
         mode,
         frozenset().union(*map(_permitted, edge.findall("lane"))),
         edge.get("type"),
         (values.text(edge, "from"), values.text(edge, "to")),
         edge.get("bidi"),
     )
+
+
+def _slopes(shape: list[tuple[float, float, float]]) -> tuple[tuple[float, float], ...]:
+    """As in SUMO, the shape gives the gradients, whatever length the lane is said to have."""
+    ends, slopes, drawn = [], [], 0.0
+    if any(point[2] != shape[0][2] for point in shape):
+        for a, b in pairwise(shape):
+            drawn += (metres := math.dist(a, b))
+            if metres >= _SHORTEST_SLOPE_M:
+                ends.append(drawn)
+                slopes.append(round((b[2] - a[2]) / metres, 6))
+    shares = [*(end / drawn for end in ends[:-1]), 1.0]
+    return tuple(zip(shares, slopes or [0.0], strict=True))
 
 
 def _connection(element: Element) -> Connection:
