@@ -108,13 +108,13 @@ def test_waypoints_and_stops_on_demand_are_passed(sumo):
 
 def test_what_would_change_a_run_and_is_not_read_matters(sumo):
     routes = '<vType id="u" refId="t" startupDelay="5" color="red"/><poi id="p"/><rerouter id="r"/>'
-    routes += vehicle('personNumber="4"', STOP.replace("/>", ' jump="30" parking="false"/>'), "u")
+    routes += vehicle('personNumber="4"', STOP.replace("/>", ' split="w" parking="false"/>'), "u")
     _, findings = sumo(routes, '<scale value="2"/><tripinfo-output value="t.xml"/>')
     assert sorted(findings.matters) == [
         "<rerouter> elements, which are not read",
         "options of the configuration that are not read",
-        "the attribute jump of <stop>",
         "the attribute personNumber of <vehicle>",
+        "the attribute split of <stop>",
         "the attribute startupDelay of <vType>",
     ]
 
@@ -179,3 +179,63 @@ def test_a_hump_within_an_edge_is_climbed_and_descended(tmp_path):
     [track] = (track for track in scenario.layout.tracks if track.id == "b")
     zones = [(z.end / track.length, z.gradient, z.speed_limit) for z in track.zones]
     assert zones == [pytest.approx(each, abs=1e-4) for each in ((0.5, 0.02, 33), (1, -0.02, 33))]
+
+
+@pytest.mark.parametrize(
+    ("routes", "why"),
+    [
+        ('<vType id="u" refId="t" scale="0"/>' + vehicle(kind="u"), "attribute scale of <vType>"),
+        (vehicle(stops='<include href="stops.xml"/>'), "<include> elements within <vehicle>"),
+        (vehicle(stops='<param key="has.rerouting.device" value="true"/>'), "the parameter has."),
+        (vehicle().replace("edges=", 'repeats="2" edges='), "attribute repeats of <route>"),
+        (vehicle(stops='<stop edge="b" speed="5" until="9"/>'), "waypoint or a stop on demand"),
+        (vehicle(stops='<stop edge="a" jump="0"/>').replace("a b c", "a c"), "trains that jump"),
+        ('<vType id="u" vClass="ignoring"/>' + vehicle(kind="u"), "seem to be trains"),
+        ('<vType id="u" carFollowModel="Rail"/>' + vehicle(kind="u"), "seem to be trains"),
+        (vehicle(kind="DEFAULT_VEHTYPE"), "vehicles that are not trains"),
+        ('<busStop id="S" lane="a_0"/><trainStop id="S" lane="b_0"/>', "id is in use already"),
+    ],
+)
+def test_nothing_that_changes_a_run_is_dropped_in_silence(sumo, routes, why):
+    [matter] = sumo(routes)[1].matters
+    assert why in matter
+
+
+def test_values_that_change_nothing_do_not_matter(sumo):
+    stop = '<stop edge="b" duration="-1" until="300" jump="-1" parking="False"/>'
+    routes = '<vType id="u" refId="t" scale="1"><param key="has.fcd.device" value="true"/></vType>'
+    scenario, findings = sumo(f"{routes}<interval>{vehicle(stops=stop, kind='u')}</interval>")
+    assert scenario.trains[0].program[1] == Wait(until=300)
+    assert not findings.matters
+
+
+def test_each_kind_of_stopping_place_has_ids_of_its_own(sumo):
+    places = '<trainStop id="S" lane="a_0"/><containerStop id="S" lane="b_0"/>'
+    places += '<chargingStation id="S" lane="c_0" endPos="500"/>'
+    kinds = ("busStop", "containerStop", "chargingStation")
+    stops = "".join(f'<stop {kind}="S" duration="5"/>' for kind in kinds)
+    [train] = sumo(places + vehicle(stops=stops))[0].trains
+    assert [order.to.name for order in train.program[:6:2]] == ["S", "S#2", "c at 500 m"]
+
+
+@pytest.mark.parametrize("key", ["departPos", "departSpeed", "arrivalPos"])
+def test_a_word_that_sumo_does_not_know_is_refused(sumo, key):
+    with pytest.raises(ScenarioError, match=f"unknown {key} 'zero'"):
+        sumo(vehicle(f'{key}="zero"'))
+
+
+def test_a_random_speed_factor_keeps_within_its_bounds(sumo):
+    keys = 'departSpeed="max" speedFactor="normc(0.5,0.1,0.8,1)"'
+    assert sumo(vehicle(keys))[0].trains[0].depart_speed == 24
+
+
+@pytest.mark.parametrize("root", ["additionals", "route-alternatives", 'routes xmlns="urn:sumo"'])
+def test_files_are_found_and_opened_as_sumo_does(tmp_path, monkeypatch, root):
+    (tmp_path / "my trains.xml").write_text(f"<{root}>{TYPE}{vehicle()}</{root.split()[0]}>")
+    monkeypatch.setenv("NETS", str(NET.parent))
+    options = '<net-file value="${NETS}/n.net.xml"/><route-files value="my%20trains.xml"/>'
+    (tmp_path / "x.sumocfg").write_text(f"<configuration>{options}<end>99</end></configuration>")
+    scenario, _ = read(tmp_path / "x.sumocfg")
+    assert (len(scenario.trains), scenario.until) == (1, 99)
+    with pytest.raises(ScenarioError, match="expected <routes>, but this is <net>"):
+        read(NET, {"layout.routes": [str(NET)]})

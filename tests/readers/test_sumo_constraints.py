@@ -20,10 +20,10 @@ def railways(tmp_path_factory):
 
 @pytest.fixture
 def reading(railways, tmp_path):
-    def with_files(demand, constraints, railway="junction"):
+    def with_files(demand, constraints, railway="junction", **more):
         files = sumo_railways.arguments(railways, tmp_path, railway, demand, constraints)
         keys = {"layout.routes": [files[3]], "layout.additional": files[5].split(",")}
-        return read(files[1], keys)
+        return read(files[1], keys | more)
 
     return with_files
 
@@ -96,3 +96,10 @@ def test_one_that_no_order_keeps_is_listed(reading, constraint, why):
 def test_a_bad_one_is_refused(reading, constraint, cause):
     with pytest.raises(ScenarioError, match=cause):
         reading(MERGING, [constraint])
+
+
+def test_one_between_trains_that_are_due_after_the_end_gives_no_command(reading):
+    late = [train("a", NORTH, depart=100), train("b", SOUTH, depart=200)]
+    scenario, findings = reading(late, [at("A", "predecessor", "a", "B", "b")], until=50)
+    assert not scenario.commands
+    assert findings.left_out["orders of trains that are due only after the end"] == ["at 100 s"]

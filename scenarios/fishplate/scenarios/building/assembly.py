@@ -2,7 +2,7 @@
 
 import datetime
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from msgspec.structs import replace
@@ -62,7 +62,7 @@ def assemble(data: dict[str, Any], resolve: Resolve, findings: Findings) -> Scen
         auto_drive=AutoDrive(**document.auto_drive.stated(*AutoDrive.__struct_fields__)),
         footpaths=persons.footpaths(document.footpath, base.footpaths),
         people=persons.settings(document.people),
-        commands=(*_commands(document, start), *(c for c in base.commands if c.time >= start)),
+        commands=(*_commands(document, start), *_during(base.commands, start, until, findings)),
         expectations=_sendable(document.expect, "expect"),
         dispatching=document.dispatching.rule,
         date=date.isoformat() if date else None,
@@ -151,6 +151,18 @@ def _from_start(imported: Sequence[TrainSpec], start: float, findings: Findings)
         else:
             findings.leave_out("trains that depart before the start", spec.id, matters=False)
     return kept
+
+
+def _during(
+    imported: Sequence[TimedCommand], start: float, until: float | None, findings: Findings
+) -> Iterator[TimedCommand]:
+    """The imported commands whose time is within the run."""
+    for command in imported:
+        if until is not None and command.time > until:
+            why = "orders of trains that are due only after the end"
+            findings.leave_out(why, f"at {command.time:g} s", matters=False)
+        elif command.time >= start:
+            yield command
 
 
 def _with_trains_and_people(

@@ -2,7 +2,7 @@
 
 import gzip
 import zlib
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
@@ -36,19 +36,26 @@ def unpacked(path: Path) -> Iterator[BinaryIO | gzip.GzipFile]:
 
 
 @contextmanager
-def elements(path: Path, *roots: str) -> Iterator[Iterator[Element]]:
-    """The children of a file's root, which is one of ``roots``. Errors name the file."""
+def elements(path: Path, *roots: str, any_but: Collection[str] = ()) -> Iterator[Iterator[Element]]:
+    """The children of a file's root, without their namespace. Errors name the file.
+
+    The root is one of ``roots``, or if ``any_but`` is given, anything that is not among those.
+    """
     from defusedxml import DefusedXmlException  # an extra, which writing orders does not need
     from defusedxml.ElementTree import iterparse as guarded
 
     try:
         with unpacked(path) as stream:
             events = guarded(stream, ("start", "end"))
-            root = _root(events, roots)
+            root = _root(events)
+            tag = _local(root.tag)
+            if tag in any_but if any_but else tag not in roots:
+                hint = "; name an OpenStreetMap file *.osm" if tag == "osm" else ""
+                raise ScenarioError(f"expected <{roots[0]}>, but this is <{tag[:60]}>{hint}")
             if path.is_file():  # entities are declared before the root, so the C parser is now safe
                 stream.seek(0)
                 events = iterparse(stream, ("start", "end"))
-                root = _root(events, roots)
+                root = _root(events)
             yield _children(root, events)
     except ParseError as error:
         line, column = error.position
@@ -58,7 +65,7 @@ def elements(path: Path, *roots: str) -> Iterator[Iterator[Element]]:
         raise ScenarioError("XML entity declarations are not accepted", file=path) from None
 
 
-def _root(events: Iterator[tuple[str, Element]], roots: tuple[str, ...]) -> Element:
+def _root(events: Iterator[tuple[str, Element]]) -> Element:
     from defusedxml import DefusedXmlException
 
     try:
@@ -67,10 +74,11 @@ def _root(events: Iterator[tuple[str, Element]], roots: tuple[str, ...]) -> Elem
         if isinstance(error, DefusedXmlException):
             raise
         raise ScenarioError(f"not readable as XML: {error}") from None
-    if root.tag not in roots:
-        hint = "; name an OpenStreetMap file *.osm" if root.tag == "osm" else ""
-        raise ScenarioError(f"expected <{roots[0]}>, but this is <{root.tag[:60]}>{hint}")
     return root
+
+
+def _local(tag: str) -> str:
+    return tag.rpartition("}")[2]
 
 
 def _children(root: Element, events: Iterator[tuple[str, Element]]) -> Iterator[Element]:
@@ -78,5 +86,7 @@ def _children(root: Element, events: Iterator[tuple[str, Element]]) -> Iterator[
     for event, element in events:
         depth += 1 if event == "start" else -1
         if event == "end" and depth == 0:
+            for each in element.iter() if element.tag.startswith("{") else ():
+                each.tag = _local(each.tag)
             yield element
             root.clear()

@@ -71,8 +71,7 @@ class SumoSource(ScenarioSource):
 
     @cached_property
     def platforms(self) -> Mapping[str, Stop]:
-        places = self._files[1].stops.places.items()
-        return {name: self._stop(place) for name, place in places if place and place.station}
+        return {name: self._stop(each) for name, each in self._files[1].stops.platforms.items()}
 
     @cached_property
     def links(self) -> Mapping[str, Sequence[Link]]:

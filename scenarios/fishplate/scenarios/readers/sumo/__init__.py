@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from fishplate.scenarios.errors import Findings
 from fishplate.scenarios.readers.imported import Imported
 from fishplate.scenarios.readers.sumo.constraints import orders_of
-from fishplate.scenarios.readers.sumo.demand import Demand
+from fishplate.scenarios.readers.sumo.demand import NOT_TRAINS, Demand
 from fishplate.scenarios.readers.sumo.network import SumoNetwork
 from fishplate.scenarios.readers.sumo.options import Options
 from fishplate.scenarios.readers.sumo.trains import trains_of
@@ -25,6 +25,8 @@ def read(
     """A network or a ``.sumocfg``, with the trains and stopping places of the files given."""
     options, net, demand = read_files(path, modes, findings, routes, additional, stated)
     trains = tuple(trains_of(net, demand.departures, options.number("begin") or 0.0, findings))
+    if not trains and NOT_TRAINS in findings.left_out:  # most likely their types lack a vClass
+        findings.matters.append(NOT_TRAINS)
     kinds = (demand.train_type(choice.likeliest) for choice in demand.types.known.values())
     running = {train.id: demand.departures[train.id] for train in trains}
     orders = orders_of(demand.constraints, net, running, findings)

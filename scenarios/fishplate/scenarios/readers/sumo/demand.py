@@ -1,7 +1,7 @@
 """SUMO's route and additional files: what they define, and the vehicles that they set off."""
 
 import random
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from xml.etree.ElementTree import Element
 
@@ -16,13 +16,16 @@ from fishplate.scenarios.readers.sumo.options import Options
 from fishplate.scenarios.readers.sumo.routing import TripRouter
 from fishplate.scenarios.readers.sumo.stops import PLACES, Stops
 from fishplate.scenarios.readers.sumo.timing import Timing, timing_of
-from fishplate.scenarios.readers.sumo.train_types import TrainType, speed_factor, train_type
+from fishplate.scenarios.readers.sumo.train_types import TrainType, seems_a_train, speed_factor, train_type
 from fishplate.scenarios.readers.sumo.trains import Departure, Labels
 
 MOST_DRAWS = 10_000
 """A flow of more trains than this takes the likeliest member of a distribution."""
 MOST_INCLUDES = 100
-_ROOTS = ("routes", "additional", "add", "trips", "flows", "tazs", "tlLogics", "types", "shapes")
+_JUMPS = ("jump", "jumpUntil")
+NOT_TRAINS = "vehicles that are not trains"
+_OTHER_FILES = ("net", "osm", "configuration", "sumoConfiguration")
+"""Roots that show a file to be of another kind. SUMO does not mind what a root is called."""
 
 
 class Demand:
@@ -45,7 +48,7 @@ class Demand:
 
     def read(self, path: Path) -> None:
         """Add a route or additional file."""
-        with xml_files.elements(path, *_ROOTS) as elements:
+        with xml_files.elements(path, "routes", any_but=_OTHER_FILES) as elements:
             for element in elements:
                 self._add(element, path)
 
@@ -61,7 +64,10 @@ class Demand:
         if route in self._named_routes:
             return self._named_routes[route]
         ways = self._net.ways(user, values.text(route, "edges").split())
-        stops = self.stops.of(route, route.get("id") or user.get("id", ""))
+        owner = route.get("id") or user.get("id", "")
+        if ways:
+            unread.note_parts(route, owner, self._findings)
+        stops = self.stops.of(route, owner)
         if ways == []:
             raise values.fault(user, "its route has no edges")
         found = None
@@ -76,17 +82,19 @@ class Demand:
         if element.tag in PLACES:
             self.stops.define(element)
         elif element.tag in ("vType", "vTypeDistribution"):
-            values.text(element, "id")
-            self.types.define(element)
+            self._define(self.types, element)
         elif element.tag in ("route", "routeDistribution"):
-            values.text(element, "id")
-            self.routes.define(element)
+            self._define(self.routes, element)
         elif element.tag in ("vehicle", "trip", "flow"):
             self._add_vehicle(element, path)
         elif element.tag == "interval":
             for flow in element.iterfind("flow"):
                 flow.attrib = element.attrib | flow.attrib
-                self._add_vehicle(flow, path)
+            for child in element:
+                if child.tag == "interval":
+                    unread.note_element(child, self._findings)
+                else:
+                    self._add(child, path)
         elif element.tag == "railSignalConstraints":
             self.constraints += constraints_in(element, self._net)
         elif element.tag == "taz":
@@ -101,11 +109,23 @@ class Demand:
         else:
             unread.note_element(element, self._findings)
 
+    def _define(self, catalogue: Catalogue, element: Element) -> None:
+        name = values.text(element, "id")
+        if name in catalogue.known and not name.startswith("DEFAULT_"):
+            self._findings.guess("types and routes defined twice, of which the later counts", name)
+        catalogue.define(element)
+
+    def _leave_out_vehicle(self, name: str, kinds: Iterable[Element]) -> None:
+        if any(map(seems_a_train, kinds)):
+            self._findings.leave_out("vehicles that seem to be trains, but have no rail vClass", name)
+        else:
+            self._findings.leave_out(NOT_TRAINS, name, matters=False)
+
     def _add_vehicle(self, element: Element, path: Path) -> None:
         name, leave_out = values.text(element, "id"), self._findings.leave_out
         types = values.lookup(self.types.known, element, "type", "DEFAULT_VEHTYPE")
         if not any(map(self.train_type, types.members)):
-            return leave_out("vehicles that are not trains", name, matters=False)
+            return self._leave_out_vehicle(name, types.members)
         if element.get("depart", element.get("begin")) in (
             "triggered",
             "containerTriggered",
@@ -116,7 +136,7 @@ class Demand:
         if timing is None:
             why = "trains that depart before the begin time, and empty flows"
             return leave_out(why, name, matters=False)
-        unread.note_attributes(element, name, self._findings)
+        unread.note_parts(element, name, self._findings)
         own = next(
             (child for child in element if child.tag in ("route", "routeDistribution")), None
         )
@@ -164,7 +184,10 @@ class Demand:
         """The times of a ``named`` route's stops count from the departure, and others from 0."""
         findings, kind = self._findings, self.train_type(vehicle_type)
         if kind is None:
-            return findings.leave_out("vehicles that are not trains", name, matters=False)
+            return self._leave_out_vehicle(name, [vehicle_type])
+        stops = (*element.iterfind("stop"), *(() if stated is None else stated.iterfind("stop")))
+        if any(values.time(stop, key) is not None for stop in stops for key in _JUMPS):
+            return findings.leave_out("trains that jump from one stop to another edge", name)
         kind = kind._replace(speed_factor=speed_factor(element, kind.speed_factor, findings))
         own, route = self.stops.of(element, name), None
         if stated is not None:

@@ -14,6 +14,12 @@ MOST_EDGES = 200_000
 ENDLESS = 100
 """A ring that is to be repeated this often, from a stop and with no times, is run for ever."""
 _RANDOM = ("random", "random_free", "random_location")
+_WORDS = {
+    "departPos": ("base", "free", "last", "stop", "splitFront", *_RANDOM),
+    "departSpeed": ("max", "desired", "speedLimit", "last", "avg", "random"),
+    "arrivalPos": ("max", "center", "random"),
+}
+"""What may stand in place of a number."""
 
 
 class Route(NamedTuple):
@@ -89,10 +95,10 @@ def journey_of(
 
 def _depart_speed(vehicle: Element, lane_speed: float) -> float:
     """On an empty line, each of SUMO's words means either the driver's own limit or the lane's."""
-    text = vehicle.attrib["departSpeed"]
-    if text in ("max", "desired"):
+    word = values.word(vehicle, "departSpeed", _WORDS["departSpeed"])
+    if word in ("max", "desired"):
         return math.inf
-    return lane_speed if text[:1].isalpha() else values.number(vehicle, "departSpeed")
+    return lane_speed if word else values.number(vehicle, "departSpeed")
 
 
 def _index(vehicle: Element, key: str, ways: tuple[int, ...], default: int) -> int:
@@ -108,5 +114,7 @@ def _position(
     vehicle: Element, key: str, length: float, words: dict[str, float | None]
 ) -> float | None:
     """A position on an edge. For a word that is not among ``words``, None means the default."""
-    text = vehicle.get(key, "default")
-    return words.get(text) if text[:1].isalpha() else values.position(vehicle, key, length, length)
+    if key not in vehicle.attrib:
+        return None
+    word = values.word(vehicle, key, _WORDS[key])
+    return words.get(word) if word else values.position(vehicle, key, length, length)

@@ -1,7 +1,10 @@
 """A ``.sumocfg``: the files of a scenario, and the settings that bear on its trains."""
 
+import os
+import re
 from collections.abc import Mapping
 from pathlib import Path
+from urllib.parse import unquote
 from xml.etree.ElementTree import Element
 
 from fishplate.scenarios.errors import Findings, ScenarioError, unknown
@@ -20,6 +23,7 @@ _READ = {
     "default.carfollowmodel": ("carfollow.model",),
 }
 """The options that are read, with their other names."""
+_VARIABLE = re.compile(r"\$\{(\w+)\}")
 OUTPUTS = ("tripinfo-output", "stop-output", "fcd-output")
 """Those that only a TraCI run acts on."""
 
@@ -42,10 +46,10 @@ class Options:
         names = {name: option for option, others in _READ.items() for name in (option, *others)}
         with xml_files.elements(path, "configuration", "sumoConfiguration") as groups:
             for element in (e for group in groups for e in group.iter()):
-                if "v" in element.attrib:
-                    element.set("value", element.attrib["v"])
-                if "value" not in element.attrib:
+                value = element.get("v", element.get("value", (element.text or "").strip() or None))
+                if value is None:
                     continue
+                element.set("value", _VARIABLE.sub(lambda m: os.environ.get(m[1], m[0]), value))
                 if element.tag in names:
                     self._given[names[element.tag]] = element
                 else:
@@ -60,12 +64,13 @@ class Options:
 
     def number(self, option: str) -> float | None:
         """An option that is a number or a time. SUMO writes −1 for none."""
-        number = (
-            values.number(self._given[option], "value", low=-1) if option in self._given else -1
-        )
-        return number if number >= 0 else None
+        return values.time(self._given[option], "value") if option in self._given else None
 
     def files(self, option: str) -> list[Path]:
-        """An option that lists files, which are relative to the configuration."""
-        names = self.text(option, "").split(",")
-        return [self._folder / name.strip() for name in names if name.strip()]
+        """An option that lists files, which are relative to the configuration.
+
+        SUMO saves a space in a name as ``%20``. A file that has just that name comes first.
+        """
+        names = filter(None, map(str.strip, self.text(option, "").split(",")))
+        paths = ((self._folder / name, self._folder / unquote(name)) for name in names)
+        return [written if os.path.exists(written) else decoded for written, decoded in paths]

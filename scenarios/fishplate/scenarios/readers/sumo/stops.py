@@ -5,6 +5,7 @@ from xml.etree.ElementTree import Element
 
 from fishplate.scenarios.errors import Findings
 from fishplate.scenarios.model import Station
+from fishplate.scenarios.readers.imported import Names
 from fishplate.scenarios.readers.sumo import unread, values
 from fishplate.scenarios.readers.sumo.network import SumoNetwork
 from fishplate.track import Pose
@@ -38,52 +39,61 @@ class Stop(NamedTuple):
 
 
 class Stops:
-    """The stopping places that have been defined so far."""
+    """The stopping places that have been defined so far. Each kind has ids of its own."""
 
     def __init__(self, net: SumoNetwork, findings: Findings) -> None:
         self.stations: dict[str, Station] = {}
+        self.platforms: dict[str, Stop] = {}
+        """Both are by the id of the station."""
         self._net, self._findings = net, findings
-        self.places: dict[str, Stop | None] = {}
-        """By id. One that is not on track is None."""
+        self._places: dict[str, dict[str, Stop | None]] = {tag: {} for tag in PLACES}
+        """By kind and id. One that is not on track is None."""
+        self._places["trainStop"] = self._places["busStop"]
+        self._names = Names(pattern="{}#{}")
 
     def define(self, element: Element) -> None:
         """Read a stopping place."""
-        name = values.text(element, "id")
-        place = self.places[name] = self._on_lane(element, begins=0.0)
+        name, known = values.text(element, "id"), self._places[element.tag]
+        if name in known:
+            return self._findings.leave_out("stopping places whose id is in use already", name)
+        place = known[name] = self._on_lane(element, begins=0.0)
         if place is None:
             self._findings.leave_out("stopping places that are not on track", name, matters=False)
         elif element.tag in PLATFORMS:
-            self.places[name] = place._replace(station=name)
+            station = self._names.take(name)
+            known[name] = self.platforms[station] = place._replace(station=station)
             spot = self._net.network.geometry.spot(place.at)
-            self.stations[name] = Station(name, (spot,), name=element.get("name") or None)
+            self.stations[station] = Station(station, (spot,), name=element.get("name") or None)
             self._findings.count("stopping places")
+        return None
 
     def of(self, element: Element, owner: str) -> tuple[Stop, ...] | None:
         """The stops in a route or a vehicle, or None if one of them is not on track."""
         stops = []
         for child in element.findall("stop"):
-            unread.note_attributes(child, owner, self._findings)
+            unread.note_parts(child, owner, self._findings)
             key = next((key for key in PLACES if key in child.attrib), None)
-            place = values.lookup(self.places, child, key) if key else self._on_lane(child)
+            if not key and child.attrib.keys() & {"lane", "edge", "lon"} == {"lon"}:
+                return None
+            place = values.lookup(self._places[key], child, key) if key else self._on_lane(child)
             if place is None:
                 return None
-            until, due = (
-                values.number(child, when) if when in child.attrib else None
-                for when in ("until", "arrival")
-            )
+            seconds, until, due = (values.time(child, k) for k in ("duration", "until", "arrival"))
             speed = values.number(child, "speed", 0.0) or None
-            if child.get("onDemand") in ("true", "1") and until is None:
+            on_demand = values.flag(child, "onDemand", default=False)
+            if until is not None and (speed or on_demand):
+                why = "passing a waypoint or a stop on demand that has an until, so trains stop"
+                self._findings.leave_out(why, owner)
+                speed = None
+            elif on_demand:
                 self._findings.guess("trains with stops on demand, which they pass", owner)
                 speed = values.LARGEST
-            elif until is not None:
-                speed = None  # a waypoint makes a train wait for its time too
-            elif speed is None and "duration" not in child.attrib:
+            elif speed is None and seconds is None and until is None:
                 self._findings.guess("trains with stops of no stated time, left at once", owner)
             if key == "parkingArea":
                 self._findings.guess("trains that stop in parking areas, kept on the line", owner)
-            seconds = values.number(child, "duration", 0.0)
             place = place._replace(trip=child.get("tripId", ""), line=child.get("line", ""))
-            stops.append(place._replace(seconds=seconds, until=until, due=due, speed=speed))
+            stops.append(place._replace(seconds=seconds or 0.0, until=until, due=due, speed=speed))
         return tuple(stops)
 
     def _on_lane(self, element: Element, begins: float | None = None) -> Stop | None:

@@ -29,7 +29,8 @@ _CLASSES = {
     "subway": _Defaults(109.5, 2.6, 4.5, 100 * KM_H, 300, 0.5),
     "tram": _Defaults(22.0, 1.0, 3.0, 80 * KM_H, 120),
 }
-_DISTRIBUTION = re.compile(r"normc?\(([^,]*),([^,)]*).*")
+_MAY_RUN_ON_TRACK = ("ignoring", "rail_slow", "cityrail", "lightrail", "cable_car")
+_DISTRIBUTION = re.compile(r"normc?\(([^,]*),([^,)]*)(?:,([^,]*),([^,)]*))?.*")
 
 
 class TrainType(NamedTuple):
@@ -78,7 +79,7 @@ def train_type(kind: Element, usual_model: str, findings: Findings) -> TrainType
     if vehicle_class not in _CLASSES:
         return None
     usual, model = _CLASSES[vehicle_class], kind.get("carFollowModel", usual_model)
-    unread.note_attributes(kind, name, findings)
+    unread.note_parts(kind, name, findings)
     accel = decel = None
     if model == "Rail":
         vehicle = rail_vehicle(name, kind)
@@ -102,11 +103,22 @@ def train_type(kind: Element, usual_model: str, findings: Findings) -> TrainType
     )
 
 
+def seems_a_train(kind: Element) -> bool:
+    """Whether SUMO may run a ``vType`` on track although it is of no class that is read."""
+    return kind.get("vClass") in _MAY_RUN_ON_TRACK or kind.get("carFollowModel") == "Rail"
+
+
 def speed_factor(element: Element, default: float, findings: Findings) -> float:
-    """The ``speedFactor`` of a type or a vehicle, or the mean of its distribution."""
+    """The ``speedFactor`` of a type or a vehicle, or its distribution's mean within its bounds."""
     text, spread = element.get("speedFactor", str(default)), element.get("speedDev", "0")
+    low, high = "0.001", str(values.LARGEST)
     if random := _DISTRIBUTION.fullmatch(text):
         text, spread = random[1], element.get("speedDev", random[2])
+        low, high = random[3] or low, random[4] or high
     if spread.strip("0. "):
         findings.guess("random speed factors, taken at their mean", element.get("id"))
-    return values.positive(Element(element.tag, element.attrib, speedFactor=text), "speedFactor")
+    mean, least, most = (
+        values.number(Element(element.tag, element.attrib, speedFactor=each), "speedFactor", low=n)
+        for each, n in ((text, 1e-3), (low, 0.0), (high, 1e-3))
+    )
+    return min(max(mean, least), most)

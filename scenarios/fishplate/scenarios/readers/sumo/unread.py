@@ -4,6 +4,7 @@ Each set names what is either read or has no bearing on a run. Anything else is 
 so that an attribute of a later SUMO cannot be passed over in silence.
 """
 
+import re
 from xml.etree.ElementTree import Element
 
 from fishplate.scenarios.errors import Findings
@@ -33,13 +34,25 @@ _KNOWN = {
         "containerCapacity loadingDuration laneChangeModel latAlignment maxSpeedLat minGapLat",
         "timeToTeleport timeToTeleportBidi collisionMinGapFactor parkingBadges",
     ),
+    "route": _names(
+        "id refId edges repeat cycleTime probability",
+        "color cost savings exitTimes routeLength reason replacedOnEdge replacedOnIndex",
+        "replacedAtTime",
+    ),
     "stop": _names(
         "trainStop busStop containerStop chargingStation parkingArea lane edge startPos endPos",
-        "duration until arrival speed onDemand",
+        "duration until arrival speed onDemand jump jumpUntil",
         "friendlyPos index tripId line actType posLat priorEdges priorEdgesLength started ended",
         "depart actualArrival",
     ),
 }
+_AS_IF_ABSENT = {"scale": ("1", "1.0", "1.00"), "minGap": (), "tau": ()}
+"""By attribute, the values that change nothing, where those are not false and nought."""
+_CHILDREN = ("route", "routeDistribution", "stop", "param", "carFollowing-")
+_ACTING_PARAMETERS = re.compile(
+    r"(has|device)\.(rerouting|driverstate|glosa|toc|taxi|stationfinder|elechybrid|fcd-replay)\b"
+    r"|(junction|carFollow)Model\."
+)
 _ONLY_WATCHING = _names(
     "poi poly location metadata param e1Detector inductionLoop instantInductionLoop e2Detector",
     "laneAreaDetector e3Detector entryExitDetector edgeData laneData routeProbe vTypeProbe",
@@ -53,12 +66,19 @@ _HARMLESS_OPTIONS = (
 )
 
 
-def note_attributes(element: Element, owner: str, findings: Findings) -> None:
-    """List the attributes of a vehicle, type or stop that are not read. ``owner`` is an id."""
+def note_parts(element: Element, owner: str, findings: Findings) -> None:
+    """List the parts of a vehicle, type, route or stop that are not read. ``owner`` is an id."""
     known = _KNOWN[element.tag]
     for key, value in element.attrib.items():
-        if key not in known and not key.startswith("lc") and value not in ("false", "0", ""):
-            findings.leave_out(f"the attribute {key} of <{element.tag}>", owner)
+        if key not in known and not key.startswith("lc"):
+            if value.lower() not in _AS_IF_ABSENT.get(key, ("false", "0", "")):
+                findings.leave_out(f"the attribute {key} of <{element.tag}>", owner)
+    for child in element:
+        key = child.get("key", "")
+        if not child.tag.startswith(_CHILDREN):
+            findings.leave_out(f"<{child.tag}> elements within <{element.tag}>", owner)
+        elif _ACTING_PARAMETERS.match(key) and child.get("value") != "false":
+            findings.leave_out(f"the parameter {key} of <{element.tag}>", owner)
 
 
 def note_element(element: Element, findings: Findings) -> None:

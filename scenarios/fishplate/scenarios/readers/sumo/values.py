@@ -1,7 +1,7 @@
 """The values of attributes in SUMO's files."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import TypeVar
 from xml.etree.ElementTree import Element
 
@@ -51,18 +51,34 @@ def number(element: Element, key: str, default: float | None = None, low: float 
     return value
 
 
-def _seconds(time: str) -> float:
-    parts = [float(part) for part in reversed(time.split(":"))]
+def time(element: Element, key: str) -> float | None:
+    """A time that may be left out, for which SUMO also writes −1."""
+    seconds = number(element, key, -1.0, low=-1.0)
+    return seconds if seconds >= 0 else None
+
+
+def word(element: Element, key: str, words: Collection[str]) -> str | None:
+    """An attribute that is one of some words. None if it is absent, or is to be a number."""
+    written = element.get(key, "")
+    if not written[:1].isalpha():
+        return None
+    if written not in words:
+        raise fault(element, unknown(key, written, words))
+    return written
+
+
+def _seconds(written: str) -> float:
+    parts = [float(part) for part in reversed(written.split(":"))]
     seconds = sum(n * unit for n, unit in zip(parts, (1, 60, 3600, 86400), strict=False))
     return seconds if len(parts) in (3, 4) else math.nan
 
 
 def flag(element: Element, key: str, *, default: bool) -> bool:
     """An attribute that is true or false."""
-    word = element.get(key, str(default)).lower()
-    if word not in _TRUE + _FALSE:
+    written = element.get(key, str(default)).lower()
+    if written not in _TRUE + _FALSE:
         raise fault(element, f"{key} is {element.attrib[key][:60]!r}, not true or false")
-    return word in _TRUE
+    return written in _TRUE
 
 
 def parameters(element: Element) -> dict[str, str]:
@@ -73,7 +89,7 @@ def parameters(element: Element) -> dict[str, str]:
 def numbers(element: Element, key: str) -> list[float]:
     """A list of numbers that must be there."""
     words = text(element, key).replace(",", " ").split() or [""]
-    return [number(Element(element.tag, element.attrib, **{key: word}), key) for word in words]
+    return [number(Element(element.tag, element.attrib, **{key: each}), key) for each in words]
 
 
 def positive(element: Element, key: str, default: float | None = None) -> float:
