@@ -146,3 +146,17 @@ def test_an_old_file_in_small_plane_coordinates(railjson):
     scenario, findings = railjson(data | {"track_section_links": [{"id": "L", **ends}]})
     assert (scenario.layout.kind, scenario.network.onward[0]) == ("plane", (2,))
     assert findings.left_out == {"unknown parts of the file": ["catenaries"]}
+
+
+@pytest.mark.parametrize(("begin", "end"), [(900, 100), (1000, 1500)])
+def test_a_limit_that_covers_no_track_is_listed(railjson, begin, end):
+    ranges = [{"track": "a1", "begin": begin, "end": end}]
+    data = crossing(speed_sections=[{"id": "slow", "speed_limit": 5, "track_ranges": ranges}])
+    _, findings = railjson(data)
+    assert [findings.left_out[why] for why in findings.matters] == [["slow"]]
+
+
+def test_a_position_may_be_rounded_past_the_end_of_its_section(railjson):
+    points = [{"id": "Mill", "parts": [{"track": "b1", "position": 1000.0004}]}]
+    [station] = railjson(crossing(operational_points=points))[0].stations
+    assert station.platforms[0].offset == 1000

@@ -22,6 +22,8 @@ from fishplate.track.zones import merged
 
 LEAST_METRES_PER_DEGREE = 100.0
 """If sections are shorter than this for each unit of their coordinates, those are not degrees."""
+ROUNDING_M = 0.01
+"""A position this far beyond the end of its section is at that end."""
 
 
 def read(path: Path, speed_limit: float | None, findings: Findings) -> Imported:
@@ -113,10 +115,10 @@ class _Reader:
     def _spot(self, part: schema.Part, owner: str) -> Spot:
         number = self._number(part.track, owner)
         length = self._source.track_sections[number].length
-        if not 0 <= part.position <= length:
+        if not -ROUNDING_M <= part.position <= length + ROUNDING_M:
             cause = f"{owner} is at {part.position:g} m of {part.track}, which is {length:g} m long"
             raise ScenarioError(cause)
-        return Spot(number, part.position)
+        return Spot(number, min(max(part.position, 0.0), length))
 
     def _groups(self, groups: list[schema.Parts], what: str) -> list[tuple[str, tuple[Spot, ...]]]:
         for group in groups:
@@ -137,7 +139,13 @@ class _Reader:
             elif section.speed_limit is not None:
                 self._findings.count("speed sections")
                 for span in section.track_ranges:
-                    limits[self._number(span.track, section.id)].append((span, section.speed_limit))
+                    number = self._number(span.track, section.id)
+                    length = self._source.track_sections[number].length
+                    if max(span.begin, 0.0) < min(span.end, length):
+                        limits[number].append((span, section.speed_limit))
+                    elif span.begin != span.end:
+                        why = "ranges of speed sections that run backwards or lie off their track"
+                        self._findings.leave_out(why, section.id)
         return limits
 
     def _track(
