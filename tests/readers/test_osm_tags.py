@@ -151,3 +151,54 @@ def test_a_real_extract_reads_alike_through_either_door(tmp_path):
     text = path.read_text("utf-8").replace("</osm>", "<remark>runtime remark: slow</remark></osm>")
     (tmp_path / "reply.osm").write_text(text, "utf-8")
     assert read(tmp_path / "reply.osm") == read(path)
+
+
+@pytest.mark.parametrize(
+    ("tags", "used"),
+    [
+        ({"railway": "construction", "construction": "station"}, False),
+        ({"disused:railway": "stop"}, False),
+        ({"railway": "tram_stop", "disused": "tram_stop"}, False),
+        ({"railway": "station", "station": "abandoned"}, False),
+        ({"railway": "stop", "construction": "stop"}, True),
+        ({"railway": "stop", "disused:railway": "station", "disused": "no"}, True),
+        ({"public_transport": "station", "train": "yes"}, True),
+    ],
+)
+def test_which_stops_are_in_use(osm, tags, used):
+    stop = {"public_transport": "stop_position", "name": "Mill"} | tags
+    scenario, findings = osm(LINE | {2: (1000, 0, stop)}, [([1, 2, 3],)])
+    assert [station.id for station in scenario.stations] == ["Mill"] * used
+    assert any("out of use" in why for why in findings.left_out) != used
+
+
+def test_a_signal_whose_only_kind_is_disused_is_none(osm):
+    signal = {"railway": "signal", "disused:railway:signal:main": "DE-ESO:hp"}
+    scenario, findings = osm(LINE | {2: (1000, 0, signal)}, [([1, 2, 3],)])
+    assert (scenario.signals, findings.left_out) == ((), {"deactivated signals": ["n2"]})
+
+
+@pytest.mark.parametrize(
+    ("tags", "why"),
+    [
+        ({"maxspeed:forward:conditional": "40 @ wet"}, "limits of ways that hold only"),
+        ({"oneway:conditional": "yes @ Mo"}, "one-way rules"),
+        ({"rack": "abt"}, "racks"),
+        ({"maxspeed": "80", "maxspeed:backward": "signals"}, "maxspeed:backward=signals"),
+        ({"tracks": "1;2"}, "tracks=1;2"),
+        ({"oneway": "forward"}, "oneway=forward"),
+        ({"railway": "rail;tram"}, "railway=rail;tram"),
+    ],
+)
+def test_a_tag_that_would_change_a_run_and_is_not_read_matters(osm, tags, why):
+    plain = {"rack": "no", "oneway": "no", "tracks": "1"}
+    _, findings = osm(LINE, [([1, 2], plain), ([2, 3], tags)])
+    [matter] = findings.matters
+    assert matter.startswith(why)
+    assert findings.left_out[matter] == ["w2"]
+
+
+def test_figures_that_cannot_be_meant_are_listed_and_can_be_written_out(osm):
+    scenario, findings = osm(LINE, [([1, 2], {"maxspeed": "80,60", "incline": "−200%"})])
+    assert len(findings.guessed) == 2
+    assert loads(dumps(scenario)).layout.tracks[0].zones[0].gradient == -1

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from fishplate.scenarios.errors import Findings
 from fishplate.scenarios.readers.modes import MODES
+from fishplate.scenarios.readers.osm.lifecycle import STAGES, out_of_use
 from fishplate.track import Point
 
 Tags = dict[str, str]
@@ -13,13 +14,22 @@ Tags = dict[str, str]
 STATIONS = frozenset({"station", "halt", "tram_stop"})
 ROUTES = ("train", "railway", "tracks", *MODES)
 """The values of ``route`` in relations that are about railways."""
-_OUT_OF_USE = ("disused", "abandoned", "razed", "construction", "proposed")
-_UNREAD_LIMITS = tuple(f"maxspeed:{k}" for k in ("conditional", "tilting", "freight", "passenger"))
+_UNREAD = {
+    "limits of ways that hold only at some times or for some trains": (
+        *("maxspeed:conditional", "maxspeed:forward:conditional", "maxspeed:backward:conditional"),
+        *("maxspeed:tilting", "maxspeed:freight", "maxspeed:passenger", "maxspeed:tram"),
+    ),
+    "one-way rules that hold only at some times or for some trains": (
+        *("oneway:conditional", "oneway:tram"),
+    ),
+    "racks, so trains climb by adhesion": ("rack", "railway:rack"),
+}
+"""By what they say, the keys of ways that would change a run."""
 WAY_KEYS = (
     *("railway", "service", "oneway", "incline", "railway:preferred_direction", "layer"),
     *("maxspeed", "maxspeed:forward", "maxspeed:backward", "tracks", "gauge", "electrified"),
-    *_OUT_OF_USE,
-    *_UNREAD_LIMITS,
+    *STAGES,
+    *(key for keys in _UNREAD.values() for key in keys),
 )
 """The tags that are looked at on a way of track."""
 _FIRST_MADE_UP = 2**62
@@ -83,7 +93,7 @@ class Extract:
             leave_out(f"railway={kind} ways, of a mode that was not chosen", name, matters=False)
         elif kind not in MODES:
             why = f"railway={kind} ways, which trains do not run on"
-            leave_out(why, name, matters=kind == "preserved")
+            leave_out(why, name, matters=kind == "preserved" or kind.partition(";")[0] in MODES)
         elif way not in self.ways and self._in_use(name, tags):
             located = list(nodes)
             self.points.update((node, point) for node, point in located if point)
@@ -94,8 +104,9 @@ class Extract:
             if "gauge" in tags:
                 why = "the gauge of ways, so any train may use them that can reach them"
                 leave_out(why, name, matters=False)
-            if not tags.keys().isdisjoint(_UNREAD_LIMITS):
-                leave_out("limits of ways that hold only at some times or for some trains", name)
+            for why, keys in _UNREAD.items():
+                if any(tags[key] != "no" for key in tags.keys() & keys):
+                    leave_out(why, name)
 
     def add_relation(self, relation: int, members: list[tuple[str, int]], tags: Tags) -> None:
         """Add a relation, whose members are each ``n``, ``w`` or ``r`` and an id."""
@@ -110,9 +121,7 @@ class Extract:
                 leave_out("relations that are turn restrictions", name)
 
     def _in_use(self, name: str, tags: Tags) -> bool:
-        for key in _OUT_OF_USE:
-            if tags.get(key) == "yes":
-                why = f"ways and nodes tagged {key}=yes, which are out of use"
-                self._findings.leave_out(why, name, matters=False)
-                return False
-        return True
+        if tag := out_of_use(tags):
+            why = f"ways and nodes tagged {tag}, which are out of use"
+            self._findings.leave_out(why, name, matters=False)
+        return tag is None

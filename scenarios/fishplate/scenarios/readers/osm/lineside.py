@@ -8,7 +8,8 @@ from fishplate.scenarios.readers.crossings import level_crossing
 from fishplate.scenarios.readers.imported import Names
 from fishplate.scenarios.readers.nearby import NearbyPoints
 from fishplate.scenarios.readers.osm.extract import STATIONS, Extract, Tags
-from fishplate.scenarios.readers.osm.stations import Stations, is_for_other_vehicles
+from fishplate.scenarios.readers.osm.lifecycle import STAGES
+from fishplate.scenarios.readers.osm.stations import Stations, is_for_other_vehicles, vehicles_of
 from fishplate.scenarios.readers.osm.tracks import Tracks
 from fishplate.track import Geometry, Layout, Spot
 
@@ -20,6 +21,7 @@ _CROSSINGS = {"level_crossing", "crossing", "tram_level_crossing", "tram_crossin
 _PART_OF_TRACK = {"switch", "railway_crossing", "buffer_stop"}
 _SIGNAL_DETAILS = {"direction", "position", "catenary_mast", "regime"}
 """Keys ``railway:signal:*`` that name no kind of signal."""
+_FORMER_SIGNALS = tuple(f"{stage}:railway:signal:" for stage in STAGES)
 _SENSES = {"forward": (1,), "backward": (-1,), "both": (1, -1)}
 
 
@@ -50,10 +52,13 @@ class Lineside:
                 self._nodes["stop"].append(node)
             if kind not in _CROSSINGS and kind != "signal":
                 return
-        if kind is None:
+        if kind is None and not vehicles_of(tags):
             return  # a bus stop, say
-        if kind in STATIONS:
+        if kind in STATIONS or (kind is None and tags["public_transport"] == "station"):
             self._nodes["station"].append(node)
+        elif kind is None:
+            if tags["public_transport"] == "stop_position":
+                leave_out("stop positions off the track that was read")
         elif not on_track:
             leave_out(f"railway={kind} nodes off the track that was read")
         elif kind in _CROSSINGS:
@@ -92,7 +97,11 @@ class Lineside:
     def _ends_a_block(self, name: str, tags: Tags) -> bool:
         """Whether a node is a main signal or a block marker that is in use."""
         kinds = {key.split(":")[2] for key in tags if key.startswith("railway:signal:")}
-        if not (kinds := kinds - _SIGNAL_DETAILS):
+        kinds -= _SIGNAL_DETAILS
+        if not kinds and any(key.startswith(_FORMER_SIGNALS) for key in tags):
+            self._findings.leave_out("deactivated signals", name, matters=False)
+            return False
+        if not kinds:
             self._findings.guess("signals of no stated kind, taken as main signals", name)
             return True
         stopping = {

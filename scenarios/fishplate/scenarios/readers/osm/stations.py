@@ -32,10 +32,10 @@ _NOT_TRAINS = ("bus", "trolleybus", "share_taxi", "ferry", "aerialway")
 def is_for_other_vehicles(tags: Tags) -> bool:
     """Whether a stop position is only for buses or the like, as on a street with a tramway."""
     others = tags.get("highway") == "bus_stop" or any(tags.get(key) == "yes" for key in _NOT_TRAINS)
-    return others and not _vehicles(tags)
+    return others and not vehicles_of(tags)
 
 
-def _vehicles(tags: Tags) -> set[str]:
+def vehicles_of(tags: Tags) -> set[str]:
     """The kinds of railway vehicle that a node says it is for."""
     kinds = {kind for kind in _RUNS_ON if tags.get(kind) == "yes" or tags.get("station") == kind}
     return kinds | {"tram"} if tags.get("railway") == "tram_stop" else kinds
@@ -104,7 +104,7 @@ class Stations:
         if own:
             modes = {ways[spot.track].tags["railway"] for spot in own}
         else:
-            choices = [_RUNS_ON[kind] for kind in _vehicles(self._extract.tags[node])] or [
+            choices = [_RUNS_ON[kind] for kind in vehicles_of(self._extract.tags[node])] or [
                 (*MODES,)
             ]
             modes = {next((mode for mode in each if mode in present), "") for each in choices}

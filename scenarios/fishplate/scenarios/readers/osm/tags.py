@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Callable
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -16,7 +17,7 @@ MOST_TRACKS = 8
 GAUGE_TOLERANCE_MM = 15
 """Trains run through between gauges such as 1,520 and 1,524 mm."""
 
-_SPEED = re.compile(r"(\d{1,3}(?:[.,]\d{1,2})?) ?(km/h|kmh|kmph|kph|mph|knots|)")
+_SPEED = re.compile(r"(\d{1,3}(?:\.\d{1,2}|,\d)?) *(km/h|kmh|kmph|kph|mph|knots|)")
 _SPEED_UNITS = {"mph": 0.44704, "knots": 1852 / 3600}
 _INCLINE = re.compile(r"([-+]?\d{1,3}(?:[.,]\d+)?) ?([%‰°])")
 _ONE_WAY = {"yes": 1, "true": 1, "1": 1, "-1": -1, "reverse": -1}
@@ -64,6 +65,7 @@ def running_of(way: Way, speed_limit: float | None, findings: Findings) -> Runni
         findings.guess(f"ways with {said}, taken as {assumed / KM_H:.0f} km/h", f"w{way.id}")
     elif forward is None or back is None:
         findings.guess("ways with maxspeed in one direction only, taken for both", f"w{way.id}")
+    _note_unusable(way, findings)
     return Running(
         forward or assumed,
         back or assumed,
@@ -73,17 +75,36 @@ def running_of(way: Way, speed_limit: float | None, findings: Findings) -> Runni
     )
 
 
+def _note_unusable(way: Way, findings: Findings) -> None:
+    """List the tags that are read, but not with the value that this way gives them."""
+    for key in sorted(way.tags.keys() & _USABLE):
+        if not _USABLE[key](value := way.tags[key]):
+            findings.leave_out(f"{key}={value[:40]} on ways", f"w{way.id}")
+
+
+_USABLE: dict[str, Callable[[str], object]] = {
+    "maxspeed:forward": parse_maxspeed,
+    "maxspeed:backward": parse_maxspeed,
+    "oneway": {*_ONE_WAY, "no", "false", "0", "reversible", "alternating"}.__contains__,
+    "railway:preferred_direction": {*_PREFERRED, "both", "no", "none"}.__contains__,
+    "tracks": lambda text: text.strip() in map(str, range(1, MOST_TRACKS + 1)),
+}
+
+
 def _gradient(way: Way, findings: Findings) -> float:
     if "incline" not in way.tags:
         return 0.0
-    match = _INCLINE.fullmatch(way.tags["incline"].strip())
+    match = _INCLINE.fullmatch(way.tags["incline"].strip().replace("−", "-"))
     if match is None:
         findings.guess("ways whose incline is no figure in %, ‰ or °, taken as level", f"w{way.id}")
         return 0.0
     figure = float(match[1].replace(",", "."))
     if match[2] == "°":
         return math.sin(math.radians(figure))
-    return figure / (100 if match[2] == "%" else 1000)
+    gradient = figure / (100 if match[2] == "%" else 1000)
+    if abs(gradient) > 1:
+        findings.guess("ways steeper than 1 in 1, taken as that", f"w{way.id}")
+    return min(max(gradient, -1.0), 1.0)
 
 
 def track_count(way: Way) -> int:

@@ -16,7 +16,12 @@ from fishplate.scenarios.readers.sumo.options import Options
 from fishplate.scenarios.readers.sumo.routing import TripRouter
 from fishplate.scenarios.readers.sumo.stops import PLACES, Stops
 from fishplate.scenarios.readers.sumo.timing import Timing, timing_of
-from fishplate.scenarios.readers.sumo.train_types import TrainType, seems_a_train, speed_factor, train_type
+from fishplate.scenarios.readers.sumo.train_types import (
+    TrainType,
+    seems_a_train,
+    speed_factor,
+    train_type,
+)
 from fishplate.scenarios.readers.sumo.trains import Departure, Labels
 
 MOST_DRAWS = 10_000
@@ -117,7 +122,9 @@ class Demand:
 
     def _leave_out_vehicle(self, name: str, kinds: Iterable[Element]) -> None:
         if any(map(seems_a_train, kinds)):
-            self._findings.leave_out("vehicles that seem to be trains, but have no rail vClass", name)
+            self._findings.leave_out(
+                "vehicles that seem to be trains, but have no rail vClass", name
+            )
         else:
             self._findings.leave_out(NOT_TRAINS, name, matters=False)
 
