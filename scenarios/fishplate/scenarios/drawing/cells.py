@@ -147,8 +147,8 @@ def read_drawing(text: str) -> Drawing:
     for count, (x, y, track) in enumerate(drawing.cells()):
         if track not in DIRECTIONS:
             what = "a tab" if track == "\t" else repr(track)
-            fault = f"{what} is not track; a drawing has only | - / \\ and spaces"
-            raise refusal(x, y, fault, ScenarioError if count else NoDrawing)
+            cause = f"{what} is not track; a drawing has only | - / \\ and spaces"
+            raise refusal(x, y, cause, ScenarioError if count else NoDrawing)
         if count == MAX_CELLS:
             raise refusal(x, y, f"the limit is {MAX_CELLS:,} cells of track")
     for x, y, _ in drawing.cells():
