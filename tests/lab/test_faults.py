@@ -222,3 +222,19 @@ def test_a_disruption_that_the_run_stops_too_soon_for_is_reported(cli, how_often
     assert unmet["kind"] == "disruption_not_begun"
     assert unmet["message"] == "disruption signal_failure1, timed for 00:00:50, has not begun"
     assert not json.loads(cli("run", "late.toml", "--until=50", "--json")[1])["unmet"]
+
+
+@pytest.mark.parametrize(
+    "args", [["test"], ["sweep", "--workers=0", "--out=x.csv"], ["report", "--trains=x.csv"]]
+)
+def test_a_train_that_was_left_out_of_a_source_is_told_of(cli, args):
+    net = CASES.parents[1] / "readers/cases/sumo-refid/n.net.xml"
+    Path("r.xml").write_text(
+        '<routes><vType id="t" vClass="rail" length="9000"/>'
+        '<trip id="v" type="t" depart="0" from="a" to="c"/></routes>'
+    )
+    layout = f"[layout]\nfile = '{net}'\nroutes = ['r.xml']\n"
+    Path("a.toml").write_text(f'{layout}[[expect]]\nnever = "deadlock"')
+    status, _, err = cli(*args, "a.toml")
+    assert status == 0
+    assert "warning: left out: trains that are too long for their route (1)" in err

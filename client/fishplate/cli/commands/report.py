@@ -7,6 +7,7 @@ import typer
 
 from fishplate.cli.shared import options
 from fishplate.cli.shared.errors import fail
+from fishplate.cli.shared.findings import warn_of_omissions
 from fishplate.cli.shared.output import check_output, print_some
 from fishplate.lab.output.files import check_page_name, replace_file
 from fishplate.lab.output.tables import table_format
@@ -14,6 +15,7 @@ from fishplate.lab.results import observe
 from fishplate.lab.sweeps import controllers
 from fishplate.lab.worlds.settings import loaded
 from fishplate.protocol.text import printable
+from fishplate.scenarios import read
 
 
 def command(
@@ -80,7 +82,9 @@ def command(
     interval = options.parse_optional("--every", every)
     start, end = options.parse_optional("--from", since), options.parse_until(until)
     control = None if controller is None else controllers.find(controller)
-    run = loaded(scenario, seed=seed, until=end)
+    run, findings = read(scenario)
+    warn_of_omissions(findings)
+    run = loaded(run, seed=seed, until=end)
     other = None if compare is None else loaded(compare, seed=seed, until=end)
 
     sampled = interval if trajectories else None

@@ -10,6 +10,7 @@ import typer
 
 from fishplate.cli.shared import options
 from fishplate.cli.shared.errors import fail
+from fishplate.cli.shared.findings import warn_of_omissions
 from fishplate.cli.shared.output import print_some
 from fishplate.lab.output.tables import Table
 from fishplate.lab.output.units import percent_text
@@ -75,6 +76,7 @@ def command(
             overwrite=overwrite,
             workers=workers,
             scheduler=scheduler,
+            on_read=warn_of_omissions,
         )
     except KeyboardInterrupt:
         again = "without --overwrite " if overwrite else ""

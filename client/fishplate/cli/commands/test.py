@@ -8,6 +8,7 @@ import typer
 
 from fishplate.cli.shared import options
 from fishplate.cli.shared.errors import fail
+from fishplate.cli.shared.findings import warn_of_omissions
 from fishplate.cli.shared.output import check_output
 from fishplate.lab.output.files import replace_file
 from fishplate.lab.testing.junit import is_junit_xml, junit_xml
@@ -36,6 +37,7 @@ def command(
     for path in find_scenarios(paths):
         suites.append(suite := check(path, seed=seed))
         print(suite, file=sys.stderr if suite.error else sys.stdout, flush=True)
+        warn_of_omissions(suite.findings)
     if junit is not None:
         replace_file(junit, junit_xml(suites))
 

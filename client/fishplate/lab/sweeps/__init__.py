@@ -15,7 +15,7 @@ from fishplate.lab.sweeps.runs import Done, Run, run_one
 from fishplate.lab.sweeps.store import Store
 from fishplate.lab.worlds.settings import Controller, Source, title_of
 from fishplate.protocol.errors import BadArgument
-from fishplate.scenarios import Scenario
+from fishplate.scenarios import Findings, Scenario
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -36,6 +36,7 @@ def sweep(
     workers: int | None = None,
     scheduler: "str | Client | None" = None,
     progress: bool = True,
+    on_read: Callable[[Findings], None] | None = None,
 ) -> Table:
     """Run every seed with every combination of the values in ``vary``, and give a row for each.
 
@@ -50,10 +51,13 @@ def sweep(
 
     ``stops`` names a table for every run's calls, and ``punctuality`` one for the percentiles of
     that across seeds, by class and by station. ``report`` names an HTML page of the distributions.
+    ``on_read`` is told, before any run, what was read, guessed and left out of the file.
     """
     if workers is not None and (workers < 0 or scheduler is not None):
         raise BadArgument("give a scheduler, or a number of workers from 0, but not both")
     plan = SweepPlan(scenario, seeds, vary or {}, controller, until)
+    if on_read and plan.findings:
+        on_read(plan.findings)
     details = Details(title_of(scenario), plan.keys, *map(_path, (stops, punctuality, report)))
     with ExitStack() as stack:
         if workers != 0:

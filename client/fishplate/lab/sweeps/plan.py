@@ -15,7 +15,7 @@ from fishplate.lab.sweeps.runs import Run, Variant, pack
 from fishplate.lab.worlds.settings import Controller, Source, checked_seed, loaded
 from fishplate.protocol import VERSION
 from fishplate.protocol.errors import BadArgument, FishplateError, LimitExceeded
-from fishplate.scenarios import Scenario, ScenarioError, load
+from fishplate.scenarios import Findings, Scenario, ScenarioError, read
 
 MOST_RUNS = 1_000_000
 _ARGUMENT = "controller."
@@ -50,6 +50,8 @@ class SweepPlan:
         self._common = (VERSION, controllers.identity(controller))
         self._own_seeds: dict[str, int] = {}
         self._errors: list[Exception] = []
+        self.findings: Findings | None = None
+        """What was read, guessed and left out of the first valid variant's file."""
         self._variants = [
             self._variant(dict(zip(choices, values, strict=True)))
             for values in product(*choices.values())
@@ -86,7 +88,9 @@ class SweepPlan:
         if callable(source):
             return source(**settings)
         if not isinstance(source, Scenario):
-            return load(source, settings)
+            scenario, findings = read(source, settings)
+            self.findings = self.findings or findings
+            return scenario
         if settings:
             raise BadArgument("a loaded scenario has no keys to vary: give its file, or a function")
         return source

@@ -14,7 +14,7 @@ from fishplate.lab.testing.expectations import Expectation, read_expectations
 from fishplate.lab.worlds.opening import open_engine
 from fishplate.protocol.errors import BadArgument, FishplateError
 from fishplate.protocol.text import printable
-from fishplate.scenarios import Scenario, ScenarioError, bundled, load
+from fishplate.scenarios import Findings, Scenario, ScenarioError, bundled, read
 from fishplate.scenarios.text_files import read_text
 from fishplate.scenarios.toml.parsing import locate, parse_toml
 
@@ -32,6 +32,8 @@ class Suite:
     error: str = ""
     """Why it could not be checked."""
     seconds: float = 0.0
+    findings: Findings = field(default_factory=Findings)
+    """What was read, guessed and left out of its file."""
 
     @property
     def failures(self) -> list[Verdict]:
@@ -67,8 +69,9 @@ def check(scenario: Scenario | str | os.PathLike[str], *, seed: int | None = Non
     started = perf_counter()
     suite = Suite("<scenario>" if isinstance(scenario, Scenario) else os.fspath(scenario))
     try:
-        loaded = scenario if isinstance(scenario, Scenario) else load(scenario)
-        engine, expectations = prepare(loaded, suite.name, seed)
+        if not isinstance(scenario, Scenario):
+            scenario, suite.findings = read(scenario)
+        engine, expectations = prepare(scenario, suite.name, seed)
         suite.verdicts = judge(engine, expectations) if expectations else []
     except (ScenarioError, FishplateError) as error:
         suite.error = str(error)
