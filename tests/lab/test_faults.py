@@ -238,3 +238,18 @@ def test_a_train_that_was_left_out_of_a_source_is_told_of(cli, args):
     status, _, err = cli(*args, "a.toml")
     assert status == 0
     assert "warning: left out: trains that are too long for their route (1)" in err
+
+
+def test_a_disruption_that_never_begins_fails_a_test_however_it_was_asked_for():
+    table = '{ kind = "signal_failure", start = "3 d" }'
+    added = f'[[command]]\ntime = 5\ndo = "addDisruption"\nargs = [{table}]'
+    for scenario in (f"disruption = [{table}]\n{LINE}", f"until = 50\n{LINE}{added}"):
+        assert broken_rules(scenario) == ["every disruption begins before the end"]
+
+
+def test_a_test_warns_of_stranded_people(cli):
+    more = '[[station]]\nid = "Back"\nplatforms = [[500, 0]]\n'
+    more += '[[person]]\nid = "p"\nat = "Mill"\nto = "Back"\n'
+    Path("a.toml").write_text(f"{LINE}{more}[[expect]]\n{ENTERS}")
+    status, _, err = cli("test", "a.toml")
+    assert (status, err) == (0, "warning: 1 person has no way to go on\n")

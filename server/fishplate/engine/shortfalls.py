@@ -82,7 +82,7 @@ def _still_to_come(engine: Engine) -> Iterator[Shortfall]:
     for due, command, *_ in engine.commands_to_come:
         message = f"{command.name}, timed for {clock_text(due / NS)}, has not run"
         yield Shortfall("command_not_run", now, [], message)
-    for disruption in engine.scenario.disruptions:
+    for disruption in (each.disruption for each in engine.world.rail.disruptions.pending.values()):
         if disruption.start is not None and disruption.start > now:
             at = clock_text(disruption.start)
             message = f"disruption {disruption.id}, timed for {at}, has not begun"

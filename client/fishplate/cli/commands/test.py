@@ -38,6 +38,8 @@ def command(
         suites.append(suite := check(path, seed=seed))
         print(suite, file=sys.stderr if suite.error else sys.stdout, flush=True)
         warn_of_omissions(suite.findings)
+        for warning in suite.warnings:
+            print("warning:", warning, file=sys.stderr)
     if junit is not None:
         replace_file(junit, junit_xml(suites))
 

@@ -64,8 +64,11 @@ class _Miss(NamedTuple):
 _Judge = Callable[[Outcome], _Miss | None]
 
 
-def judge(engine: Engine, expectations: Sequence[Expectation]) -> list[Verdict]:
-    """Run a new engine for a verdict on each of its expectations, and on unexpected faults."""
+def judge(engine: Engine, expectations: Sequence[Expectation]) -> tuple[list[Verdict], list[str]]:
+    """Run a new engine for a verdict on each of its expectations, and on unexpected faults.
+
+    With those goes what else did not happen, and fails no test.
+    """
     verdicts = [_verdict(i, table) for i, table in enumerate(engine.scenario.expectations)]
     cases = list(zip(verdicts, expectations, strict=True))
     router = EventRouter()
@@ -74,14 +77,15 @@ def judge(engine: Engine, expectations: Sequence[Expectation]) -> list[Verdict]:
     outcome = run(engine, on_events=router.hear)
 
     misses = [(verdict, miss) for verdict, decide in judges if (miss := decide(outcome))]
-    faults = unexpected(shortfalls(engine, outcome.ended), expectations)
+    unmet = shortfalls(engine, outcome.ended)
+    faults = unexpected(unmet, expectations)
     if any(_forbids_deadlock(table) for table in engine.scenario.expectations):
         faults.pop("deadlock", None)  # that expectation fails, which is enough
     for kind, found in faults.items():
         verdicts.append(Verdict(RULES[kind], RULES[kind]))
         misses.append((verdicts[-1], _Miss(in_words(found), found[0].time, found[0].trains)))
     _revisit(engine, [*misses, *((v, e) for v, e in cases if isinstance(e, State))])
-    return verdicts
+    return verdicts, [each.message for each in unmet if each.kind not in RULES]
 
 
 def _forbids_deadlock(table: Record) -> bool:

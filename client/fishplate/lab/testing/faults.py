@@ -12,6 +12,7 @@ RULES = {
     "cut_off": "no train is cut off by the end of the run",
     "order_failed": "no order fails",
     "command_failed": "no timed command is refused",
+    "disruption_not_begun": "every disruption begins before the end",
 }
 """By kind of shortfall, what every test expects."""
 MOST_TOLD = 5

@@ -32,6 +32,8 @@ class Suite:
     error: str = ""
     """Why it could not be checked."""
     seconds: float = 0.0
+    warnings: list[str] = field(default_factory=list)
+    """What else did not happen, and fails no test."""
     findings: Findings = field(default_factory=Findings)
     """What was read, guessed and left out of its file."""
 
@@ -72,7 +74,8 @@ def check(scenario: Scenario | str | os.PathLike[str], *, seed: int | None = Non
         if not isinstance(scenario, Scenario):
             scenario, suite.findings = read(scenario)
         engine, expectations = prepare(scenario, suite.name, seed)
-        suite.verdicts = judge(engine, expectations) if expectations else []
+        if expectations:
+            suite.verdicts, suite.warnings = judge(engine, expectations)
     except (ScenarioError, FishplateError) as error:
         suite.error = str(error)
     suite.seconds = perf_counter() - started
