@@ -1,12 +1,13 @@
 """What a client that drives or looks ahead is given: scores, forks, and the network as a graph."""
 
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
 from pytest import approx
 
 from benchmarks.workloads import on, table
-from fishplate.client import launch
+from fishplate.client import BadArgument, launch
 from fishplate.lab import embed
 from fishplate.scenarios import load
 from support.events import pick, times
@@ -63,6 +64,43 @@ def test_a_speed_above_the_limit_is_overruled_once_and_a_lawful_one_never():
             sim.set_speed("t", speed)
             log += events(sim, 5)
     assert times(log, "intervention", reason="speed_limit") == [10, 30]
+
+
+def test_a_train_that_is_driven_to_the_buffers_is_overruled_only_as_it_brakes():
+    with world(plain(2000, speed_limit=20), train("t", 200)) as sim:
+        sim.set_speed("t", 30)
+        reasons = [event["reason"] for event in events(sim, 300, "intervention")]
+    assert reasons == ["speed_limit", "authority"]
+
+
+def test_a_train_with_a_program_that_is_eased_to_a_stop_stands_until_it_is_let_go():
+    with world(plain(), train("t", 200, 9000)) as sim:
+        sim.set_speed("t", 10)
+        sim.step(100)
+        sim.slow_down("t", 0, 40)
+        sim.step(200)
+        assert sim.get_position("t")[0] == approx(200 + 900 + 200)
+        sim.set_speed("t", None)
+        assert events(sim, 1000, "arrive")
+
+
+@pytest.mark.parametrize("seconds", [50, 95, 105, 112, 130])
+def test_a_train_that_is_put_down_where_it_is_still_goes_by_its_via(seconds):
+    loop = table("track", id="loop", points=[[2000, 0], [2200, 20], [3800, 20], [4000, 0]])
+    ends = pairwise([0, 2000, 4000, 6000])
+    lines = [table("track", id=f"m{a}", points=[[a, 0], [b, 0]]) for a, b in ends]
+    order = {"do": "drive", "via": [on("loop", 100)], "to": [5000, 0]}
+    with world("layout.speed_limit = 20\n", *lines, loop, train("t", [300, 0], order)) as sim:
+        sim.step(seconds)
+        sim.move_to_xy("t", *sim.get_position("t"), speed=19)
+        sim.step(160 - seconds)
+        assert sim.get_train("t")["track"] == "loop"
+        assert events(sim, 300, "arrive")
+
+
+def test_a_seed_for_a_fork_must_be_a_number():
+    with world(plain()) as sim, pytest.raises(BadArgument, match="a seed is a whole number"):
+        sim.fork("x")
 
 
 def test_a_fork_has_the_same_future_unless_it_is_given_a_seed(tmp_path):

@@ -113,7 +113,7 @@ class Meddler:
             (1, lambda: sim.set_red_range(signal, rng.choice([0, 100, 400]))),
             (1, lambda: sim.set_manual(switch, rng.random() < 0.4)),
             (1, lambda: sim.set_throttle(train, rng.uniform(-1, 1))),
-            (1, lambda: sim.slow_down(train, rng.uniform(0, 15), rng.uniform(0, 30))),
+            (1, lambda: sim.slow_down(train, max(rng.uniform(-10, 15), 0), rng.uniform(0, 30))),
             (1, lambda: sim.set_max_speed(train, rng.choice([None, 8]))),
             (1, lambda: sim.set_priority(train, rng.randint(0, 2))),
             (2, lambda: sim.set_auto_drive(train, rng.random() < 0.6)),

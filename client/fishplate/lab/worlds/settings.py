@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Mapping
+from numbers import Real
 from typing import Any
 
 from msgspec.structs import replace
@@ -35,6 +36,6 @@ def title_of(source: object) -> str:
 
 def checked_seed(seed: int) -> int:
     """Return the seed as an int. Raises BadArgument if it is out of range."""
-    if not 0 <= seed < 2**63 or seed != int(seed):
+    if not isinstance(seed, Real) or not 0 <= seed < 2**63 or seed != int(seed):
         raise BadArgument("a seed is a whole number from 0 to 2**63 - 1")
     return int(seed)

@@ -70,10 +70,13 @@ def _set_going(rail: Railway, train: Train, run: list[Element], speed: float) ->
 
 def _step_from(rail: Railway, train: Train, placement: Placement) -> int:
     """The step to go on with: the next ``via`` that can still be reached, or else the drive."""
-    duty, last = train.duty, train.path.elements[train.needed(rail.clock.now) - 1]
-    steps = duty.itinerary.program.steps
-    passed = last.ends_step and not last.stops
-    step = last.serves(duty.index) + passed if duty.running else duty.index
+    duty, path, now = train.duty, train.path, rail.clock.now
+    steps, step = duty.itinerary.program.steps, duty.index
+    if duty.running:
+        last = train.needed(now) - 1
+        ahead = path.elements[path.index_after(train.motion.state(now)[0]) : last]
+        vias = sum(element.ends_step and not element.stops for element in ahead)
+        step = max(path.elements[last].serves(step) - vias, step)
     while step < len(steps) and steps[step].do == "via":
         if duty.itinerary.works(step, placement):
             break

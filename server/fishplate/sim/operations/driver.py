@@ -248,8 +248,8 @@ def _look(rail: Railway, train: Train, s: float, front: float) -> None:
         if train.runs_off:
             stop += BEYOND_BRAKING_M
             rail.fleet.mark(train, end, "exit")
-    elif controls.target == 0 and controls.easing == inf:
-        asking = False
+    elif controls.target == 0 and not (controls.easing < inf and motion.segment[2]):
+        asking = False  # one that eases to a stop may need more track on the way
     slowing: Slowing | None = None
     ask_at = inf
     if controls.auto_drive and duty.step is None:

@@ -32,11 +32,11 @@ def review(rail: Railway, train: Train) -> int:
     reason, due = "", NEVER
     if controls.target is None or not train.duty.wants_to_move:
         pass
-    elif v and envelope.curve <= v * v / 2 + envelope.brake * reached(s):
+    elif envelope.curve <= v * v / 2 + envelope.brake * reached(s):
         asked = inf if target else -min(controls.easing, envelope.brake)
         if throttle is not None:
             asked = train.traction.acceleration(v, envelope.grade, envelope.mu, throttle)
-        if asked > a + _NEAR:
+        if v and asked > a + _NEAR:
             stops = train.duty.running and train.path.last_granted.stops
             reason = "stop" if stops else "authority"
             reason = "limit_ahead" if envelope.curve < envelope.stop_curve else reason
