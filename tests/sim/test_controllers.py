@@ -92,8 +92,10 @@ def test_a_train_that_is_put_down_where_it_is_still_goes_by_its_via(seconds):
     order = {"do": "drive", "via": [on("loop", 100)], "to": [5000, 0]}
     with world("layout.speed_limit = 20\n", *lines, loop, train("t", [300, 0], order)) as sim:
         sim.step(seconds)
-        sim.move_to_xy("t", *sim.get_position("t"), speed=19)
-        sim.step(160 - seconds)
+        for _ in range(10):
+            sim.move_to_xy("t", *sim.get_position("t"), speed=19)
+            sim.step(1)
+        sim.step(150 - seconds)
         assert sim.get_train("t")["track"] == "loop"
         assert events(sim, 300, "arrive")
 

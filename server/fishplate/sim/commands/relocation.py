@@ -1,6 +1,6 @@
 """Moving a train to another place at a stroke. Nothing else teleports."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from math import inf
 
@@ -12,7 +12,7 @@ from fishplate.sim.infrastructure import Element
 from fishplate.sim.operations import Railway, orders, placing
 from fishplate.sim.operations.notices import CallEnds
 from fishplate.sim.train import Train
-from fishplate.track import TOUCH_M, Body, Pose, Span
+from fishplate.track import TOUCH_M, Body, Pose
 
 
 def by_heading(rail: Railway, train: Train, fronts: Iterable[Pose]) -> tuple[Pose, ...]:
@@ -64,8 +64,10 @@ def _set_going(rail: Railway, train: Train, run: list[Element], speed: float) ->
     train.motion.note_start()
     if step is None and not controls.auto_drive and controls.target is None:
         controls.retarget(speed)
-    elif step is not None and step.do in ("via", "drive") and not train.duty.driving:
-        orders.set_off(rail, train, step)
+    elif step is not None and step.do in ("via", "drive"):
+        if not train.duty.driving:
+            orders.set_off(rail, train, step)
+        train.duty.note_grant()
 
 
 def _step_from(rail: Railway, train: Train, placement: Placement) -> int:
@@ -84,24 +86,37 @@ def _step_from(rail: Railway, train: Train, placement: Placement) -> int:
     return step
 
 
+def _ahead(rail: Railway, train: Train, body: Body, last: Element, step: int) -> Iterator[Element]:
+    """The track beyond a body: by way of any ``via`` places to a stop, or as the switches lie."""
+    itinerary, placement = train.duty.itinerary, Placement(body, train.traction.vehicles)
+    steps, along = itinerary.program.steps, rail.infrastructure.elements.along
+    with suppress(Unworkable):
+        while step < len(steps) and steps[step].do in ("via", "drive"):
+            path = itinerary.path(step, placement)
+            elements = along(path.spans(rail.network), last, train.length, step)
+            if steps[step].do == "drive":
+                yield from elements
+                return
+            if to_the_via := list(elements):
+                (last := to_the_via[-1]).ends_step = True
+            yield from to_the_via
+            placement, step = placement.moved(rail.network, path), step + 1
+    spans = rail.interlocking.settings.spans_ahead(placement.body.front)
+    yield from along(spans, last, train.length, step)
+
+
 def _braking_run(
     rail: Railway, train: Train, body: Body, under: list[Element], step: int, speed: float
 ) -> list[Element]:
     """The elements that a train put down at speed needs in order to stop."""
-    itinerary, traction, rate = train.duty.itinerary, train.traction, train.duty.rate
-    settings, steps = rail.interlocking.settings, itinerary.program.steps
-    spans: Iterable[Span] = settings.spans_ahead(body.front)
-    if step < len(steps) and steps[step].do in ("via", "drive"):
-        with suppress(Unworkable):
-            spans = itinerary.path(step, Placement(body, traction.vehicles)).spans(rail.network)
-
+    settings, traction, rate = rail.interlocking.settings, train.traction, train.duty.rate
     profile: Profile = []
     end = -train.length
     for element in under:
         end += element.end - element.start
         profile += element.profile(end)
     run: list[Element] = []
-    for element in rail.infrastructure.elements.along(spans, under[-1], train.length, step):
+    for element in _ahead(rail, train, body, under[-1], step):
         end += element.end - element.start
         profile += element.profile(end)
         spare = end - stopping_point(profile, 0.0, speed, traction, rate)

@@ -82,7 +82,7 @@ def assemble(
         if signal and node_types.get(node) == "rail_signal":
             controlled[way] = signal
     for node in padded:
-        findings.leave_out("lanes inside junctions, which count as no length", node)
+        findings.leave_out("lanes inside junctions, with their lengths and speed limits", node)
 
     geometry = Geometry(Layout(tuple(tracks)))
     junctions = [
