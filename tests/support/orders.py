@@ -5,7 +5,7 @@ def assert_orders_have_no_cycle(rail):
     """With no regard to times, grant whatever is next in order and free, until nothing is left."""
     schedule = rail.dispatcher.schedule
     plans = dict(schedule.plans)
-    orders = {section: list(order) for section, order in schedule.sections.items()}
+    orders = {section: list(order) for section, order in schedule.all_orders().items()}
     at = {number: plan.next for number, plan in plans.items()}
 
     def is_released(reservation):

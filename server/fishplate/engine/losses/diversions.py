@@ -131,7 +131,7 @@ class Diversions:
                 yield holder.id  # it is still on that leg
         soon = 2 * rail.clock.now / NS - since
         for section in sections:
-            for reservation in rail.dispatcher.schedule.sections.get(section, ())[1:2]:
+            for reservation in rail.dispatcher.schedule.sections[section][1:2]:
                 if reservation.start < soon and (
                     other := rail.fleet.by_number.get(reservation.train)
                 ):

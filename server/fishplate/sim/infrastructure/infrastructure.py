@@ -40,6 +40,9 @@ class Infrastructure:
         lineside = self.blocks or (rules.sighting and not self.sections.moving_block)
         self.sight = Sight.unknown(rules.sighting, self.blocks) if lineside else None
         """What a driver knows who sets off, unless the cab shows all."""
+        self.unusual_switches = [each for each in scenario.switches if each.leg or each.manual]
+        self.red_ranges = {i: s.red_range for i, s in enumerate(scenario.signals) if s.red_range}
+        """With those, how every world starts."""
         self.kept: dict[type, Any] = {}
         """What higher layers have worked out from it alone, by its type."""
         self.zones = Zones(self.network)

@@ -42,7 +42,7 @@ class Authority:
         self.restrictions = Restrictions(
             infrastructure, clock, fleet, self.locks, self.settings, self.waits
         )
-        self.crossings = LevelCrossings(infrastructure.network, clock, fleet, self.waits)
+        self.crossings = LevelCrossings(infrastructure, clock, fleet, self.waits)
         self.reports: LockReports | None = None
         self.route_setting: RouteSetting | None = None
         if infrastructure.sections.lags([0]):

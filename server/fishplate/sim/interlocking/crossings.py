@@ -6,11 +6,11 @@ from typing import Protocol
 
 from fishplate.sim.core.clock import Clock
 from fishplate.sim.dynamics.envelope import brake_rate, reached
-from fishplate.sim.infrastructure import Element
+from fishplate.sim.infrastructure import Element, Infrastructure
 from fishplate.sim.interlocking.refusals import CrossingInUse
 from fishplate.sim.interlocking.waits import Waits
 from fishplate.sim.train import Fleet, Train
-from fishplate.track import TOUCH_M, Network, Point, Span, Spot, track_of
+from fishplate.track import TOUCH_M, Point, Span, Spot, track_of
 
 HALF_WIDTH_M = 3.0
 SLOWEST_WALKER_MPS = 1.0
@@ -63,8 +63,9 @@ class LevelCrossings:
 
     barriers: Barriers
 
-    def __init__(self, network: Network, clock: Clock, fleet: Fleet, waits: Waits) -> None:
-        self._network, self._clock, self._fleet, self._waits = network, clock, fleet, waits
+    def __init__(self, plant: Infrastructure, clock: Clock, fleet: Fleet, waits: Waits) -> None:
+        self._network, self._kept = plant.network, plant.kept
+        self._clock, self._fleet, self._waits = clock, fleet, waits
         self.on_track: dict[int, list[tuple[Span, int]]] = {}
         """By track, the part of it that each crossing takes up. Empty if there are none."""
         self.closed_for: dict[int, list[int]] = {}
@@ -76,11 +77,13 @@ class LevelCrossings:
         """Learn of the crossings, once there are people."""
         self.barriers = barriers
         self.on.cache_clear()
-        reach = self._network.overhang or HALF_WIDTH_M
-        for number, crossing in enumerate(barriers.crossings):
-            for spot in crossing.spots:
-                span = (2 * spot.track, spot.offset - reach, spot.offset + reach)
-                self.on_track.setdefault(spot.track, []).append((span, number))
+        if LevelCrossings not in self._kept:
+            reach = self._network.overhang or HALF_WIDTH_M
+            for number, crossing in enumerate(barriers.crossings):
+                for spot in crossing.spots:
+                    span = (2 * spot.track, spot.offset - reach, spot.offset + reach)
+                    self.on_track.setdefault(spot.track, []).append((span, number))
+        self.on_track = self._kept.setdefault(LevelCrossings, self.on_track)
 
     def restore(self, closed_for: dict[int, list[int]]) -> None:
         """Be as a snapshot says."""

@@ -14,10 +14,10 @@ class Settings:
 
     def __init__(self, infrastructure: Infrastructure, bus: Bus) -> None:
         self._infrastructure, self._network, self._bus = infrastructure, infrastructure.network, bus
-        scenario = infrastructure.scenario
-        self.lies = {switch.toe: switch.leg for switch in scenario.switches}
-        """By toe, the leg that each switch lies for, if that has ever been stated."""
-        self.manual = {switch.toe: None for switch in scenario.switches if switch.manual}
+        switches, red_ranges = infrastructure.unusual_switches, infrastructure.red_ranges
+        self.lies = {switch.toe: switch.leg for switch in switches}
+        """By toe, the leg that each switch lies for. Any other lies for its first."""
+        self.manual = {switch.toe: None for switch in switches if switch.manual}
         """The toes of the switches that only clients throw, as an ordered set."""
         self.held: dict[int, None] = {}
         """The signals that a client holds at red, likewise."""
@@ -26,7 +26,7 @@ class Settings:
         """The signals that are held or have failed."""
         self.temporary_limits: dict[int, list[tuple[Span, float]]] = {}
         """By track, its restricted parts and their speeds."""
-        self.red_ranges = {i: s.red_range for i, s in enumerate(scenario.signals) if s.red_range}
+        self.red_ranges = dict(red_ranges)
         """By signal, how many metres beyond it must be clear of trains."""
         self.closed: dict[int, list[Span]] = {}
         """By track, its closed parts."""

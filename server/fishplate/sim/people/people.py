@@ -1,5 +1,6 @@
 """People as the rest of the world sees them."""
 
+from functools import cached_property
 from typing import Any
 
 from fishplate.scenarios.model import PersonSpec
@@ -34,7 +35,6 @@ class People:
         kept = rail.infrastructure.kept
         footways = kept.get(Footways) or kept.setdefault(Footways, Footways(scenario))
         self.crossings = footways.crossings
-        self._crossing_numbers = {crossing.id: n for n, crossing in enumerate(self.crossings)}
         saved = State() if state is None else unpack(state)
         self._journeys = Journeys(footways, scenario.people, clock, trains, rail.seed, saved)
         self._streets, self._platforms = self._journeys.streets, self._journeys.platforms
@@ -47,6 +47,10 @@ class People:
             for train in rail.fleet.on_track.values():
                 if train.duty.station is not None:
                     self._platforms.open_doors(train.id, train.duty.station)
+
+    @cached_property
+    def _crossing_numbers(self) -> dict[str, int]:
+        return {crossing.id: n for n, crossing in enumerate(self.crossings)}
 
     def save(self) -> StoredPeople:
         """All that a snapshot needs, but for what is on the clock."""

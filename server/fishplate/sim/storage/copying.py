@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 def copy(rail: Railway, people: People | None, seed: int | None) -> tuple[Railway, People | None]:
     """Programs, train tables, elements, stages and reservations are shared."""
-    whole, kernel = described(rail, people), working.of(rail)
+    whole, kernel = described(rail, people, placed=False), working.of(rail)
     paths = [train.path for train in kernel.trains]
     for train in kernel.trains:
         train.path = TrainPath()
@@ -27,4 +27,6 @@ def copy(rail: Railway, people: People | None, seed: int | None) -> tuple[Railwa
     for train, path in zip(kernel.trains, paths, strict=True):
         train.path = path.copy()
     exact = kernel, rail.dispatcher.save(), rail.dispatcher.schedule
-    return loading.build(rail.scenario, stored, seed, exact)
+    other, people = loading.build(rail.scenario, stored, seed, exact)
+    other.crossings.restore({train: own[:] for train, own in rail.crossings.closed_for.items()})
+    return other, people

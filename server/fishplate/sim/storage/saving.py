@@ -55,8 +55,11 @@ def authority_ahead(
     return stretches
 
 
-def described(rail: Railway, people: People | None) -> schema.Railway:
-    """A world in the terms of the schema. That shares lists and the like with it."""
+def described(rail: Railway, people: People | None, *, placed: bool = True) -> schema.Railway:
+    """A world in the terms of the schema. That shares lists and the like with it.
+
+    Unless its trains are ``placed``, only the working state says where they are.
+    """
     fleet, tally = rail.fleet, rail.tally
     tractions: dict[Traction, int] = {}
     stock: dict[tuple[object, ...], schema.Stock] = {}
@@ -70,7 +73,8 @@ def described(rail: Railway, people: People | None) -> schema.Railway:
             stock.setdefault(key, schema.Stock(traction.vehicles, *rates))
             tractions[traction] = list(stock).index(key)
         index = programs.setdefault(program, len(programs))
-        trains.append(_train(rail, train, tractions[traction], index))
+        position = _position(rail, train) if placed and train.on_track else None
+        trains.append(_train(train, tractions[traction], index, position))
     return schema.Railway(
         rail.clock.now,
         rail.seed,
@@ -113,7 +117,9 @@ def _lineside(rail: Railway) -> schema.Lineside:
     )
 
 
-def _train(rail: Railway, train: Train, stock: int, program: int) -> schema.Train:
+def _train(
+    train: Train, stock: int, program: int, position: schema.Position | None
+) -> schema.Train:
     controls, signs = train.controls, train.signs
     return schema.Train(
         train.number,
@@ -141,7 +147,7 @@ def _train(rail: Railway, train: Train, stock: int, program: int) -> schema.Trai
             signs.ignored,
             controls.stop_tolerance,
         ),
-        _position(rail, train) if train.on_track else None,
+        position,
         train.member,
         train.split_off,
         train.splits,

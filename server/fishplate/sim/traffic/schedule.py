@@ -6,7 +6,7 @@ turn out. Times are seconds on the world's clock.
 """
 
 from bisect import bisect_right
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from math import inf
 from operator import attrgetter
 
@@ -47,6 +47,7 @@ class Reservation(Struct, frozen=True, eq=False, gc=False):
 
 
 FREE = Reservation(-inf, -inf, -1, -1, 0, 0)
+_UNUSED = [FREE]
 
 
 class Stage(Struct, frozen=True, gc=False):
@@ -158,13 +159,18 @@ class Plan(Struct):
 
 
 class _Orders(dict[int, list[Reservation]]):
-    """The order of each section, which is copied from any base when it is first wanted."""
+    """The order of each section, which is copied from what lies under it when it is first wanted.
 
-    def __init__(self, base: dict[int, list[Reservation]] | None) -> None:
+    Under a draft's are the live ones, and under those any that are ``shared`` with other worlds.
+    """
+
+    def __init__(self, base: "_Orders | None") -> None:
         self._base = base
+        self.shared: Mapping[int, list[Reservation]] = {}
 
     def __missing__(self, section: int) -> list[Reservation]:
-        order = self[section] = [FREE] if self._base is None else self._base[section][:]
+        under = self.shared.get(section, _UNUSED) if self._base is None else self._base[section]
+        order = self[section] = under[:]
         return order
 
 
@@ -186,7 +192,8 @@ class Schedule:
 
     def __init__(self, base: "Schedule | None" = None) -> None:
         self._base = base
-        self.sections: dict[int, list[Reservation]] = _Orders(base.sections if base else None)
+        self._orders: _Orders = _Orders(base._orders if base else None)
+        self.sections: dict[int, list[Reservation]] = self._orders
         """By section: the reservation that was granted last, and then those still to come."""
         self.plans: dict[int, Plan | None] = _Plans(base.plans if base else None)
         self.changed: dict[int, None] = {}
@@ -204,9 +211,18 @@ class Schedule:
             self._base._put(train, plan)
         self._base.changed.update(self.changed)
 
+    def all_orders(self) -> Mapping[int, list[Reservation]]:
+        """The live ``sections`` as they are now, in lists that will never change."""
+        orders = self._orders
+        if orders:
+            orders.shared = {**orders.shared, **orders}
+            orders.clear()
+        return orders.shared
+
     def copy_from(self, other: "Schedule") -> None:
         """Be as another world's is. Stages and reservations never change, so they are shared."""
-        self.sections.update({section: order[:] for section, order in other.sections.items()})
+        self.sections.clear()
+        self._orders.shared = other.all_orders()
         self.plans.update({number: _copy(plan) for number, plan in other.plans.items()})
 
     def plan(self, train: int) -> Plan:

@@ -146,7 +146,7 @@ def save_plans(schedule: Schedule) -> bytes:
         plans.append(Raw(msgpack.encode(stored)))
     orders = {
         section: ([each.train for each in order], [each.index for each in order])
-        for section, order in sorted(schedule.sections.items())
+        for section, order in sorted(schedule.all_orders().items())
         if order != [FREE]
     }
     known: list[Any] = [
