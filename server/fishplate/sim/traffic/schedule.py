@@ -161,15 +161,15 @@ class Plan(Struct):
 class _Orders(dict[int, list[Reservation]]):
     """The order of each section, which is copied from what lies under it when it is first wanted.
 
-    Under a draft's are the live ones, and under those any that are ``shared`` with other worlds.
+    Under a draft's are the live ones, and under those any held ``in_common`` with other worlds.
     """
 
     def __init__(self, base: "_Orders | None") -> None:
         self._base = base
-        self.shared: Mapping[int, list[Reservation]] = {}
+        self.in_common: Mapping[int, list[Reservation]] = {}
 
     def __missing__(self, section: int) -> list[Reservation]:
-        under = self.shared.get(section, _UNUSED) if self._base is None else self._base[section]
+        under = self.in_common.get(section, _UNUSED) if self._base is None else self._base[section]
         order = self[section] = under[:]
         return order
 
@@ -215,14 +215,14 @@ class Schedule:
         """The live ``sections`` as they are now, in lists that will never change."""
         orders = self._orders
         if orders:
-            orders.shared = {**orders.shared, **orders}
+            orders.in_common = {**orders.in_common, **orders}
             orders.clear()
-        return orders.shared
+        return orders.in_common
 
     def copy_from(self, other: "Schedule") -> None:
         """Be as another world's is. Stages and reservations never change, so they are shared."""
         self.sections.clear()
-        self._orders.shared = other.all_orders()
+        self._orders.in_common = other.all_orders()
         self.plans.update({number: _copy(plan) for number, plan in other.plans.items()})
 
     def plan(self, train: int) -> Plan:
