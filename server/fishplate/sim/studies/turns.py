@@ -9,6 +9,7 @@ rest of the orders then are a part of what they were, and have no cycle.
 from collections.abc import Iterator, Set
 from heapq import heappop, heappush
 from itertools import count
+from math import inf
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -17,7 +18,7 @@ from fishplate.sim.traffic.control import Control
 from fishplate.sim.traffic.diverting import Way
 from fishplate.sim.traffic.moves import Move, Node
 from fishplate.sim.traffic.reckoning import Reckoning, freed
-from fishplate.sim.traffic.schedule import FREE, LEAST_WAIT_S, Plan, Reservation
+from fishplate.sim.traffic.schedule import FREE, LEAST_WAIT_S, Plan, Reservation, Schedule
 from fishplate.sim.traffic.timing import ready_after
 from fishplate.track import TOUCH_M
 
@@ -39,8 +40,8 @@ class Wait(NamedTuple):
 
 _Reached = tuple[Node, int, str]
 """A node, after how many steps of the program, and by what kind of move."""
-_Granted = dict[int, int]
-"""How many stages each of the other trains has had on paper, if more than now."""
+_Granted = dict[int, tuple[int, float]]
+"""For each train that has gone further on paper: its stages granted, and reservations ended."""
 _Turn = tuple[int, _Granted] | None
 """The place in a section's order that a train comes after, and what that takes."""
 _Stay = tuple[int, int, tuple[int, ...]]
@@ -82,12 +83,12 @@ class Turns:
     def __init__(self, control: Control, horizon: float) -> None:
         self._outlook, self.schedule = control.outlook, control.schedule.draft()
         self._times = Reckoning(self.schedule, self._outlook, self._outlook.now + horizon)
+        self.schedule.finish()
         running = (train.number for train in self._outlook.fleet.on_track.values())
         self.waits = [wait for n in running if n in self._times.timed for wait in self._waits(n)]
         """Those of the trains on the track, each train's in the order of time."""
         self._avoid: Set[int] = set()
-        self._before: dict[Reservation, tuple[int, int]] = {}
-        """What ``_needs`` has said of the one before each."""
+        self._granted = _AsGranted(self.schedule)
 
     def way(self, wait: Wait, changing: Set[int], *, round_it: bool) -> Way | None:
         """How a train can go first or ``round_it`` with no deadlock, straying as little as it can.
@@ -224,68 +225,48 @@ class Turns:
         self, order: list[Reservation], place: int, stays: _Stay, granted: _Granted
     ) -> _Turn:
         """The first turn after some place in an order at which the section is free."""
-        granted = dict(granted)
-        while self._can_end(order, place, stays, granted):
+        train, count = stays[0], len(order)
+        while True:
+            due = order[place]
+            if due.train == train:
+                due = _last_of_others(order, place, stays)
+            if due.index >= (granted.get(due.train) or self._granted[due.train])[1]:
+                if not self._can_end(due, stays, granted := granted.copy()):
+                    return None
             following = place + 1
-            while following < len(order) and order[following].train == stays[0]:
+            while following < count and order[following].train == train:
                 following += 1
-            due = order[following] if following < len(order) else FREE
-            if due.stage >= granted.get(due.train, 0):
+            due = order[following] if following < count else FREE
+            if due.train not in granted or due.stage >= granted[due.train][0]:
                 return place, granted
             place = following
-        return None
 
-    def _can_end(
-        self, order: list[Reservation], place: int, stays: _Stay, granted: _Granted
-    ) -> bool:
+    def _can_end(self, first: Reservation, stays: _Stay, granted: _Granted) -> bool:
         """Whether a reservation can end while a train stays. What that takes is ``granted``."""
-        (train, _, held), avoid, before = stays, self._avoid, self._before
-        orders, plans = self.schedule.sections, self.schedule.plans
-        needed = [self._needs(order, place, stays)]
-        for number, stages in needed:
-            if stages <= (had := granted.get(number, 0)):
+        (train, _, held), avoid, already = stays, self._avoid, self._granted
+        orders, plans, needed = self.schedule.sections, self.schedule.plans, [first]
+        for due in needed:
+            had, ended = granted.get(number := due.train) or already[number]
+            if due.index < ended:
                 continue
-            plan = plans[number]
-            if plan is None or number == train or stages > len(plan.stages):
+            if (plan := plans[number]) is None or number == train:
                 return False
-            granted[number], last = stages, plan.stages[stages - 1]
+            stages, count = plan.stages, due.stage + 1 if due.stage >= had else had
+            while due.index >= (ended := freed(plan, count)):
+                if count == len(stages) or stages[count].move.kind in ("park", "pause"):
+                    return False
+                count += 1
+            granted[number], last = (count, ended), stages[count - 1]
             end = last.first + len(last.move.sections)
-            for own in plan.reservations[plan.stages[had or plan.next].first : end][::-1]:
+            for own in plan.reservations[stages[had].first : end][::-1]:
                 if (section := own.section) in held:
                     return False
                 if section in avoid:
                     raise Unsettled
-                if (need := before.get(own)) is None:
-                    order = orders[section]
-                    need = self._needs(order, place := order.index(own) - 1, stays)
-                    if order[place].train != train:
-                        before[own] = need
-                elif need[0] == train:
-                    need = self._needs(orders[section], orders[section].index(own) - 1, stays)
-                if need[1] > granted.get(need[0], 0):
-                    needed.append(need)
+                order = orders[section]
+                due = order[place := order.index(own) - 1]
+                needed.append(_last_of_others(order, place, stays) if due.train == train else due)
         return True
-
-    def _needs(self, order: list[Reservation], place: int, stays: _Stay) -> tuple[int, int]:
-        """A train, and how many stages it must be granted for a section to be free after a place.
-
-        That is more than it has if it will stay there.
-        """
-        train, passed, _ = stays
-        while (due := order[place]).train == train:
-            if not place or due.stage >= passed:
-                return train, bool(place)
-            place -= 1
-        if (plan := self.schedule.plans[due.train]) is None:
-            return due.train, 0
-        stages, count = plan.stages, due.stage + 1
-        if count < plan.next:
-            count = plan.next
-        while due.index >= freed(plan, count):
-            if count == len(stages) or stages[count].move.kind in ("park", "pause"):
-                return due.train, len(stages) + 1
-            count += 1
-        return due.train, count if count > plan.next else 0
 
     def _way(self, plan: Plan, last: _Step) -> Way:
         moves, places, at = list[Move](), list[int](), last
@@ -314,3 +295,28 @@ def _on_plan(plan: Plan) -> dict[_Reached, int]:
         steps += stage.move.steps
         found[plan.after(index), steps, stage.move.kind] = index + 1
     return found
+
+
+def _last_of_others(order: list[Reservation], place: int, stays: _Stay) -> Reservation:
+    """What must end for a section to be free after a place that is the staying train's own.
+
+    If that has yet to be granted on paper, it is itself the answer, and can never end.
+    """
+    train, passed, _ = stays
+    while (due := order[place]).train == train:
+        if not place or due.stage >= passed:
+            return due if place else FREE
+        place -= 1
+    return due
+
+
+class _AsGranted(dict[int, tuple[int, float]]):
+    """How far each train has got in fact, as ``_Granted`` has it. Each is found when wanted."""
+
+    def __init__(self, schedule: Schedule) -> None:
+        self._schedule = schedule
+
+    def __missing__(self, train: int) -> tuple[int, float]:
+        plan = self._schedule.plans[train]
+        got = self[train] = (plan.next, freed(plan, plan.next)) if plan else (0, inf)
+        return got

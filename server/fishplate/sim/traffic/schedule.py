@@ -211,6 +211,12 @@ class Schedule:
             self._base._put(train, plan)
         self._base.changed.update(self.changed)
 
+    def finish(self) -> None:
+        """Say that a draft will only be read from now on, so that it need copy nothing more."""
+        assert self._base is not None
+        self.sections.update(self._base.sections | self.sections)
+        self.plans.update(self._base.plans | self.plans)
+
     def all_orders(self) -> Mapping[int, list[Reservation]]:
         """The live ``sections`` as they are now, in lists that will never change."""
         orders = self._orders
