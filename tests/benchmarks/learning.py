@@ -4,7 +4,7 @@ Run: python tests/benchmarks/learning.py PYTHON [TRAINS ...]
 PYTHON is an interpreter that has flatland-rl 4.3, which needs an older numpy than fishplate does.
 The maps in ../shared/traffic were made with Flatland's generators, with a cell as 100 m and a step
 as 10 s. Flatland runs a map of the same extent with as many trains. Resets are timed only for
-fishplate. It also times forks.
+fishplate. The two take turns, and each ratio is given for every round. It also times forks.
 """
 
 import json
@@ -20,7 +20,7 @@ from fishplate.lab.gym import parallel_env
 from fishplate.scenarios import generate
 
 TRAFFIC = Path(__file__).resolve().parents[3] / "shared" / "traffic"
-EPISODES = 5
+EPISODES, ROUNDS = 5, 3
 FLATLAND = """
 import random, sys, time
 from flatland.core.env_observation_builder import DummyObservationBuilder
@@ -69,12 +69,19 @@ def compare(python, trains):
     env = parallel_env(TRAFFIC / f"flatland-{trains}.toml")
     points = (point for track in env.scenario.layout.tracks for point in track.points)
     cells = round(max(max(x, -y) for x, y in points) / 100) + 1
-    output = subprocess.check_output([python, "-c", FLATLAND, str(trains), str(cells)], text=True)
-    tree, blind = map(float, output.split()[-2:])
+    rounds = []
+    for _ in range(ROUNDS):
+        command = [python, "-c", FLATLAND, str(trains), str(cells)]
+        tree, blind = map(float, subprocess.check_output(command, text=True).split()[-2:])
+        rounds.append((tree, blind, {each: rate(env, each) for each in (at_random, waiting)}))
     for policy in waiting, at_random:
-        own = rate(env, policy)
-        figures = {"trains": trains, "cells": cells, "policy": policy.__name__, "rate": round(own)}
-        figures |= {"to_tree": round(own / tree, 2), "to_no_observations": round(own / blind, 2)}
+        figures = {"trains": trains, "cells": cells, "policy": policy.__name__}
+        ratios = {
+            "to_tree": [own[policy] / tree for tree, _, own in rounds],
+            "to_no_observations": [own[policy] / blind for _, blind, own in rounds],
+        }
+        figures["rate"] = round(statistics.median(own[policy] for *_, own in rounds))
+        figures |= {name: [round(x, 2) for x in sorted(each)] for name, each in ratios.items()}
         print(json.dumps(figures), flush=True)
 
 

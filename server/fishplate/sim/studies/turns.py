@@ -211,35 +211,27 @@ class Turns:
             at.passed + planned, planned, max(unusual - gone, 0), at, move, places, changed, passes,
         )  # fmt: skip
 
-    def _by(self, order: list[Reservation], place: int, stays: _Stay, granted: _Granted) -> _Turn:
-        """A turn after some place in an order, or else the last before it that can be had."""
-        if found := self._after(order, place, stays, granted):
-            return found
-        while (earlier := found[0] + 1 if found else 0) < place:
-            if not (later := self._after(order, earlier, stays, found[1] if found else granted)):
-                break
-            found = later
-        return found
+    def _by(self, order: list[Reservation], wish: int, stays: _Stay, granted: _Granted) -> _Turn:
+        """The first turn from some place in an order on, or else the last before it that is free.
 
-    def _after(
-        self, order: list[Reservation], place: int, stays: _Stay, granted: _Granted
-    ) -> _Turn:
-        """The first turn after some place in an order at which the section is free."""
-        train, count = stays[0], len(order)
-        while True:
-            due = order[place]
+        There is no turn in front of a train that has been let on to the section on paper.
+        """
+        train, found, count = stays[0], None, len(order)
+        for place, due in enumerate(order):
             if due.train == train:
                 due = _last_of_others(order, place, stays)
             if due.index >= (granted.get(due.train) or self._granted[due.train])[1]:
                 if not self._can_end(due, stays, granted := granted.copy()):
-                    return None
+                    break
             following = place + 1
             while following < count and order[following].train == train:
                 following += 1
             due = order[following] if following < count else FREE
             if due.train not in granted or due.stage >= granted[due.train][0]:
-                return place, granted
-            place = following
+                found = place, granted
+                if place >= wish:
+                    break
+        return found
 
     def _can_end(self, first: Reservation, stays: _Stay, granted: _Granted) -> bool:
         """Whether a reservation can end while a train stays. What that takes is ``granted``."""
