@@ -47,6 +47,20 @@ def bars(kind, sim):
 
 
 @pytest.mark.parametrize("rule", ["least_delay", "timetable", "first_come"])
+@pytest.mark.parametrize("kind", ["speed_limit", "close_track", "parked"])
+def test_a_train_goes_round_whether_it_is_planned_before_or_after(kind, rule):
+    down = table("train", id="down", at=on("down", 400), program=TO_THE_END, depart=4000)
+    arrivals = []
+    for seconds in (3000, 4050):
+        with world(f'[dispatching]\nrule = "{rule}"\n' + DOUBLE + down) as sim:
+            sim.step(seconds)
+            next(bars(kind, sim))
+            assert any(y > 4 for _, y in sim.get_plan("down")["points"])
+            arrivals += times(events(sim, 9000), "arrive", train="down")
+    assert arrivals[0] == approx(arrivals[1], abs=1e-6)
+
+
+@pytest.mark.parametrize("rule", ["least_delay", "timetable", "first_come"])
 @pytest.mark.parametrize(
     "kind",
     ["speed_limit", "close_track", "parked", "long_stop", "repair", "remove_train"],

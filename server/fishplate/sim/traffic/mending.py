@@ -12,6 +12,7 @@ from operator import attrgetter
 from random import Random
 
 from fishplate.sim.traffic.crowds import Crowd
+from fishplate.sim.traffic.moves import Move
 from fishplate.sim.traffic.planner import Planner, goal_of
 from fishplate.sim.traffic.rules import Rule, late_calls
 from fishplate.sim.traffic.schedule import FAR_S, Plan, Schedule
@@ -147,16 +148,19 @@ class Mender:
         lost = sum(
             [s.lock - s.ask + s.move.detour for s in old.stages[old.next :] if s.move.sections]
         )
-        worth = lost >= min(self.price(old), UPSET_S)
-        if worth and (not self._rule.keeps_order or self._barred_for(old)):
+        slowed = self._slowed_for(old)
+        worth = lost + slowed >= min(self.price(old), UPSET_S)
+        if worth and (not self._rule.keeps_order or slowed or self._barred_for(old)):
             self._fit_in_again(train)
 
     def _fit_in_again(self, train: Train) -> None:
         """Give a train a better plan that holds up no other, unless that only changes its turn."""
         old, draft = self._schedule.plan(train.number), self._schedule.draft()
         if old.goes_on and self._planner.plan(draft, train, goal_of(old), old.origin.course):
-            barred = self._barred_for(draft.plan(train.number))
-            in_vain = barred > (0 if self._rule.keeps_order else FAR_S / 2)
+            barred = self._barred_for(new := draft.plan(train.number))
+            in_vain = barred > FAR_S / 2
+            if self._rule.keeps_order:
+                in_vain = barred > 0 or _moves(new) == _moves(old)
             if not in_vain and self._gain(draft, [train]) >= 0:
                 self._close_up(draft, [train])
                 self._adopt(draft)
@@ -229,6 +233,14 @@ class Mender:
         stages = plan.stages[plan.next :] if outlook.has_obstacles(train) else []
         return max([0.0, *(outlook.clear_from(train, stage.move) - stage.ask for stage in stages)])
 
+    def _slowed_for(self, plan: Plan) -> float:
+        """About how long a plan loses on routes that have temporary speed limits."""
+        driving = self._outlook.driving(plan.train)
+        if not (driving and driving.limits):
+            return 0.0
+        slowed = (s for s in plan.stages[plan.next :] if driving.run_of(s.move) is not s.move.run)
+        return sum([max(s.arrival - s.lock - s.move.least, 0.0) for s in slowed])
+
     def _group(self, train: Train, rivals: list[int], chance: Random) -> list[int]:
         """A train and then one of its rivals, among some that are next to those about then."""
         group, schedule = [train.number, chance.choice(rivals)], self._schedule
@@ -267,3 +279,7 @@ class Mender:
             gains[rule.rank(train)] += gain
         ranked = (gains[rank] for rank in sorted(gains, reverse=True))
         return next((gain for gain in ranked if abs(gain) > 0.1), 0.0)
+
+
+def _moves(plan: Plan) -> list[Move]:
+    return [stage.move for stage in plan.stages[plan.next :]]
