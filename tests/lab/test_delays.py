@@ -11,7 +11,7 @@ from pytest import approx
 
 from benchmarks.workloads import drive, on, table
 from fishplate.lab import observe, sweep
-from fishplate.scenarios import loads
+from fishplate.scenarios import dumps, generate, loads
 from support import lines, single_lines
 from support.lab import HEAD_ON, command, rows
 from support.lines import LEAVE, TURN, plain
@@ -246,6 +246,75 @@ def test_a_way_round_closed_track_is_a_loss(stops):
     more = results.summary["time"] - run(*parts).summary["time"]
     assert {row[2:] for row in lost(results)} == {("diversion", None, "it")}
     assert sum(results.delays["seconds"]) == approx(more) and more > 30
+
+
+SLOW_LOOP = plain(speed_limit=20, signals=(5000,)) + table(
+    "loop", id="slow", **{"from": on("main", 3000)}, to=on("main", 7000), speed_limit=10
+)
+"""By the loop, 4,100 m at half speed and both changes of speed take 210 s more."""
+
+
+def oncoming(**more):
+    return train(
+        "b", drive(on("main", 200)), LEAVE, at=9800, facing="west", depart=100, priority=1, **more
+    )
+
+
+def diverted(*parts):
+    """For a train sent by the slow loop: the kind, the train in the way, the root and its cause."""
+    (row,) = (r for r in run(SLOW_LOOP, train("a", depart=100), *parts).delays if r["train"] == "a")
+    assert (row["cause"], row["seconds"]) == ("diversion", approx(210, abs=0.1))
+    return row["kind"], row["caused_by"], row["root"], row["root_cause"]
+
+
+def test_a_way_round_a_train_that_has_yet_to_come_is_that_trains_doing():
+    assert diverted(oncoming(depart_delay=fixed(1500))) == ("knock_on", "b", "b", "depart_delay")
+
+
+def test_a_way_round_a_train_that_is_cancelled_is_that_trains_doing():
+    cancelled = oncoming(depart_delay=fixed(1500)), command(400, "removeTrain", "b")
+    assert diverted(*cancelled)[:2] == ("knock_on", "b")
+
+
+@pytest.mark.parametrize("then", ["", command(300, "removeTrain", "c")])
+def test_a_way_round_a_breakdown_has_it_as_the_root_even_once_it_is_taken_away(then):
+    failed = (
+        train("c", at=3500, depart=100),
+        disruption("breakdown", train="c", start=130, seconds=3000),
+    )
+    assert diverted(*failed, then) == ("knock_on", "c", "it", "breakdown")
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"kind": "speed_limit", "from_m": 4000, "to_m": 6000, "speed": 2},
+        {"kind": "signal_failure", "signal": "s5000"},
+        {"kind": "closure", "from_m": 4000, "to_m": 6000},
+    ],
+)
+def test_a_way_round_a_disruption_has_it_as_the_root(keys):
+    assert diverted(disruption(**keys)) == ("primary", None, "it", keys["kind"])
+
+
+def test_a_limit_that_is_not_worth_going_round_is_not_the_root_of_a_way_round():
+    mild = disruption("speed_limit", from_m=4000, to_m=4100, speed=19)
+    assert diverted(mild, lines.train("c", 4800, length=100))[:2] == ("knock_on", "c")
+
+
+@pytest.mark.parametrize(
+    ("seed", "keys"),
+    [
+        (11, {"kind": "breakdown", "train": "t3", "start": 22453, "seconds": 3000}),
+        (23, {"kind": "breakdown", "train": "t1", "start": 21964, "seconds": 3000}),
+        (4, {"kind": "signal_failure", "start": 22639, "seconds": 1500}),
+    ],
+)
+def test_a_train_that_is_kept_back_from_a_blocked_line_has_no_conflict(seed, keys):
+    """These timetables have none, and punctual trains go first while the line is no use to it."""
+    results = run(dumps(generate(14, 4, seed, breakdowns=0)), disruption(**keys))
+    assert "giving_way" in results.delays["cause"]
+    assert set(results.delays["root"]) == {"it"}
 
 
 @pytest.mark.parametrize(

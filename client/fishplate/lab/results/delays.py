@@ -1,16 +1,25 @@
 """Who delayed whom: each loss of time with its cause and its root, and what was made up again."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from math import inf
 from operator import itemgetter
 
-from fishplate.engine.losses import DWELL, Detour, Hindrance, Loss
+from fishplate.engine.losses import DWELL, Detour, Hindrance, Loss, Spell
 from fishplate.lab.output.tables import Row
 from fishplate.lab.results.calls import CallLog, Working
-from fishplate.lab.results.roots import LATE_S, Account, Delay, WayRound, root_of
+from fishplate.lab.results.roots import (
+    LATE_S,
+    Account,
+    Delay,
+    Root,
+    WayRound,
+    held_back_for,
+    root_of,
+)
 from fishplate.lab.results.waits import OVERLONG
 
 COLUMNS = (
@@ -31,8 +40,18 @@ class Delays:
     At each timed arrival, what a train has lost less what it has recovered is how late it is.
     """
 
-    def __init__(self, calls: CallLog, losses: Iterable[Loss], detours: Iterable[Detour]) -> None:
+    def __init__(
+        self,
+        calls: CallLog,
+        losses: Iterable[Loss],
+        detours: Iterable[Detour],
+        spells: Iterable[Spell],
+    ) -> None:
         self._calls = calls
+        self._spells: dict[str, list[Spell]] = defaultdict(list)
+        for spell in spells:
+            self._spells[spell.id].append(spell)
+        self._kinds = {name: its[-1].kind for name, its in self._spells.items()}
         self._accounts: dict[str, list[Account]] = defaultdict(list)
         self.counted: list[tuple[Working | str, int, str, float]] = []
         """A working or the id of a train that has none, a stop, one of ``TOTALS``, and seconds."""
@@ -49,13 +68,15 @@ class Delays:
                 delay = self._add(account, unplanned)
                 steps.append((unplanned.start, 1, partial(self._charge, delay, unplanned.seconds)))
         for train, start, end, causes in detours:
-            closure = next((cause.disruption for cause in causes if cause.disruption), None)
+            disruption = next((cause.disruption for cause in causes if cause.disruption), None)
             others = [self._account(cause.train, end) for cause in causes if cause.train]
-            self._account(train, start).ways_round.append(WayRound(start, end, closure, others))
+            self._account(train, start).ways_round.append(WayRound(start, end, disruption, others))
         self._found: list[Delay] = []
         """Those that are no loss on the way, and so hold nobody up."""
-        for _, _, step in sorted(steps, key=itemgetter(0, 1)):
-            step()
+        steps.sort(key=itemgetter(0, 1))
+        self._go_through(steps, {})
+        if known := {d: root for d in self._own() if (root := held_back_for(d, self._spells))}:
+            self._go_through(steps, known)  # so that they are passed on as what they are
 
     def rows(self) -> list[Row]:
         """In the order in which they began.
@@ -63,8 +84,7 @@ class Delays:
         One that follows another is checked again and again. Up to its next stop, that is one row.
         """
         joined: dict[object, Delay] = {}
-        own = (d for its in self._accounts.values() for account in its for d in account.delays)
-        for delay in own:
+        for delay in self._own():
             to = delay.other or (delay.hindrance if delay.hindrance.disruption else delay)
             key = delay.account, delay.stop, to, delay.root
             first = joined.setdefault(key, delay)
@@ -72,6 +92,19 @@ class Delays:
                 joined[key] = replace(first, losses=first.losses + delay.losses)
         delays = (d for d in (*self._found, *joined.values()) if d.seconds >= LEAST_S)
         return sorted(map(self._row, delays), key=itemgetter("time"))
+
+    def _own(self) -> Iterator[Delay]:
+        return (d for its in self._accounts.values() for account in its for d in account.delays)
+
+    def _go_through(self, steps: Iterable[_Step], known: Mapping[Delay, Root]) -> None:
+        """Make up the accounts from the beginning, with the roots of some delays given."""
+        self.counted, self._found = [], []
+        for account in chain.from_iterable(self._accounts.values()):
+            account.owed = {}
+            for delay in account.delays:
+                delay.root = known.get(delay)
+        for _, _, step in steps:
+            step()
 
     def _account(self, train: str, time: float) -> Account:
         """That of the train which had an id at a time. Wagons may have one again and again."""
@@ -82,11 +115,15 @@ class Delays:
         return next(entered, its[0])
 
     def _add(self, account: Account, loss: Loss) -> Delay:
-        """Put a loss in a delay of its own, unless it goes on from the one before."""
+        """Put a loss in a delay of its own, unless it goes on from the one before.
+
+        A diversion lasts for a whole leg, so nothing goes on from it, nor it from anything.
+        """
         other = loss.hindrance.train
         if account.delays and (last := account.delays[-1]).end >= loss.start - LEAST_S:
             before = last.losses[-1].hindrance
-            if before == loss.hindrance or (other and other == before.train):
+            alike = before == loss.hindrance or (other and other == before.train)
+            if alike and "diversion" not in (before.cause, loss.hindrance.cause):
                 last.losses.append(loss)
                 return last
         stop = account.working.stop_at(loss.start) if account.working else 0
@@ -105,7 +142,7 @@ class Delays:
                     yield call[key], 0, reckon
 
     def _charge(self, delay: Delay, seconds: float) -> None:
-        delay.root = delay.root or root_of(delay)
+        delay.root = delay.root or root_of(delay, self._kinds)
         delay.account.owe(delay.root, seconds)
         self._count(delay.account, delay.stop, "lost", seconds)
 

@@ -82,7 +82,7 @@ class Ledger:
                 row["stuck"] = stuck[row["train"]]["reason"]
         losses = self._losses.losses()
         losses += self._queueing(trains, {loss.train for loss in losses})
-        lost = delays.Delays(self._log, losses, self._losses.detours)
+        lost = delays.Delays(self._log, losses, self._losses.detours, self._losses.spells)
         waited, whose = self._waits.table()
         sums = Sums(workings, overdue)
         sums.add_standing(waited, whose)

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from itertools import chain, islice
+from itertools import chain, islice, takewhile
 from typing import NamedTuple
 
-from fishplate.engine.losses import Hindrance, Loss
+from fishplate.engine.losses import Hindrance, Loss, Spell
 from fishplate.lab.results.calls import Working
 
 LATE_S = 0.5
@@ -28,11 +28,11 @@ class Root(NamedTuple):
 
 
 class WayRound(NamedTuple):
-    """A leg that was run off its usual way, with the closure and the trains that were on that."""
+    """A leg that was run off its usual way, with the disruption and the trains on that."""
 
     start: float
     end: float
-    closure: str | None
+    disruption: str | None
     trains: list[Account]
 
 
@@ -121,8 +121,8 @@ class Delay:
         return sum(both / (x.end - x.start) * x.seconds for both, x in shares if both > 0)
 
 
-def root_of(delay: Delay) -> Root:
-    """Where a delay began. The accounts must be as they were at its start."""
+def root_of(delay: Delay, kinds: Mapping[str, str]) -> Root:
+    """Where a delay began, given each disruption's kind. The accounts must be as at its start."""
     seen = {delay}
     while delay.root is None and (ahead := _hold_behind(delay)) and ahead not in seen:
         seen.add(delay := ahead)  # in a deadlock they come round again
@@ -133,16 +133,35 @@ def root_of(delay: Delay) -> Root:
         cause, _, disruption = delay.hindrance
         if disruption is None or cause == "breakdown":
             return Root(disruption or own.train, own.name_at(delay.start), cause)
-        return Root(
-            disruption, disruption, "closure" if cause in ("closed", "diversion") else cause
-        )
-    if closure := next((way.closure for way in _ways_round(delay) if way.closure), None):
-        return Root(closure, closure, "closure")
+        return Root(disruption, disruption, kinds[disruption])
+    if disruption := next((way.disruption for way in _ways_round(delay) if way.disruption), None):
+        return Root(disruption, disruption, kinds[disruption])
     mine, theirs = (sum(account.lateness.values()) for account in (own, other))
     late = (other if theirs >= min(mine, delay.seconds) else own).lateness
     if sum(late.values()) < max(min(delay.seconds / 2, OFF_PATH_S), LATE_S):
         return Root(other.train, other.name_at(delay.start), CONFLICT)
     return max(late, key=late.__getitem__)
+
+
+def held_back_for(delay: Delay, spells: Mapping[str, Iterable[Spell]]) -> Root | None:
+    """The disruption for which a train was made to give way, if that passes for a conflict.
+
+    The dispatcher sees one ahead before any train is held by it. So this looks at what the train
+    goes on to lose, and at what the other loses meanwhile. All must have their roots.
+    """
+    if not (delay.other and delay.root and delay.root.cause == CONFLICT):
+        return None
+    if delay.hindrance.cause != "giving_way":
+        return None
+    own = delay.account.delays
+    later = islice(own, bisect_right(own, delay.start, key=lambda d: d.start), None)
+    ahead = takewhile(lambda each: each.stop <= delay.stop + 1, later)
+    meanwhile = (each for each in _around(delay.other.delays, delay) if each.end > delay.start)
+    for root in (each.root for each in chain(ahead, meanwhile) if each.root):
+        for spell in spells.get(root.id, ()):
+            if spell.kind == root.cause and spell.start < delay.end and spell.end > delay.start:
+                return root
+    return None
 
 
 def _hold_behind(delay: Delay) -> Delay | None:

@@ -1,6 +1,6 @@
 """The way that a train would have taken on an empty railway, and what kept it from that."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import lru_cache, partial
 from typing import NamedTuple
 
@@ -12,7 +12,7 @@ from fishplate.scenarios.model import Disruption, Drive, Wait
 from fishplate.scenarios.programs.itinerary import Itinerary, Placement, Unworkable
 from fishplate.scenarios.programs.steps import Program, Step
 from fishplate.sim.core.clock import NS
-from fishplate.sim.infrastructure import Element
+from fishplate.sim.infrastructure import NO_SIGNAL, Element
 from fishplate.sim.operations import Railway
 from fishplate.sim.train import Train
 from fishplate.track import Path
@@ -55,11 +55,21 @@ class Diversions:
         """By section, the end of the latest leg over it, and whose that was."""
 
     def forget(self, train: Train) -> None:
-        """A train is gone."""
+        """A train is about to go. Others may have been sent round the track that it was to have."""
         self._usual.pop(train, None)
+        sections = [element.section for element in train.path.elements]
+        if plan := self._rail.dispatcher.schedule.plans.get(train.number):
+            sections += [
+                each.section for stage in plan.stages[plan.next :] for each in stage.move.elements
+            ]
+        self._used |= dict.fromkeys(sections, (self._rail.clock.now / NS, train.id))
 
     def of(
-        self, train: Train, leg: Leg, closures: Collection[Disruption]
+        self,
+        train: Train,
+        leg: Leg,
+        disruptions: Collection[Disruption],
+        avoided: Mapping[int, str],
     ) -> tuple[Sequence[Element], Hindrance] | None:
         """If a leg that ends now is off its usual way: that, from the train's tail on, and why."""
         rail, itinerary, before = self._rail, train.duty.itinerary, self._usual.get(train)
@@ -78,13 +88,17 @@ class Diversions:
             if way and not all(ways.issuperset(path.ways) for _, path in way.paths):
                 usual = self._lay(way)
                 missed = [element for element in usual if element.section not in taken]
-                causes = (*self._causes(train, leg, missed, closures), *before.causes)
-                causes = tuple(dict.fromkeys(causes))
+                met = self._disruptions(leg, usual, missed, disruptions)
+                users = self._users([e.section for e in missed], leg.marks[0].time, avoided)
+                causes = (
+                    *(Hindrance("diversion", disruption=each.id) for each in met),
+                    *(Hindrance("diversion", name) for name in users if name != train.id),
+                )
+                causes = tuple(dict.fromkeys((*causes, *before.causes)))
                 if usual[-1].section not in taken:
                     self._usual[train] = _Usual(itinerary, before.itinerary, way, causes[:1])
                 self.detours.append(Detour(train.id, leg.marks[0].time, now, causes))
-                unknown = Hindrance("diversion", disruption=next((c.id for c in closures), None))
-                found = usual, (*before.causes, *causes, unknown)[0]
+                found = usual, (*before.causes, *causes, _likeliest(disruptions, avoided))[0]
         self._used |= dict.fromkeys(taken, (now, train.id))
         return found
 
@@ -111,16 +125,31 @@ class Diversions:
             elements += lay.along(path.spans(self._rail.network), elements[-1], body.length, step)
         return elements
 
-    def _causes(
-        self, train: Train, leg: Leg, missed: Sequence[Element], closures: Collection[Disruption]
-    ) -> Iterator[Hindrance]:
-        if closure := first_on(self._rail.network, closures, missed):
-            yield Hindrance("diversion", disruption=closure.id)
-        users = self._users([element.section for element in missed], leg.marks[0].time)
-        yield from (Hindrance("diversion", name) for name in users if name != train.id)
+    def _disruptions(
+        self,
+        leg: Leg,
+        usual: Sequence[Element],
+        missed: Sequence[Element],
+        disruptions: Collection[Disruption],
+    ) -> Iterator[Disruption]:
+        """Those that barred the missed part of a usual way, or made that way the slower."""
+        network, signals = self._rail.network, self._rail.infrastructure.signals
+        if closure := first_on(network, (d for d in disruptions if d.kind == "closure"), missed):
+            yield closure
+        if failures := {d.signal: d for d in disruptions if d.kind == "signal_failure"}:
+            passed = (signals[e.signal].id for e in missed if e.signal != NO_SIGNAL)
+            yield from (failures[name] for name in passed if name in failures)
+        limits = tuple(d for d in disruptions if d.kind == "speed_limit")
+        if (limit := first_on(network, limits, missed)) and leg.is_quicker_than(usual, limits):
+            yield limit
 
-    def _users(self, sections: Sequence[int], since: float) -> Iterator[str]:
-        """The trains that are in some sections, have been since a time, or will be as soon."""
+    def _users(
+        self, sections: Sequence[int], since: float, avoided: Mapping[int, str]
+    ) -> Iterator[str]:
+        """The trains that are in some sections, have been since a time, or will be as soon.
+
+        Then those of the ``avoided`` that are still to come there, however late.
+        """
         rail, locks = self._rail, self._rail.interlocking.locks
         yield from (other.id for other in locks.others_in(sections, None))
         for section in sections:
@@ -136,6 +165,16 @@ class Diversions:
                     other := rail.fleet.by_number.get(reservation.train)
                 ):
                     yield other.id
+        for section in sections if avoided else ():
+            for reservation in rail.dispatcher.schedule.sections[section]:
+                if reservation.train in avoided:
+                    yield avoided[reservation.train]
+
+
+def _likeliest(disruptions: Collection[Disruption], avoided: Mapping[int, str]) -> Hindrance:
+    """The cause of a diversion with nothing on the way that it missed: something further on."""
+    closure = next((each.id for each in disruptions if each.kind == "closure"), None)
+    return Hindrance("diversion", None if closure else next(iter(avoided.values()), None), closure)
 
 
 def _pattern(program: Program) -> Program:

@@ -45,7 +45,16 @@ class Detour(NamedTuple):
     start: float
     end: float
     causes: tuple[Hindrance, ...]
-    """The closure or the trains that were on that way, the likeliest first."""
+    """The disruption or the trains that were on that way, the likeliest first."""
+
+
+class Spell(Struct, gc=False):
+    """A time for which a disruption was in force."""
+
+    id: str
+    kind: str
+    start: float
+    end: float = inf
 
 
 def hindrance(

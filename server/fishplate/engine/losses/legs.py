@@ -129,20 +129,34 @@ class Leg:
         own, rates = self._traction, self._traction.rates
         if diversion is None and rates.performance == 1:
             return
-        a = next((mark for mark in self.marks if mark.situation.moving), self.marks[0])
+        a = self._setting_out
         full = traction_of(own.vehicles, structs.replace(rates, performance=1.0))
         track, top = self._track(()), a.situation.top
         driven, least = (track.seconds(traction, top, a.s, a.v) for traction in (own, full))
-        parts = [(Hindrance("performance"), driven - least)]
+        parts = [(Hindrance("performance"), driven - least, a.time)]
         if diversion:
-            (usual, why), under = diversion, self._traction.length
-            other = FlatOut(self._rail.infrastructure, usual, -under, *self._orders())
-            parts.append((why, least - other.seconds(full, top, 0.0, a.v)))
+            usual, why = diversion
+            shortest = self._other_way(usual, ()).seconds(full, top, 0.0, a.v)
+            parts.append((why, least - shortest, self._rail.clock.now / NS))
         late = -self._spare(a)
-        for hindrance, seconds in parts:
+        for hindrance, seconds, until in parts:
             if isfinite(seconds) and seconds > 0:
-                yield Loss(self._train.id, a.time, a.time, min(seconds, late), hindrance)
+                yield Loss(self._train.id, a.time, until, min(seconds, late), hindrance)
                 late -= seconds
+
+    def is_quicker_than(self, way: Sequence[Element], limits: tuple[Disruption, ...]) -> bool:
+        """Whether under some limits it takes less time than another way, from the tail on."""
+        a, traction = self._setting_out, self._traction
+        own = self._track(self._met(limits)).seconds(traction, a.situation.top, a.s, a.v)
+        return own < self._other_way(way, limits).seconds(traction, a.situation.top, 0.0, a.v)
+
+    @property
+    def _setting_out(self) -> Mark:
+        return next((mark for mark in self.marks if mark.situation.moving), self.marks[0])
+
+    def _other_way(self, way: Sequence[Element], limits: tuple[Disruption, ...]) -> FlatOut:
+        under = self._traction.length
+        return FlatOut(self._rail.infrastructure, way, -under, *self._orders(), limits)
 
     def _parts(self, a: Mark, b: Mark, limits: tuple[Disruption, ...]) -> list[float]:
         """What the earliest arrival gains between two marks: by each limit, and then otherwise."""

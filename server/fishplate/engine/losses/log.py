@@ -7,7 +7,7 @@ from operator import attrgetter
 from msgspec import Struct
 
 from fishplate.engine.losses.diversions import Diversions
-from fishplate.engine.losses.hindrances import Hindrance, Loss, hindrance, refused
+from fishplate.engine.losses.hindrances import Hindrance, Loss, Spell, hindrance, refused
 from fishplate.engine.losses.legs import Leg
 from fishplate.scenarios.model import Disruption
 from fishplate.sim import World
@@ -39,8 +39,10 @@ class _Followed:
     train: Train
     doing: Leg | _Stand | None = None
     hindrance: Hindrance | None = None
-    closures: dict[Disruption, None] = field(default_factory=dict)
-    """Those that have been in force on its present leg."""
+    disruptions: dict[Disruption, None] = field(default_factory=dict)
+    """Those of the track that have been in force on its present leg."""
+    avoided: dict[int, str] = field(default_factory=dict)
+    """By number, the ids of the trains that its plans have gone round on that leg."""
 
 
 class LossLog:
@@ -57,6 +59,9 @@ class LossLog:
         self._diversions = Diversions(rail)
         self.detours = self._diversions.detours
         """The legs that trains have run off their usual ways, in the order in which they ended."""
+        self.spells: list[Spell] = []
+        """Those of all disruptions, in the order in which they began."""
+        self._in_force: dict[Disruption, Spell] = {}
         self._disrupted(None)
         rail.bus.subscribe(Attended, self._look)
         rail.bus.subscribe(WaitChanged, self._refused)
@@ -101,10 +106,13 @@ class LossLog:
                 followed.doing = _Stand(rail.clock.now, max(least, until), followed.hindrance)
                 return
             followed.doing = leg = Leg(rail, train)
-            followed.closures = {}
+            followed.disruptions, followed.avoided = {}, {}
         leg.note(followed.hindrance, self._limits)
-        if self._closures:
-            followed.closures |= self._closures
+        if self._lineside:
+            followed.disruptions |= self._lineside
+        if (plan := rail.dispatcher.schedule.plans.get(train.number)) and plan.avoided:
+            known = rail.fleet.by_number
+            followed.avoided |= {n: known[n].id for n in plan.avoided if n in known}
 
     def _refused(self, notice: WaitChanged) -> None:
         """A train on the track is looked at once it has been attended to, so this is for others."""
@@ -132,7 +140,8 @@ class LossLog:
         followed = self._followed.get(event.train)
         if followed and isinstance(leg := followed.doing, Leg):
             self._settle(followed)
-            diversion = self._diversions.of(followed.train, leg, followed.closures)
+            disruptions, avoided = followed.disruptions, followed.avoided
+            diversion = self._diversions.of(followed.train, leg, disruptions, avoided)
             self._losses += leg.handicaps(diversion)
 
     def _gone(self, train: str) -> None:
@@ -141,9 +150,15 @@ class LossLog:
             self._diversions.forget(followed.train)
 
     def _disrupted(self, _: object) -> None:
-        active = self._rail.disruptions.active.values()
+        active, now = dict.fromkeys(self._rail.disruptions.active.values()), self._rail.clock.now
+        for over in self._in_force.keys() - active.keys():
+            self._in_force.pop(over).end = now / NS
+        for each in active:
+            if each not in self._in_force:
+                self._in_force[each] = spell = Spell(each.id, each.kind, now / NS)
+                self.spells.append(spell)
         self._limits = tuple(each for each in active if each.kind == "speed_limit")
-        self._closures = {each: None for each in active if each.kind == "closure"}
+        self._lineside = {each: None for each in active if each.kind != "breakdown"}
 
     def _settle(self, followed: _Followed) -> None:
         if followed.doing:
