@@ -94,6 +94,9 @@ class Geometry:
         On a drawing, the spots are cell centres.
         """
         spots: dict[tuple[int, int], tuple[Spot, float]] = {}
+        if self._layout.kind == "geographic" and self._tracks:  # 181 degrees east is 179 west
+            turns = round((self._tracks[0].points[0][0] - point[0]) / 360)
+            point = point[0] + 360 * turns, point[1]
 
         def distance(segment: tuple[int, int]) -> float:
             _, gap = spots[segment] = self._project(point, *segment)
@@ -151,6 +154,14 @@ class Geometry:
                 low, high = (ay, by) if ay < by else (by, ay)
                 segments.append((left, low, right, high, (t, i)))
         return SpatialIndex(segments)
+
+
+def leap(points: Sequence[Point]) -> int | None:
+    """The index of the first point of a line that is over 180 degrees of longitude from the last.
+
+    That is how a line looks which crosses the 180th meridian and changes sign there.
+    """
+    return next((i for i, (a, b) in enumerate(pairwise(points), 1) if abs(a[0] - b[0]) > 180), None)
 
 
 def _metres_per_unit(layout: Layout) -> Point:

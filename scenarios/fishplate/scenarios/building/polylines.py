@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
+from math import copysign
 from typing import Literal
 
 from msgspec.structs import replace
@@ -25,6 +26,7 @@ from fishplate.track import (
     track_of,
 )
 from fishplate.track.cuts import Cuts
+from fishplate.track.geometry import leap
 from fishplate.track.joints import join_by_angle
 
 PREFERRED: dict[str | None, Literal[-1, 0, 1]] = {"forward": 1, "backward": -1, None: 0}
@@ -83,16 +85,26 @@ def _tracks(tables: Sequence[TrackTable], old: Layout, speed_limit: float) -> tu
     geometry, tracks, known = Geometry(Layout(outlines, kind=old.kind)), [], set(ids)
     for index, (outline, table) in enumerate(zip(outlines, tables, strict=True)):
         with within("track", index):
-            if old.kind == "geographic" and any(
-                abs(x) > 360 or abs(y) >= 90 for x, y in table.points
-            ):
-                raise ScenarioError("expected longitudes and latitudes", key=("points",))
+            if old.kind == "geographic":
+                _check_on_earth(table.points)
             if table.continued_by is not None and table.continued_by not in known:
                 raise ScenarioError(
                     unknown("track", table.continued_by, ids), key=("continued_by",)
                 )
             tracks.append(_track(outline, table, geometry, speed_limit))
     return tuple(tracks)
+
+
+def _check_on_earth(points: Sequence[Point]) -> None:
+    if any(abs(x) > 360 or abs(y) >= 90 for x, y in points):
+        raise ScenarioError("expected longitudes and latitudes", key=("points",))
+    if (index := leap(points)) is not None:
+        before, given = points[index - 1][0], points[index][0]
+        raise ScenarioError(
+            f"the longitude leaps from {before:.10g} to {given:.10g}. Count on across the "
+            f"meridian, in all track beyond it: write {given + copysign(360, before - given):.10g}",
+            key=("points", index),
+        )
 
 
 def _track(outline: Track, table: TrackTable, geometry: Geometry, speed_limit: float) -> Track:

@@ -7,6 +7,7 @@ from fishplate.scenarios.readers import earth
 from fishplate.scenarios.readers.gtfs.shapes import Shapes, rising
 from fishplate.scenarios.readers.gtfs.tables import Row, Tables
 from fishplate.scenarios.readers.gtfs.trips import Call, Stop
+from fishplate.track.geometry import leap
 
 DAY_S = 86400
 ANYWHERE = frozenset("023")
@@ -41,6 +42,8 @@ class Calls:
             leave_out("trips with no time at their first or last stop", name)
         elif in_order != sorted(in_order):
             leave_out("trips whose times run backwards", name)
+        elif leap([stop.point for stop in stops]):
+            raise trip.error(f"trip {name!r} crosses longitude 180, which a feed's trips may not")
         else:
             self._note(name, rows)
             calls = [

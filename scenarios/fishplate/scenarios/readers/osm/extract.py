@@ -4,10 +4,11 @@ from collections.abc import Iterable
 from statistics import fmean
 from typing import NamedTuple
 
-from fishplate.scenarios.errors import Findings
+from fishplate.scenarios.errors import Findings, ScenarioError
 from fishplate.scenarios.readers.modes import MODES
 from fishplate.scenarios.readers.osm.lifecycle import STAGES, out_of_use
 from fishplate.track import Point
+from fishplate.track.geometry import leap
 
 Tags = dict[str, str]
 
@@ -96,6 +97,8 @@ class Extract:
             leave_out(why, name, matters=kind == "preserved" or kind.partition(";")[0] in MODES)
         elif way not in self.ways and self._in_use(name, tags):
             located = list(nodes)
+            if leap([point for _, point in located if point]):
+                raise ScenarioError(f"way {way} crosses longitude 180, which a map's track may not")
             self.points.update((node, point) for node, point in located if point)
             self.ways[way] = Way(way, [node for node, _ in located], tags)
             if "electrified" in tags:
