@@ -107,6 +107,44 @@ def test_check_lists_the_impossible_calls_and_a_run_misses_them_by_that_much(tim
     assert re.search(r"16 +platforms\n +\d+ +platforms needed", printed) is not None
 
 
+@pytest.mark.parametrize(("change", "short"), [(240, None), (241, 1)])
+def test_check_lists_a_connection_that_is_missed_as_booked(timetable, cli, change, short):
+    keys = f'[[connection]]\nfrom = "t"\nto = "u"\nat = "B"\nchange = {change}\nmax_wait = 60'
+    timetable({"t": "A 08:00, B 08:05", "u": "B 08:08, C 08:13"}, keys)
+    found = json.loads(cli("check", "day.toml", "--json")[1])
+    missed = {"from": "t", "to": "u", "at": "B", "arrival": 29100, "departure": 29280}
+    assert found["impossible_connections"] == ([missed | {"short": short}] if short else [])
+    said = "1 s  from t, due at B at 08:05:00, to u, booked to leave at 08:08:00"
+    assert (said in cli("check", "day.toml")[1]) == bool(short)
+
+
+@pytest.mark.parametrize(
+    ("wait", "short"),
+    [
+        ("seconds = 30", [70]),
+        ("seconds = 100", []),
+        ("until = 350", [50]),
+        ("seconds = { distribution = 'uniform', max = 9 }", []),
+    ],
+)
+def test_a_connection_is_judged_by_when_its_train_would_leave(tmp_path, wait, short):
+    (path := tmp_path / "it.toml").write_text(f"""
+        track = [{{ points = [[0, 0], [9000, 0]] }}]
+        station = [{{ id = "X", platforms = [[3000, 0]] }}]
+        connection = [{{ from = "a", to = "b", at = "X", change = 200, max_wait = 0 }}]
+        [[train]]
+        id = "a"
+        at = [100, 0]
+        program = [{{ do = "drive", to = "X", due = 200 }}, {{ do = "leave" }}]
+        [[train]]
+        id = "b"
+        at = "X"
+        depart = 300
+        program = [{{ do = "wait", {wait} }}, {{ do = "drive", to = [9000, 0] }}]
+    """)
+    assert [each.short for each in read(path)[1].impossible_connections] == short
+
+
 CLASSES = """
 length = 100
 dwell_delay = { distribution = "exponential", mean = 20, probability = 0.3 }

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from types import TracebackType
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 Key = tuple[str | int, ...]
 """A way into nested tables and arrays, such as ``("train", 0, "accel")``."""
@@ -94,6 +94,18 @@ class ImpossibleCall(Struct):
     """The least seconds by which it is missed."""
 
 
+class ImpossibleConnection(Struct):
+    """A connection that is missed even when both its trains keep their booked times."""
+
+    feeder: str = field(name="from")
+    onward: str = field(name="to")
+    station: str = field(name="at")
+    arrival: float
+    departure: float
+    short: float
+    """The seconds by which people are too late for the end of the longest wait."""
+
+
 class Findings(Struct):
     """What was read, guessed and left out, so that nothing is dropped in silence."""
 
@@ -106,6 +118,7 @@ class Findings(Struct):
     matters: list[str] = []
     """Those keys of ``left_out`` that make a run differ from what its source describes."""
     impossible: list[ImpossibleCall] = []
+    impossible_connections: list[ImpossibleConnection] = []
     built: dict[str, int] = {}
     """Figures that say how generous a railway is that was built for a timetable."""
 

@@ -30,6 +30,12 @@ def print_findings(findings: Findings) -> None:
     for call in sorted(findings.impossible, key=lambda call: -call.late)[:IDS_SHOWN]:
         where = printable(f"{call.train} at {call.stop}")
         print(f"  {call.late:>5,.0f} s  {where}, due {clock_text(call.due)}")
+    if missed := findings.impossible_connections:
+        print(f"connections that are missed even as booked ({len(missed):,}):")
+    for each in sorted(missed, key=lambda each: -each.short)[:IDS_SHOWN]:
+        feeder = f"{each.feeder}, due at {each.station} at {clock_text(each.arrival)}"
+        onward = f"{each.onward}, booked to leave at {clock_text(each.departure)}"
+        print(f"  {each.short:>5,.0f} s  {printable(f'from {feeder}, to {onward}')}")
 
 
 def warn_of_omissions(findings: Findings) -> None:

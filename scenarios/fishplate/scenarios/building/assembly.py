@@ -74,7 +74,7 @@ def assemble(data: dict[str, Any], resolve: Resolve, findings: Findings) -> Scen
     names = TrainNames(scenario, base.trips)
     return replace(
         scenario,
-        connections=connections(document.connection, names, places),
+        connections=connections(document.connection, names, places, findings),
         disruptions=disruptions(document.disruption, scenario, names, places),
     )
 

@@ -7,13 +7,16 @@ from typing import NamedTuple
 
 from fishplate.scenarios.building.places import Places
 from fishplate.scenarios.building.train_names import TrainNames
-from fishplate.scenarios.errors import ScenarioError, within
-from fishplate.scenarios.model import Connection, Drive, TrainSpec, Wait
+from fishplate.scenarios.errors import Findings, ImpossibleConnection, ScenarioError, within
+from fishplate.scenarios.model import Connection, Drive, Order, Spread, TrainSpec, Turn, Wait
 from fishplate.scenarios.toml.schema.operations import ConnectionTable
 
 CHANGE_S = 120.0
 MAX_WAIT_S = 300.0
 MAX_CALLS = 100_000
+
+_Times = tuple[float | None, float | None]
+"""A call's ``time`` and how long it ``stands``."""
 
 
 class _Call(NamedTuple):
@@ -24,10 +27,12 @@ class _Call(NamedTuple):
     train: str
     only: bool
     """Whether the train has no other there."""
+    stands: float | None
+    """How long after ``time`` the train is booked to leave. None if nothing says."""
 
 
 def connections(
-    tables: Sequence[ConnectionTable], names: TrainNames, places: Places
+    tables: Sequence[ConnectionTable], names: TrainNames, places: Places, findings: Findings
 ) -> tuple[Connection, ...]:
     """One connection for a table about two calls, and several for one about flows or many days."""
     made: list[Connection] = []
@@ -39,19 +44,32 @@ def connections(
                 feeders = _calls(table.feeder, station, table.arrival, names, arriving=True)
             with within("to"):
                 onward = _calls(table.onward, station, table.departure, names, arriving=False)
+            change = CHANGE_S if table.change is None else table.change
+            max_wait = MAX_WAIT_S if table.max_wait is None else table.max_wait
             for first, second in _pairs(feeders, onward):
                 made.append(
                     Connection(
                         first.train,
                         second.train,
                         station,
-                        CHANGE_S if table.change is None else table.change,
-                        MAX_WAIT_S if table.max_wait is None else table.max_wait,
+                        change,
+                        max_wait,
                         None if first.only else first.time,
                         None if second.only else second.time,
                     )
                 )
+                findings.impossible_connections += _impossible(made[-1], first, second)
     return tuple(made)
+
+
+def _impossible(made: Connection, first: _Call, second: _Call) -> Iterator[ImpossibleConnection]:
+    """The connection, if its calls are booked too close together for it."""
+    if first.time is not None and second.time is not None and second.stands is not None:
+        leaves = second.time + second.stands
+        short = round(first.time + made.change - leaves - made.max_wait, 6)
+        if short > 0:
+            trains = made.feeder, made.onward
+            yield ImpossibleConnection(*trains, made.station, first.time, leaves, short)
 
 
 def _pairs(feeders: list[_Call], onward: list[_Call]) -> list[tuple[_Call, _Call]]:
@@ -92,8 +110,8 @@ def _calls(
         else:
             trains = {f"{spec.id}.{n}": n * spec.every for n in range(spec.count or 0)}
         calls += [
-            _Call(None if time is None else time + shift, train, len(times) == 1)
-            for time in times
+            _Call(None if time is None else time + shift, train, len(times) == 1, stands)
+            for time, stands in times
             if time is None
             or (run.start < time <= run.end if arriving else run.start <= time < run.end)
             for train, shift in trains.items()
@@ -106,20 +124,31 @@ def _calls(
     return calls
 
 
-def _arrivals(spec: TrainSpec, station: str) -> Iterator[float | None]:
+def _arrivals(spec: TrainSpec, station: str) -> Iterator[_Times]:
     for order in spec.program:
         if isinstance(order, Drive) and order.stop and order.to.station == station:
-            yield order.due
+            yield order.due, None
 
 
-def _departures(spec: TrainSpec, station: str) -> Iterator[float | None]:
-    there, time = spec.station == station, spec.depart
+def _departures(spec: TrainSpec, station: str) -> Iterator[_Times]:
+    there, time, stand = spec.station == station, spec.depart, list[Order]()
     for order in spec.program:
-        if isinstance(order, Wait) and order.until is not None:
-            time = order.until
-        elif isinstance(order, Drive):
+        if isinstance(order, Drive):
             if there:
-                yield time
-            there, time = order.stop and order.to.station == station, order.due
+                yield _departure(spec, time, stand)
+            there, time, stand = order.stop and order.to.station == station, order.due, []
+        else:
+            stand.append(order)
     if there and spec.repeat and spec.station != station:
-        yield time
+        yield _departure(spec, time, stand)
+
+
+def _departure(spec: TrainSpec, since: float | None, stand: Sequence[Order]) -> _Times:
+    """Of a train that is at a station from a time, with some orders to carry out there."""
+    waits = [order for order in stand if isinstance(order, Wait)]
+    if booked := [wait.until for wait in waits if wait.until is not None]:
+        return booked[-1], 0.0
+    fixed = [wait.seconds for wait in waits if not isinstance(wait.seconds, Spread)]
+    if len(fixed) + (turns := stand.count(Turn())) < len(stand):
+        return since, None
+    return since, max(sum(fixed), spec.min_dwell, spec.turnaround if turns else 0.0)
