@@ -145,6 +145,15 @@ def test_a_connection_is_judged_by_when_its_train_would_leave(tmp_path, wait, sh
     assert [each.short for each in read(path)[1].impossible_connections] == short
 
 
+def test_a_station_that_is_given_by_name_is_answered_with_its_ids():
+    with pytest.raises(ScenarioError, match=r"give its id, such as '71' \(Old Mill\)$"):
+        loads("""
+            track = [{ points = [[0, 0], [9000, 0]] }]
+            station = [{ id = "71", name = "Old Mill", platforms = [[3000, 0]] }]
+            train = [{ id = "a", at = "mill" }]
+        """)
+
+
 CLASSES = """
 length = 100
 dwell_delay = { distribution = "exponential", mean = 20, probability = 0.3 }

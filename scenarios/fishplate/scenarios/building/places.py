@@ -25,6 +25,7 @@ from fishplate.track import (
 REACH_M = {"plane": 100.0, "geographic": 500.0}
 """How far from the track a place may be given."""
 SWITCH_REACH_M = 50.0
+_NAMES_SHOWN = 4
 
 _DIAGONAL = math.sqrt(0.5)
 COMPASS: dict[str, Point] = {
@@ -75,8 +76,18 @@ class Places:
     def station(self, name: str) -> Station:
         """A station, by id."""
         if name not in self.stations:
-            raise ScenarioError(unknown("station", name, self.stations))
+            raise ScenarioError(self._unknown_station(name))
         return self.stations[name]
+
+    def _unknown_station(self, name: str) -> str:
+        """People know a feed's stations by name, so say which ids go with one."""
+        wanted = name.casefold()
+        named = [s for s in self.stations.values() if s.name and wanted in s.name.casefold()]
+        if not named:
+            return unknown("station", name, self.stations)
+        named.sort(key=lambda station: (len(station.name or ""), station.id))
+        ids = " or ".join(f"{s.id!r} ({s.name})" for s in named[:_NAMES_SHOWN])
+        return f"unknown station {name!r}; give its id, such as {ids}"
 
     def fronts(self, place: Place, facing: str | None) -> tuple[Pose, ...]:
         """The poses of the front of a train that has a ``facing`` at a place, best first.
