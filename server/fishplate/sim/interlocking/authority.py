@@ -291,7 +291,7 @@ class Authority:
             if self.route_setting and clear_at == -inf and not in_advance:
                 self.route_setting.given_up(train, section)
             self.waits.released(section)
-        unnoticed = in_advance and train.motion.ride_ends >= self.clock.now > 0
+        unnoticed = in_advance and train.motion.ride_ends >= self.clock.now
         self._fleet.wake(train)
         if unnoticed:
             train.motion.end_ride(self.clock.now)

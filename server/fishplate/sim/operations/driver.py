@@ -38,7 +38,7 @@ def attend(rail: Railway, train: Train) -> None:
         _pass_marks(rail, train, reached(s), v)
         if rail.crossings.on_track:
             rail.crossings.review(train)
-        if motion.ride_ends:
+        if now < motion.ride_ends:
             timer.set(clock, max(motion.ride_due(timer.next_mark), now + 1))
         else:  # what it has passed has ended its ride
             timer.set(clock, now)

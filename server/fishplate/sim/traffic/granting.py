@@ -209,7 +209,7 @@ class Granting:
         assert plan is not None
         first, move = path.granted, plan.stages[plan.next].move
         until = first + len(move.elements)
-        plain, stage = not (self._outlook.unplanned or plan.origin.course.gates), plan.next
+        plain, stage = not plan.origin.course.gates, plan.next
         if not (plain and self._grant_clear(train, plan, until)):
             if refusal := self._interlocking.request(train, until, self._consent):
                 return refusal
@@ -226,12 +226,18 @@ class Granting:
         return None
 
     def _grant_clear(self, train: Train, plan: Plan, asked: int) -> bool:
-        """Grant a train the routes to its next stop that are clear, and on which it is next."""
+        """Grant a train the routes to its next stop that are clear, and on which it is next.
+
+        While any train has no plan, that stops at a switch, beyond which one may be oncoming.
+        """
         path, orders, stages, made = train.path, self._orders, plan.stages, plan.reservations
         until = granted = path.granted
         stage, total, index = plan.next, len(path.elements), stages[plan.next].first
+        wary = self._outlook.unplanned
         while until < total:
             move = stages[stage].move
+            if wary and any(element.switch_from is not None for element in move.elements):
+                break
             for section in move.sections:
                 order = orders[section]
                 if order[1] is not made[index] and not (

@@ -145,32 +145,18 @@ class Outlook:
 
     def has_obstacles(self, train: int) -> bool:
         """Whether ``clear_from`` has anything to find."""
-        settings = self._interlocking.settings
-        steep = self.plant.zones.has_gradients and self.trains[train].formation.traction.forces
-        return bool(
-            self.unplanned or settings.closed or settings.failed or settings.manual or steep
-        )
+        return bool(self.unplanned) or self._track_may_bar(train)
 
     def clear_from(self, train: int, move: Move) -> float:
         """When nothing that is outside the schedule will bar a move any longer."""
-        own, time = self.trains[train], 0.0
-        if not self.has_obstacles(train):
-            return time
-        locks, restrictions = self._interlocking.locks, self._interlocking.restrictions
-        if self._interlocking.settings.failed:
-            time = self._closures.signals_work(move.elements)
-        for element in move.elements:
-            if refusal := restrictions.barred(own, element):
-                closed = type(refusal) is refusals.Closed
-                time = max(time, self._closures.opens(element) if closed else inf)
-        if time >= far(self.now):
-            return far(self.now)
+        own, locks = self.trains[train], self._interlocking.locks
+        time = self._track_fit_from(own, move) if self._track_may_bar(train) else 0.0
         if self.unplanned and (move.elements or not own.on_track):
             entered = [e.section for e in move.elements if not e.already_held]
-            for other in locks.others_in(entered if move.elements else move.sections, own):
-                if self.unplanned.get(other.number):
-                    known = other.duty.ready_ns > self.clock.now and not other.parked
-                    time = max(time, other.duty.ready_ns / NS if known else far(self.now))
+            for section in entered if move.elements else move.sections:
+                holder = locks.holder[section]
+                if section in locks.shared or (holder and holder.number in self.unplanned):
+                    time = max([time, *map(self._gone_at, locks.others_in([section], own))])
         return time
 
     def sharers(self, train: Train) -> list[tuple[Train, int]]:
@@ -202,6 +188,28 @@ class Outlook:
         held = path.elements[tail : path.granted] if self.is_obstacle(train) else []
         sections = self.unplanned[train.number] = [element.section for element in held]
         return sections
+
+    def _track_may_bar(self, train: int) -> bool:
+        settings = self._interlocking.settings
+        steep = self.plant.zones.has_gradients and self.trains[train].formation.traction.forces
+        return bool(settings.closed or settings.failed or settings.manual or steep)
+
+    def _track_fit_from(self, train: Train, move: Move) -> float:
+        """When a move's track will be open and its signals will work."""
+        failed = self._interlocking.settings.failed
+        time = self._closures.signals_work(move.elements) if failed else 0.0
+        for element in move.elements:
+            if refusal := self._interlocking.restrictions.barred(train, element):
+                closed = type(refusal) is refusals.Closed
+                time = max(time, self._closures.opens(element) if closed else inf)
+        return min(time, far(self.now))
+
+    def _gone_at(self, train: Train) -> float:
+        """Until when a train stands in the way with no plan, if it does."""
+        if not self.unplanned.get(train.number):
+            return 0.0
+        known = train.duty.ready_ns > self.clock.now and not train.parked
+        return train.duty.ready_ns / NS if known else far(self.now)
 
 
 def _has_waits_left(train: Train) -> bool:

@@ -32,7 +32,8 @@ class Unplanned:
                     continue
                 others = self._interlocking.locks.others_in([section], train)
                 if planned_too:
-                    others += [trains[r.train] for r in self._schedule.sections[section][1:]]
+                    due = self._schedule.sections[section]  # the first may have it in advance
+                    others += [trains[r.train] for r in due if r.train >= 0]
                 for other in others:
                     counts = planned_too or other.number in self._outlook.unplanned
                     if counts and self._is_coming(train, other, reverse(way)):

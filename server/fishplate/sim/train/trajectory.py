@@ -19,6 +19,9 @@ from fishplate.sim.dynamics.motion import (
 from fishplate.sim.dynamics.ride import Ride
 from fishplate.sim.dynamics.traction import Traction
 
+NO_RIDE = -1
+"""In place of the time at which a ride ends. It is before any time, even the first."""
+
 
 class Trajectory(Struct, array_like=True):
     """The present segment of a train's run, and the bounds within which it was planned."""
@@ -39,7 +42,7 @@ class Trajectory(Struct, array_like=True):
     """A position at which it asks in any case."""
     steerable_to: float | None = None
     """If a new target speed needs only a new ramp: the position up to which that holds."""
-    ride_ends: int = 0
+    ride_ends: int = NO_RIDE
     """If it is on a ride that nothing has disturbed, when that ends."""
     asks: bool = False
     """Whether it will then ask for more authority."""
@@ -105,7 +108,7 @@ class Trajectory(Struct, array_like=True):
         if traction.forces:
             self.traction_energy, self.braking_energy = self.energy(now, traction, throttle)
         self.segment, self.chain = (now, s, v, 0.0, 0.0, v), ()
-        self.steerable_to, self.ride_ends = None, 0
+        self.steerable_to, self.ride_ends = None, NO_RIDE
         return s, v
 
     def put_at(self, s: float, v: float = 0.0) -> None:
@@ -133,7 +136,7 @@ class Trajectory(Struct, array_like=True):
 
     def expire_envelope(self) -> None:
         """Have the envelope worked out afresh when the train is next brought up to date."""
-        self.envelope.zone_end, self.ride_ends = -inf, 0
+        self.envelope.zone_end, self.ride_ends = -inf, NO_RIDE
 
     def follow(self, ride: Ride, stop: float) -> None:
         """Begin a ride, in place of a segment that has just been ended."""
@@ -157,7 +160,7 @@ class Trajectory(Struct, array_like=True):
 
     def due_at(self, mark: float) -> int:
         """When its front would reach a position, if nothing else came first."""
-        if self.ride_ends:
+        if self.ride_ends != NO_RIDE:
             return self.ride_due(mark)
         t0, _, v, _, _, vt = self.segment
         if mark == inf or not (v or vt):
