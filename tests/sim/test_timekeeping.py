@@ -168,9 +168,7 @@ def test_a_train_stands_as_long_as_it_must(keys, between, stands):
         call = sim.get_plan("t")["calls"][0]
         log = events(sim, 999)
     assert times(log, "depart")[-1] - times(log, "arrive")[0] == approx(stands)
-    assert call["departure"] - call["arrival"] == approx(
-        stands, abs=20 * (between[:1] == [TURN]) + 0.01
-    )
+    assert call["departure"] - call["arrival"] == approx(stands, abs=0.01)
 
 
 def test_a_train_enters_at_speed_as_far_as_the_track_ahead_allows():
@@ -225,3 +223,27 @@ def test_trains_with_much_time_in_hand_do_not_fill_the_station():
         arrivals = pick(events(sim, 86_400), "arrive")
     assert len(arrivals) >= 3
     assert all(-1 <= event["delay"] <= 0 for event in arrivals)
+
+
+@pytest.mark.parametrize(
+    ("between", "stands"),
+    [
+        ([TURN, wait(300)], 300),
+        ([TURN, wait(100)], 240),
+        ([wait(100), TURN], 240),
+        ([wait(100), TURN, wait(100)], 240),
+        ([wait(200), TURN, wait(100)], 300),
+        ([TURN, TURN, TURN, wait(250)], 250),
+    ],
+)
+def test_a_plan_runs_waits_and_least_times_together_as_the_train_does(between, stands):
+    keys = {"turnaround": 240, "min_dwell": 150}
+    program = drive("B"), *between, drive("A")
+    with world(plain(), STATIONS, train("t", 200, *program, **keys)) as sim:
+        foretold, log = [], []
+        while len(times(log, "depart")) < 2:
+            foretold.append(sim.get_plan("t")["calls"][-1]["arrival"])
+            log += events(sim, 45)
+        log += events(sim, 1000)
+    assert times(log, "depart")[1] - times(log, "arrive")[0] == approx(stands)
+    assert foretold == approx([times(log, "arrive")[1]] * len(foretold), abs=0.1)

@@ -1,5 +1,6 @@
 """Trains: what they are made of, the orders that they carry out, and how they are driven."""
 
+from math import inf
 from typing import Literal
 
 from msgspec import Struct
@@ -36,6 +37,15 @@ class Spread(Struct, frozen=True):
     """How often it applies. Otherwise the number is 0."""
     values: tuple[float, ...] = ()
     """Those that an empirical distribution picks from, each as likely as the next."""
+
+    @property
+    def expected(self) -> float:
+        """About its mean: near enough to plan with."""
+        most = inf if self.max is None else self.max
+        mean = sum(self.values) / len(self.values) if self.values else self.mean
+        if self.distribution == "uniform":
+            mean = self.min if self.max is None else (self.min + self.max) / 2
+        return min(max(mean, self.min), most) * self.probability
 
 
 class Vehicle(Struct, frozen=True, cache_hash=True):
@@ -91,6 +101,11 @@ class Wait(_Order, frozen=True):
 
     seconds: float | Spread = 0.0
     until: float | None = None
+
+    @property
+    def expected(self) -> float:
+        """The ``seconds`` to plan with."""
+        return self.seconds.expected if isinstance(self.seconds, Spread) else self.seconds
 
 
 class Turn(_Order, frozen=True):

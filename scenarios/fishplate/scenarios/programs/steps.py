@@ -80,14 +80,25 @@ class Program(Struct, frozen=True, cache_hash=True, dict=True):
         changes = (step.passing_point and own != after for step, (own, after) in pairs)
         return tuple(speeds) if any(changes) else ()
 
-    def turns_at(self, index: int) -> bool:
-        """Whether a train that stops before a step changes ends before it goes on."""
-        steps = self.steps
-        for _ in steps:
-            if index == len(steps) or steps[index].do != "wait":
-                break
-            index = self.after(index)
-        return index < len(steps) and steps[index].do == "turn"
+    @cached_property
+    def yard_work(self) -> dict[int, tuple[bool, float]]:
+        """For each step from which a train turns or splits before it next moves.
+
+        Whether it changes ends, and for how long it waits after the first such work.
+        """
+        found, waits = dict[int, tuple[bool, float]](), dict[int, float]()
+        backwards = [*enumerate(self.steps)][::-1]
+        for index, step in backwards * (1 if self.repeat_from is None else 2):
+            after = self.after(index)
+            if isinstance(step.order, Wait):
+                waits[index] = step.order.expected + waits.get(after, 0.0)
+                if after in found:
+                    found[index] = found[after]
+            elif step.do in ("turn", "decouple", "uncouple"):
+                waits[index] = waits.get(after, 0.0)
+                turns = step.do == "turn" or (after in found and found[after][0])
+                found[index] = turns, waits[index]
+        return found
 
     def after(self, index: int) -> int:
         """The step that follows one. Past the end of the program, that is ``len(steps)``."""

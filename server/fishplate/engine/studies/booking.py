@@ -25,7 +25,6 @@ from fishplate.scenarios.model import (
     TrainSpec,
     Wait,
 )
-from fishplate.sim.core.chance import expected
 from fishplate.sim.core.clock import nanoseconds
 from fishplate.sim.operations import Railway, entry
 from fishplate.sim.studies import Study
@@ -232,8 +231,8 @@ def _passes_to_time(spec: TrainSpec) -> bool:
 
 
 def _certain(order: Order) -> Order:
-    return replace(order, seconds=_expected(order.seconds)) if isinstance(order, Wait) else order
+    return replace(order, seconds=order.expected) if isinstance(order, Wait) else order
 
 
 def _expected(value: float | Spread) -> float:
-    return expected(value) if isinstance(value, Spread) else value
+    return value.expected if isinstance(value, Spread) else value

@@ -24,15 +24,6 @@ def draw(spread: Spread, seed: int, stream: str) -> float:
     return min(max(value, spread.min), most)
 
 
-def expected(spread: Spread) -> float:
-    """About the mean of a distribution: near enough to plan with."""
-    most = math.inf if spread.max is None else spread.max
-    mean = sum(spread.values) / len(spread.values) if spread.values else spread.mean
-    if spread.distribution == "uniform":
-        mean = spread.min if spread.max is None else (spread.min + spread.max) / 2
-    return min(max(mean, spread.min), most) * spread.probability
-
-
 def lot(salt: int, name: str) -> bytes:
     """A random rank for a name, which does not depend on what other names there are."""
     return blake2b(name.encode(), digest_size=8, salt=salt.to_bytes(8)).digest()

@@ -1,7 +1,9 @@
 """What a plan assumes of a train that runs to time, or that meets a temporary speed limit."""
 
+from collections.abc import Callable
 from functools import lru_cache
 from math import inf
+from operator import attrgetter
 
 from msgspec import structs
 
@@ -13,7 +15,6 @@ from fishplate.sim.infrastructure import ANY_STEP, Infrastructure
 from fishplate.sim.infrastructure.profiles import TemporaryLimits, profile_over
 from fishplate.sim.traffic.moves import Move
 from fishplate.sim.train.duty import Duty
-from fishplate.track import track_of
 
 LONGEST_LEG = 2000
 """Moves. It only ends the following of a ring on which the stop cannot be made."""
@@ -25,13 +26,16 @@ class Driving:
     def __init__(self, plant: Infrastructure, limits: TemporaryLimits, duty: Duty) -> None:
         self._plant, self.limits, self._duty = plant, limits, duty
 
+    def is_limited(self, move: Move) -> bool:
+        """Whether a move is on some track that has a temporary limit."""
+        return bool(self.limits) and not self.limits.keys().isdisjoint(move.tracks)
+
     def run_of(self, move: Move) -> Run:
         """A route's run, with any temporary limits."""
-        limits = self.limits
-        if not (limits and any(track_of(element.way) in limits for element in move.elements)):
+        if not self.is_limited(move):
             return move.run
         caps = self._duty.itinerary.program.caps
-        changes = profile_over(self._plant, move.elements, 0.0, limits, caps)
+        changes = profile_over(self._plant, move.elements, 0.0, self.limits, caps)
         return structs.replace(move.run, changes=tuple(changes))
 
     def cruise(self, move: Move, step: int, pace: Pace, time: float) -> float | None:
@@ -42,7 +46,11 @@ class Driving:
         duty = self._duty
         if duty.practice is None or duty.practice.driving == "fastest":
             return None
-        run, stop = self._leg(move) if self.limits else move.leg or self._leg(move)
+        if move.leg is None:
+            move.leg = _leg(move, attrgetter("run"))
+        run, stop, tracks = move.leg
+        if self.limits and not tracks.isdisjoint(self.limits):
+            run = _leg(move, self.run_of)[0]
         order = duty.itinerary.program.steps[step if stop == ANY_STEP else stop].order
         if run.ending == "asks" or not isinstance(order, Drive) or order.due is None:
             return inf
@@ -50,21 +58,19 @@ class Driving:
             return inf
         return _cruise(pace, run, in_hand(seconds))
 
-    def _leg(self, first: Move) -> tuple[Run, int]:
-        changes: list[Change] = []
-        move, length = first, 0.0
-        for _ in range(LONGEST_LEG):
-            run = self.run_of(move) if self.limits else move.run
-            if run.changes:
-                changes += [(at + length, a, b, c, d) for at, a, b, c, d in run.changes]
-            length += run.length
-            if move.stop is not None or not (move.to.detours or move.to.explore()):
-                break
-            move = move.to.move(0)
-        leg = structs.replace(run, length=length, changes=tuple(changes), clears=()), move.stop or 0
-        if not self.limits:
-            first.leg = leg
-        return leg
+
+def _leg(move: Move, run_of: Callable[[Move], Run]) -> tuple[Run, int, frozenset[int]]:
+    changes, tracks, length = list[Change](), set[int](), 0.0
+    for _ in range(LONGEST_LEG):
+        if (run := run_of(move)).changes:
+            changes += [(at + length, a, b, c, d) for at, a, b, c, d in run.changes]
+        length += run.length
+        tracks.update(move.tracks)
+        if move.stop is not None or not (move.to.detours or move.to.explore()):
+            break
+        move = move.to.move(0)
+    run = structs.replace(run, length=length, changes=tuple(changes), clears=())
+    return run, move.stop or 0, frozenset(tracks)
 
 
 @lru_cache(1 << 15)

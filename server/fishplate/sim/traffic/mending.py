@@ -238,7 +238,7 @@ class Mender:
         driving = self._outlook.driving(plan.train)
         if not (driving and driving.limits):
             return 0.0
-        slowed = (s for s in plan.stages[plan.next :] if driving.run_of(s.move) is not s.move.run)
+        slowed = (s for s in plan.stages[plan.next :] if driving.is_limited(s.move))
         return sum([max(s.arrival - s.lock - s.move.least, 0.0) for s in slowed])
 
     def _group(self, train: Train, rivals: list[int], chance: Random) -> list[int]:

@@ -15,6 +15,7 @@ from fishplate.scenarios.programs.itinerary import Placement
 from fishplate.sim.dynamics.running import Pace, Passage, Run, go_on
 from fishplate.sim.infrastructure import ANY_STEP, Element
 from fishplate.sim.infrastructure.routes import Route
+from fishplate.track import track_of
 
 if TYPE_CHECKING:
     from fishplate.sim.traffic.course import Course
@@ -55,12 +56,20 @@ class Move(Struct, eq=False):
     """If the train enters or makes a stop by it, the step that follows."""
     fleeting: bool = False
     """Whether the train may give up all its track, as by turning or leaving, as soon as it ends."""
-    leg: tuple[Run, int] | None = None
-    """Once it is known: this and the best moves after it to the next stop, and that stop's step."""
+    leg: tuple[Run, int, frozenset[int]] | None = None
+    """Once known: this and the best moves after it to a stop, that stop's step, and the tracks."""
     rank: int = 0
     """Which of the ``detours`` of its node it goes with."""
     switches: dict[int, list[tuple[int, int]]] | None = None
     """Once they are known: by junction, the toe and the leg to set of each switch."""
+    _tracks: tuple[int, ...] | None = None
+
+    @property
+    def tracks(self) -> tuple[int, ...]:
+        """Those of its elements."""
+        if self._tracks is None:
+            self._tracks = tuple({track_of(element.way) for element in self.elements})
+        return self._tracks
 
 
 Timed = tuple[Move, Pace, float, float, float]

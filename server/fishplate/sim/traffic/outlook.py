@@ -4,8 +4,7 @@ from collections.abc import Mapping
 from itertools import chain, islice
 from math import inf
 
-from fishplate.scenarios.model import Disruption, Spread, Wait
-from fishplate.sim.core.chance import expected
+from fishplate.scenarios.model import Disruption, Wait
 from fishplate.sim.core.clock import NEVER, NS, Clock
 from fishplate.sim.diagnosis.deadlocks import Deadlocks
 from fishplate.sim.interlocking import Interlocking, refusals
@@ -17,6 +16,7 @@ from fishplate.sim.traffic.precedence import Precedences
 from fishplate.sim.traffic.schedule import FAR_S, Plan, Reservation, Schedule, far
 from fishplate.sim.train import Fleet, Train
 from fishplate.sim.train.activity import Dwelling, Entering
+from fishplate.sim.train.duty import Duty
 
 HOLDS_S = (600.0, 1200.0, 2400.0, 4800.0)
 """How long a hold is taken to last, as it lasts longer. After that it is taken to be for good.
@@ -107,19 +107,19 @@ class Outlook:
         for index in waits:
             order = program.steps[index].order
             assert isinstance(order, Wait)
-            time += expected(order.seconds) if isinstance(order.seconds, Spread) else order.seconds
+            time += order.expected
             if order.until is not None and order.until + duty.shift_s > time:
                 time = order.until + duty.shift_s
         if practice and rests is not None:
             entering = not rests and isinstance(duty.activity, Entering)
             place = program.steps[rests - 1].place
             calls = (duty.station if entering else place and place.station) is not None
-            least = practice.min_dwell * calls
-            if practice.turnaround > least and program.turns_at(rests):
-                least = practice.turnaround
-            time = max(time, arrival + least)
-            time += expected(practice.dwell_delay) if calls and practice.dwell_delay else 0.0
-        return max(time, duty.stand.least_ns / NS) if duty.stand else time
+            time = max(time, arrival + _least_stand(duty, rests, practice.min_dwell * calls))
+            time += practice.dwell_delay.expected if calls and practice.dwell_delay else 0.0
+        if stand := duty.stand:
+            least = _least_stand(duty, duty.index, (stand.least_ns - stand.since_ns) / NS)
+            time = max(time, stand.since_ns / NS + least)
+        return time
 
     def driving(self, train: int) -> Driving | None:
         """How a train is driven, unless that is flat out over the track as it was built."""
@@ -145,12 +145,19 @@ class Outlook:
 
     def has_obstacles(self, train: int) -> bool:
         """Whether ``clear_from`` has anything to find."""
-        return bool(self.unplanned) or self._track_may_bar(train)
+        settings = self._interlocking.settings
+        barred = self.unplanned or settings.closed or settings.failed or settings.manual
+        return bool(barred) or self._may_be_too_steep(self.trains[train])
 
     def clear_from(self, train: int, move: Move) -> float:
         """When nothing that is outside the schedule will bar a move any longer."""
         own, locks = self.trains[train], self._interlocking.locks
-        time = self._track_fit_from(own, move) if self._track_may_bar(train) else 0.0
+        settings, time = self._interlocking.settings, 0.0
+        if settings.failed:
+            time = min(self._closures.signals_work(move.elements), far(self.now))
+        closed = settings.closed and not settings.closed.keys().isdisjoint(move.tracks)
+        if closed or settings.manual or self._may_be_too_steep(own):
+            time = max(time, self._open_from(own, move))
         if self.unplanned and (move.elements or not own.on_track):
             entered = [e.section for e in move.elements if not e.already_held]
             for section in entered if move.elements else move.sections:
@@ -189,15 +196,12 @@ class Outlook:
         sections = self.unplanned[train.number] = [element.section for element in held]
         return sections
 
-    def _track_may_bar(self, train: int) -> bool:
-        settings = self._interlocking.settings
-        steep = self.plant.zones.has_gradients and self.trains[train].formation.traction.forces
-        return bool(settings.closed or settings.failed or settings.manual or steep)
+    def _may_be_too_steep(self, train: Train) -> bool:
+        return self.plant.zones.has_gradients and bool(train.formation.traction.forces)
 
-    def _track_fit_from(self, train: Train, move: Move) -> float:
-        """When a move's track will be open and its signals will work."""
-        failed = self._interlocking.settings.failed
-        time = self._closures.signals_work(move.elements) if failed else 0.0
+    def _open_from(self, train: Train, move: Move) -> float:
+        """When a train will be able to use all the track of a move."""
+        time = 0.0
         for element in move.elements:
             if refusal := self._interlocking.restrictions.barred(train, element):
                 closed = type(refusal) is refusals.Closed
@@ -210,6 +214,15 @@ class Outlook:
             return 0.0
         known = train.duty.ready_ns > self.clock.now and not train.parked
         return train.duty.ready_ns / NS if known else far(self.now)
+
+
+def _least_stand(duty: Duty, index: int, least: float) -> float:
+    """How long a plan has a train stand at a stop, before it does more there than wait.
+
+    Waits after a turn or a split count towards the least time too, but come in later stages.
+    """
+    turns, later = duty.itinerary.program.yard_work.get(index, (False, 0.0))
+    return (max(least, duty.practice.turnaround) if turns and duty.practice else least) - later
 
 
 def _has_waits_left(train: Train) -> bool:

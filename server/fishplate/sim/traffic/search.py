@@ -267,13 +267,13 @@ class Search:
     def _run_free(self, label: Label) -> tuple[Label | None, float]:
         """The label after a free run, if nobody is in its way, and the least that others lose."""
         node, cruise, driving = label.node, label.pace.cruise, self._driving
-        if driving and driving.limits:
-            return None, 0.0
         if driving and cruise is None and (node.detours or node.explore()):
             if node.move(0).kind == "route":
                 cruise = driving.cruise(node.move(0), node.index, label.pace, label.ask)
         run: FreeRun | None = node.free_run(label.pace, cruise)
         if run is None:
+            return None, 0.0
+        if driving and driving.limits and any(driving.is_limited(s[0]) for s in run.stages):
             return None, 0.0
         ask, sections, train, loss = label.ask, self._sections, self._train, run.detour
         for other, release in zip(label.following, run.releases):  # noqa: B905
