@@ -1,15 +1,14 @@
 """The way of a train that keeps time whoever is in it, for finding where a timetable fails."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from heapq import heappop, heappush
-from itertools import accumulate
 from math import inf
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from fishplate.sim.dynamics.running import Run
 from fishplate.sim.studies.keeping_time import Limits
+from fishplate.sim.traffic.driving import leg_of
 from fishplate.sim.traffic.moves import Move
 from fishplate.sim.traffic.outlook import Outlook
 from fishplate.sim.traffic.schedule import FAR_S, Reservation
@@ -91,7 +90,7 @@ class Regardless:
         """A plan paces a train for the best way, but its driver does so for the one it takes."""
         stop, moves = at.stop, at.moves
         if stop and self._driving and any(move.detour > 1e-6 for move in moves[1:]):
-            pace, aim = stop.label.pace, replace(moves[0], leg=_leg(moves))
+            pace, aim = stop.label.pace, replace(moves[0], leg=leg_of(moves))
             pace = replace(
                 pace, cruise=self._driving.cruise(aim, stop.label.node.index, pace, stop.label.ask)
             )
@@ -106,12 +105,3 @@ class Regardless:
             for other in self._during(section, since, end):
                 seconds += min(min(end, other.end) - max(since, other.start), FOR_GOOD_S)
         return seconds
-
-
-def _leg(moves: Sequence[Move]) -> tuple[Run, int]:
-    """Some moves that end at a stop, as a ``Move.leg``."""
-    starts = [0.0, *accumulate(move.run.length for move in moves)]
-    pairs = zip(moves, starts, strict=False)
-    changes = tuple((c[0] + at, *c[1:]) for move, at in pairs for c in move.run.changes)
-    run = replace(moves[-1].run, length=starts[-1], changes=changes, clears=())
-    return run, moves[-1].stop or 0

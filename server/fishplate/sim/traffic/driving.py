@@ -1,6 +1,6 @@
 """What a plan assumes of a train that runs to time, or that meets a temporary speed limit."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 from math import inf
 from operator import attrgetter
@@ -47,10 +47,10 @@ class Driving:
         if duty.practice is None or duty.practice.driving == "fastest":
             return None
         if move.leg is None:
-            move.leg = _leg(move, attrgetter("run"))
+            move.leg = leg_of(_best_way(move))
         run, stop, tracks = move.leg
         if self.limits and not tracks.isdisjoint(self.limits):
-            run = _leg(move, self.run_of)[0]
+            run = leg_of(_best_way(move), self.run_of)[0]
         order = duty.itinerary.program.steps[step if stop == ANY_STEP else stop].order
         if run.ending == "asks" or not isinstance(order, Drive) or order.due is None:
             return inf
@@ -59,18 +59,26 @@ class Driving:
         return _cruise(pace, run, in_hand(seconds))
 
 
-def _leg(move: Move, run_of: Callable[[Move], Run]) -> tuple[Run, int, frozenset[int]]:
+def leg_of(
+    moves: Iterable[Move], run_of: Callable[[Move], Run] = attrgetter("run")
+) -> tuple[Run, int, frozenset[int]]:
+    """Some moves that end at a stop, as a ``Move.leg``."""
     changes, tracks, length = list[Change](), set[int](), 0.0
-    for _ in range(LONGEST_LEG):
+    for move in moves:
         if (run := run_of(move)).changes:
             changes += [(at + length, a, b, c, d) for at, a, b, c, d in run.changes]
         length += run.length
         tracks.update(move.tracks)
+    run = structs.replace(run, length=length, changes=tuple(changes), clears=())
+    return run, move.stop or 0, frozenset(tracks)
+
+
+def _best_way(move: Move) -> Iterator[Move]:
+    for _ in range(LONGEST_LEG):
+        yield move
         if move.stop is not None or not (move.to.detours or move.to.explore()):
             break
         move = move.to.move(0)
-    run = structs.replace(run, length=length, changes=tuple(changes), clears=())
-    return run, move.stop or 0, frozenset(tracks)
 
 
 @lru_cache(1 << 15)
