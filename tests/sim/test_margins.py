@@ -113,6 +113,15 @@ def test_a_switch_takes_time_to_move():
         assert sim.get_switch("P1")["locked_by"] == "t"
 
 
+@pytest.mark.parametrize("start", [0, 25_000])
+def test_a_run_begins_with_the_switches_set_for_its_first_trains(start):
+    fork = table("track", id="branch", points=[[1000, 0], [3000, 300]])
+    line = plain(1000) + table("track", id="on", points=[[1000, 0], [3000, 0]])
+    due = table("train", id="t", at=[900, 0], program=[{"do": "drive", "to": on("branch", 1500)}])
+    with world(f"start = {start}\n", signalling("etcs2", switch_time=40), line, fork, due) as sim:
+        assert times(events(sim, 100), "depart") == [start]
+
+
 @pytest.mark.parametrize("short", [False, True])
 def test_switches_are_moved_in_time_for_a_train_that_is_due(short):
     fork = table("track", id="branch", points=[[1000, 0], [3000, 300]])

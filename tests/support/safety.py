@@ -59,9 +59,12 @@ class Inspector:
         self.red = [(info, state["held"]) for info, state in pairs if state["aspect"] == "red"]
 
     def _check_moving_switches(self, events, time, bodies, placed):
-        """A train that is put down sets the switches under it and ahead of it at once."""
+        """A train that is put down sets the switches under it and ahead of it at once.
+
+        So do the routes that a run begins with.
+        """
         for event in events:
-            if event["kind"] == "switch":
+            if event["kind"] == "switch" and (event["time"] or not event.get("train")):
                 self.moving[event["switch"]] = event["time"] + self.switch_time
         self.moving = {name: end for name, end in self.moving.items() if end > time and not placed}
         for switch in self.moving:

@@ -36,6 +36,7 @@ class RouteSetting:
         self._setting_ns = nanoseconds(rules.route_setting)
         self.memory_ns = self.release_ns + self._setting_ns
         """For how long a release matters."""
+        self._start_ns = nanoseconds(plant.scenario.start)
         self._noted: Recent = {}
         if self.switch_ns:
             bus.subscribe(SwitchThrown, self._thrown)
@@ -104,6 +105,8 @@ class RouteSetting:
         return free
 
     def _thrown(self, event: SwitchThrown) -> None:
+        if event.train and self._clock.now == self._start_ns:
+            return  # a run begins with its first routes set
         section = self._plant.switch_section(self._plant.toes[event.switch])
         now, (time, _, last) = self._clock.now, self._free_from(section)
         just_left = time + self._setting_ns >= now
