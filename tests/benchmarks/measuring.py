@@ -56,12 +56,12 @@ def timed(job, *args, **options):
     return result, time.process_time() - began
 
 
-def whole_process(*command):
-    """Run a program that has to succeed."""
+def whole_process(*command, exit_code=0):
+    """Run a program that has to end with some code."""
     began = time.perf_counter()
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
         output = process.stdout.read()
         _, status, used = os.wait4(process.pid, 0)
-    assert status == 0, command
+    assert os.waitstatus_to_exitcode(status) == exit_code, command
     wall_s = time.perf_counter() - began
     return Usage(wall_s, used.ru_utime + used.ru_stime, used.ru_maxrss / 1024, output)

@@ -5,7 +5,6 @@
 Prints one JSON object a benchmark, with CPU seconds. Exits with 1 if a target is missed.
 """
 
-import gc
 import random
 import statistics
 import sys
@@ -14,33 +13,30 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
-from benchmarks.measuring import hold_to_targets, timed
-from fishplate.engine import Engine, run
+from benchmarks.measuring import hold_to_targets, timed, whole_process
 from fishplate.lab import Timetable
-from fishplate.lab.worlds.embedding import collecting_seldom
 from fishplate.scenarios import load
 from support.needs import ROOT
 
 LIRR = ROOT.parent / "shared" / "data" / "gtfs" / "lirr.zip"
 HOUR = 3600
-CHECKED = 20
 
 
-@collecting_seldom()  # as the commands do, and so that the plain run does too
 def conflicts():
-    """Less than a run takes. Each has a scenario of its own, so that they share no cache."""
-    found, seconds = timed(lambda scenario: Timetable(scenario).conflicts(), load(LIRR))
-    figures = {"trains": len(found.day.plans), "conflicts": len(found)}
-    del found
-    gc.collect()
-    _, run_s = timed(lambda scenario: run(Engine(scenario), None), load(LIRR))
-    return figures | {"conflicts_s": seconds, "run_s": run_s, "ok": seconds < run_s}
+    """Less than a run takes. They take turns, as whole processes that remember nothing."""
+    fishplate = partial(whole_process, sys.executable, "-m", "fishplate.cli")
+    rounds = [
+        (fishplate("conflicts", LIRR, exit_code=1).cpu_s, fishplate("run", LIRR).cpu_s)
+        for _ in range(3)
+    ]
+    seconds, run_s = map(statistics.median, zip(*rounds, strict=True))
+    return {"conflicts_s": seconds, "run_s": run_s, "ok": seconds < run_s}
 
 
 def path():
     """Under 1 s, for a copy of any train in any hour, once the first has planned the day.
 
-    That is for the search. The first few are then also checked by a run, which takes longer.
+    That is for the search. Each is then also checked by a run, which takes longer.
     """
     timetable, chance = Timetable(load(LIRR)), random.Random(1)
     specs = chance.choices(timetable.scenario.trains, k=101)
@@ -55,7 +51,7 @@ def path():
     figures["over_1_s"] = sum(each >= 1 for each in seconds)
 
     pairs = zip(questions, answers, strict=True)
-    found = [(question, path) for question, (path, _) in pairs if path][:CHECKED]
+    found = [(question, path) for question, (path, _) in pairs if path]
     checked = [(path, *timed(ask, *question)) for question, path in found]
     seconds = [seconds for _, _, seconds in checked]
     figures |= {
@@ -64,6 +60,7 @@ def path():
         "none_left": sum(not again for _, again, _ in checked),
         "checked_median_s": statistics.median(seconds),
         "checked_most_s": max(seconds),
+        "checked_over_1_s": sum(each >= 1 for each in seconds),
     }
     return figures | {"ok": not figures["over_1_s"]}
 

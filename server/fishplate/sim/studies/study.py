@@ -44,7 +44,7 @@ class Study:
         self._lead_ns = dispatcher.lead_ns
         self._booked: dict[int, list[Reservation]] = defaultdict(list)
         self._longest: dict[int, float] = defaultdict(float)
-        self._gaps = _Gaps(self._booked)
+        self._gaps, self._empty = _Gaps(self._booked), Schedule()
         self.work = 0
         """How many moves its searches have tried."""
 
@@ -81,7 +81,7 @@ class Study:
 
     def alone(self, train: Train) -> Plan | None:
         """What a train would do with no other about, if it can run at all."""
-        return self._quickest(train, Search(Schedule(), self.outlook, train.number))
+        return self._quickest(train, Search(self._empty, self.outlook, train.number))
 
     def dispatched(self, alone: Mapping[int, Plan]) -> dict[int, Plan]:
         """The dispatcher's plans for some trains, each given as what it would do alone.
