@@ -13,13 +13,14 @@ TRAINS, HELD = 60, 4
 LINES = [f"e{i}_{j}_{dx}" for i in range(3) for j in range(3) for dx in (0, 1) if (j, i)[dx] < 2]
 
 
-def crowd(seed, rule="least_delay"):
+def crowd(seed, rule="least_delay", priority=lambda n: 0):
     chance, trains = random.Random(seed), []
     for n in range(TRAINS):
         start, end = chance.sample(LINES, 2)
         facing = "east" if start.endswith("1") else "north"
         keys = {"at": on(f"{start}m", 300), "facing": facing, "depart": chance.randrange(600)}
         keys |= {"length": 100, "accel": 0.5, "max_speed": chance.choice([15, 30])}
+        keys |= {"priority": priority(n)}
         trains.append(table("train", id=f"t{n}", program=[drive(end), LEAVE], **keys))
     return world(f'[dispatching]\nrule = "{rule}"\n', grid(3, 0), *trains)
 
@@ -110,3 +111,11 @@ def test_endless_trains_that_are_given_new_tours_all_keep_running(seed):
         arrived = {event["train"] for event in events(sim, 7200, "arrive")}
         assert arrived == set(sim.get_trains())
         assert sim.get_summary()["deadlocks"] == 0
+
+
+def test_only_the_order_of_priorities_matters_where_mending_is_rationed():
+    def leaving(lowest):
+        with crowd(1, priority=lambda n: lowest + (n % 10 == 0)) as sim:
+            return [(e["train"], e["time"]) for e in events(sim, 20_000, "leave")]
+
+    assert leaving(-1) == leaving(0) == leaving(4)

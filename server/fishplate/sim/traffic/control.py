@@ -86,13 +86,15 @@ class Control:
             if train.on_track and not schedule.plan(train.number).goes_on:
                 self.renew(train)
         self._mend(standing, replan=False)
+        lowest = min(map(self.rule.rank, entering), default=0)
         for left, train in enumerate(filter(self._finite, entering), -len(entering)):
             full_at = planner.full_at
             if planner.plan(schedule, train, None, None):
                 planner.earn(late_calls(train, schedule.plan(train.number)))
             if train.duty.at_short_notice:  # it takes nothing from the mending of others
                 planner.full_at = full_at
-            if planner.share_left * PURSE >= -left * MOST_WORK or self.rule.rank(train):
+            affordable = planner.share_left * PURSE >= -left * MOST_WORK
+            if affordable or self.rule.rank(train) > lowest or self.mender.outranks(train):
                 self._mend([train], replan=False)
         if self.outlook.precedences.by_gate:
             self._close_up(trains)

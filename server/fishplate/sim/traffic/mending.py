@@ -76,6 +76,11 @@ class Mender:
         error = len(plan.stages) - plan.next  # a plan may be a second out for each move
         return plan.disturbed >= min(max(self.price(plan), error), UPSET_S)
 
+    def outranks(self, train: Train) -> bool:
+        """Whether a train loses time to one of lower rank. That is mended whatever it costs."""
+        planned = self._outlook.fleet.has_priorities and self._schedule.peek(train.number)
+        return bool(planned and self._rivals(train)[0])
+
     def consider(self, trains: Iterable[Train], *, replan: bool = False) -> None:
         """Have some trains tried ahead of those that they wait for, perhaps after a ``replan``."""
         self.queue = {train.number: None if replan else [] for train in trains} | self.queue
