@@ -61,10 +61,7 @@ class Presetting:
         else:
             return
         lies = interlocking.settings.lies
-        for toe, leg in needed:
-            if lies.get(toe, 0) != leg:
-                break
-        else:
+        if not (wrong := [(toe, leg) for toe, leg in needed if lies.get(toe, 0) != leg]):
             return
         train = self._fleet.by_number[due.train]
         if leaving := interlocking.locks.leaving(section):
@@ -73,7 +70,7 @@ class Presetting:
         elif refusal := self._times.not_free(train, [section]):
             self._clock.alarm(refusal.until_ns, "preset", section)
         else:
-            for toe, leg in needed:
+            for toe, leg in wrong:
                 interlocking.preset(train, toe, leg)
 
     def _switches(self, move: Move) -> dict[int, list[tuple[int, int]]]:
