@@ -2,7 +2,7 @@
 
 import pytest
 
-from benchmarks.workloads import on, table
+from benchmarks.workloads import drive, on, table
 from fishplate.sim.traffic import Dispatcher
 from support.lines import LEAVE, events, plain, train, world
 
@@ -29,3 +29,14 @@ def test_a_wagon_in_a_siding_does_not_have_trains_ask_at_every_signal(monkeypatc
     with world(LINE, SIDING, wagon, train("a", 300, 19_000, LEAVE)) as sim:
         assert events(sim, 2000, "leave")
     assert len(asked) == 1
+
+
+@pytest.mark.parametrize("seconds", [42, 43, 44])
+def test_a_recall_near_a_via_leaves_no_gap_in_a_trains_way(seconds):
+    """After 43 s it could stop between the start of a cell and the via in that."""
+    order = drive(on("main", 2900), via=[on("main", 1255)])
+    with world(plain(3000, signalling="moving", cell=100), train("a", 300, order)) as sim:
+        sim.step(seconds)
+        sim.add_train({"id": "b", "at": on("main", 2500), "facing": "east", "program": [LEAVE]})
+        assert events(sim, 500, "arrive")
+        assert sim.get_train("a")["odometer"] == pytest.approx(2600)

@@ -327,6 +327,8 @@ class Course:
                 laid.append(structs.replace(here, switch_from=None, already_held=True))
             if len(laid) > count:
                 laid[-1].ends_step = stops or index != pieces[-1][0]
+        for element in laid[1:]:  # a route is granted and recalled whole, even if a via divides it
+            element.may_wait = False
         laid[-1].may_wait, laid[-1].stops = True, stops
         if len(laid) > 1 and not placement.wagons:
             laid[-1] = plant.elements.with_overlap(under, laid[1:], length)

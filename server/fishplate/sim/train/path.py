@@ -121,6 +121,8 @@ class TrainPath(Struct, array_like=True, gc=False):
 
     def extend(self, elements: Sequence[Element], tail: float) -> None:
         """Plan some more elements. Those behind position ``tail`` may be forgotten."""
+        if elements and (start := elements[0].start) > TOUCH_M:
+            assert abs(start - self.elements[-1].end) < 1e-3, "the train would jump"
         if self.granted > _TRIM_AFTER and (behind := self.held_from(tail)):
             del self.elements[:behind], self.ends[:behind]
             self.granted, self.asked = self.granted - behind, max(self.asked - behind, 1)
