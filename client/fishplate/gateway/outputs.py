@@ -149,8 +149,7 @@ class Recorder:
         columns = map(sim.field, ("x", "y", "heading", "speed"))
         digits = 6 if sim.network["kind"] == "geographic" else 2
         for train, x, y, angle, speed in sorted(zip(sim.trains(), *columns, strict=True)):
-            index, metres = services.front(train)
-            service, position = services.of(train), metres - services.starts(train)[index]
+            (index, position), service = services.on_edge(train), services.of(train)
             edge = service.edges[index]
             slope = math.degrees(math.atan(self._rail.source.gradient(edge, position)))
             file.write(

@@ -46,8 +46,7 @@ class Tracks:
     def _fronts(self) -> dict[str, list[str]]:
         services, fronts = self._rail.services, []
         for train in self._sim.trains():
-            index, metres = services.front(train)
-            position = metres - services.starts(train)[index]
+            index, position = services.on_edge(train)
             fronts.append((position, services.of(train).edges[index], train))
         by_edge: dict[str, list[str]] = {}
         for _, edge, train in sorted(fronts):

@@ -204,9 +204,7 @@ class Blocks:
 
     def _look_at(self, train: str) -> _View:
         sim, services, row = self._sim, self._services, self._sim.row(train)
-        speed, length, authority = (
-            sim.field(name)[row] for name in ("speed", "length", "authority")
-        )
+        speed, authority = (sim.field(name)[row] for name in ("speed", "authority"))
         index, metres = services.front(train)
         edges, starts, due = services.of(train).edges, services.starts(train), dict[Link, Comer]()
         stop = next((step for step, _ in services.stops_ahead(train)), len(edges))
@@ -217,6 +215,6 @@ class Blocks:
                 break
             if found := self.at.get((edges[step], edges[step + 1])):
                 due.setdefault(found[1], Comer(distance, train, step, asks, stop <= step))
-        tail = min(services.index(train, metres - length + 2 * TOUCH_M), index)
+        tail = services.tail(train)
         held = self._parts(edges, tail, self._block_end(edges, index))
         return _View(held, self._parts(edges, tail, index), due)

@@ -127,7 +127,7 @@ class Constraints:
     def approach(self, train: str, trip: str, signal: str) -> Approach | None:
         """The rest of a train's route, if on that it passes a signal as some trip."""
         services = self._services
-        index, metres = services.front(train)
+        index, start = services.on_edge(train)
         service, current = services.of(train), services.trip(train)
         changes = {step: stop.trip for step, stop in services.stops_ahead(train) if stop.trip}
         edges = service.edges
@@ -135,7 +135,6 @@ class Constraints:
             current = changes.get(step, current)
             if current == trip and self._signal(edges, step) == signal:
                 end = self._sim.edges[edges[-1]].length if service.end is None else service.end
-                start = metres - services.starts(train)[index]
                 return Approach(edges[index:], start, end, step - index)
         return None
 

@@ -24,7 +24,7 @@ class Rerouting:
     def set_route(self, train: str, edges: list[str]) -> None:
         """``setRoute``. The edges must include the one that the train is on."""
         sim, services = self._sim, self._services
-        index, metres = services.front(train)
+        index, position = services.on_edge(train)
         old, edges = services.of(train).edges, [sim.edges[edge].id for edge in edges]
         failed = f"Route replacement failed for vehicle '{train}'"
         if old[index] not in edges:
@@ -39,7 +39,6 @@ class Rerouting:
                 )
         if ahead == old[index:] and services.of(train).fixed:
             return
-        position = metres - services.starts(train)[index]
         calls = self._stops.to_come(train, editing=True)
         step, _ = self._first_stand(train, old[index:], position)
         if ahead[: step + 1] != old[index : index + step + 1]:
@@ -64,8 +63,7 @@ class Rerouting:
         (before, _), calls = services.front(train), list(services.stops_ahead(train))
         yield
         services.relocate(train)
-        index, metres = services.front(train)
-        position = metres - services.starts(train)[index]
+        index, position = services.on_edge(train)
         stops = [stop for at, stop in calls if (at, stop.end + SLACK_M) >= (index, position)]
         if service.fixed and (index < before or len(stops) < len(calls)):
             coming = [stop for stop in stops if stop.started is None]
@@ -91,8 +89,7 @@ class Rerouting:
         """``changeTarget``: the quickest route there by way of its stops."""
         services, goal = self._services, self._sim.edges[target].id
         self._stops.to_come(train)
-        index, metres = services.front(train)
-        service, position = services.of(train), metres - services.starts(train)[index]
+        (index, position), service = services.on_edge(train), services.of(train)
         step, _ = self._first_stand(train, service.edges[index:], position)
         calls = [stop.edge for at, stop in services.stops_ahead(train) if at > index + step]
         onward = self._source.quickest(service, [service.edges[index + step], *calls, goal])

@@ -91,6 +91,17 @@ class Services:
             log.located = train not in sim.jumped  # it may miss a turning of its route
         return self.index(train, log.lead + odometer), log.lead + odometer
 
+    def on_edge(self, train: str) -> tuple[int, float]:
+        """As ``front``, but with the metres counted from the start of that edge."""
+        index, metres = self.front(train)
+        return index, metres - self.starts(train)[index]
+
+    def tail(self, train: str) -> int:
+        """The index in its route of the edge that the rear of a train on the network is on."""
+        index, metres = self.front(train)
+        length = self._sim.field("length")[self._sim.row(train)]
+        return min(self.index(train, metres - length + 2 * TOUCH_M), index)
+
     def relocate(self, train: str) -> None:
         """Find a train anew that has just been put somewhere, before the world reports that."""
         self.logs[train].located, self.logs[train].moved = False, True
@@ -103,14 +114,12 @@ class Services:
 
     def under(self, train: str) -> list[str]:
         """The edges of its route that a train on the network stands on."""
-        index, metres = self.front(train)
-        tail = metres - self._sim.field("length")[self._sim.row(train)] + 2 * TOUCH_M
-        return self.of(train).edges[min(self.index(train, tail), index) : index + 1]
+        index, _ = self.front(train)
+        return self.of(train).edges[self.tail(train) : index + 1]
 
     def stops_ahead(self, train: str) -> Iterator[tuple[int, Stop]]:
         """The stops that are not over, each with the index of its edge in the route."""
-        index, metres = self.front(train)
-        service, at = self.of(train), metres - self.starts(train)[index]
+        (index, at), service = self.on_edge(train), self.of(train)
         return along(service.edges, index, at, islice(service.stops, service.made, None))
 
     def _locate(self, train: str, log: Log) -> float:

@@ -187,9 +187,9 @@ class Stops:
         if state := self._sim.state(train):
             place = {"track": state["track"], "offset": state["offset"]}
             return place, edges.on(state["track"], state["against"])
-        index, metres = services.front(train)
+        index, position = services.on_edge(train)
         edge = edges[services.of(train).edges[index]]
-        return edge.place(min(metres - services.starts(train)[index], edge.length)), edge
+        return edge.place(min(position, edge.length)), edge
 
     def _stands_at(self, train: str, place: Place | str, edge: Edge | None) -> bool:
         front, own = self._front(train)
