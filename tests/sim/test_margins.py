@@ -14,6 +14,11 @@ from support.lines import LEAVE, events, plain, running_time, train, world
 CASES = Path(__file__).with_name("cases")
 V, BRAKING, LENGTH, BLOCK = 25, 25**2 / (2 * 0.5), 200, 1000
 SIGNALS = range(1000, 30_000, BLOCK)
+FORK = (
+    plain(1000)
+    + table("track", id="on", points=[[1000, 0], [3000, 0]])
+    + table("track", id="branch", points=[[1000, 0], [3000, 300]])
+)
 
 
 def signalling(preset, **figures):
@@ -98,10 +103,8 @@ def test_each_margin_costs_a_meet_time(lifted):
 
 
 def test_a_switch_takes_time_to_move():
-    fork = table("track", id="branch", points=[[1000, 0], [3000, 300]])
-    line = plain(1000) + table("track", id="on", points=[[1000, 0], [3000, 0]])
     program = {"do": "drive", "to": on("branch", 1500)}
-    with world(signalling("etcs2", switch_time=40), line, fork, train("t", 900)) as sim:
+    with world(signalling("etcs2", switch_time=40), FORK, train("t", 900)) as sim:
         sim.step(100)
         sim.set_program("t", [program])
         log = events(sim, 30)
@@ -115,20 +118,16 @@ def test_a_switch_takes_time_to_move():
 
 @pytest.mark.parametrize("start", [0, 25_000])
 def test_a_run_begins_with_the_switches_set_for_its_first_trains(start):
-    fork = table("track", id="branch", points=[[1000, 0], [3000, 300]])
-    line = plain(1000) + table("track", id="on", points=[[1000, 0], [3000, 0]])
     due = table("train", id="t", at=[900, 0], program=[{"do": "drive", "to": on("branch", 1500)}])
-    with world(f"start = {start}\n", signalling("etcs2", switch_time=40), line, fork, due) as sim:
+    with world(f"start = {start}\n", signalling("etcs2", switch_time=40), FORK, due) as sim:
         assert times(events(sim, 100), "depart") == [start]
 
 
 @pytest.mark.parametrize("short", [False, True])
 def test_switches_are_moved_in_time_for_a_train_that_is_due(short):
-    fork = table("track", id="branch", points=[[1000, 0], [3000, 300]])
-    line = plain(1000) + table("track", id="on", points=[[1000, 0], [3000, 0]])
     program = [{"do": "drive", "to": on("branch", 1500)}]
     due = table("train", id="t", at=[900, 0], depart=5000, short_notice=short, program=program)
-    with world(signalling("etcs2", switch_time=40), line, fork, due) as sim:
+    with world(signalling("etcs2", switch_time=40), FORK, due) as sim:
         log = events(sim, 6000)
     assert times(log, "switch") == [5000 - (40 + 9 if short else 3600)]
     assert times(log, "depart") == [5000]

@@ -75,6 +75,14 @@ def train(name, edges, *children, depart=0, **attributes):
     return tag("vehicle", tag("route", edges=edges), *children, id=name, depart=depart, **keys)
 
 
+STOPS = (
+    tag("stop", lane="m1_0", endPos=800, duration=10, tripId="T2", line="L2"),
+    tag("stop", busStop="North", duration=20, until=500, arrival=400),
+)
+CALLING = train("a", NORTH, *STOPS, tag("param", key="tripId", value="T1"), line="L1")
+TIMED = tag("route", tag("stop", busStop="Mid", until=400, arrival=300), id="timed", edges=NORTH)
+
+
 def at(signal, kind, trip, foe_signal, foes, *children, **more):
     """A ``<railSignalConstraints>`` with one constraint."""
     inner = tag(kind, *children, tripId=trip, tl=foe_signal, foes=foes, **more)
@@ -142,3 +150,12 @@ def answer(call, *arguments, **keywords):
         return call(*arguments, **keywords)
     except needs.module("traci").TraCIException as error:
         return str(error)
+
+
+def stops_of(sim, name, limit=0):
+    """All but the times at which they were made, which differ by a step."""
+    rows = (vars(stop) for stop in sim.vehicle.getStops(name, limit))
+    return [
+        {k: v > 0 if k in ("arrival", "depart") else pytest.approx(v) for k, v in row.items()}
+        for row in rows
+    ]
