@@ -96,7 +96,7 @@ def heavy_instants():
         lines.write_text(corridor(1000), encoding="utf-8")
         for scenario in lines, SHARED / "traffic/cologne-200.toml":
             with server_process(scenario) as address, connect(address) as sim:
-                waits = longest_wait(address, sim.get_time, "step", 3700)
+                waits = longest_wait(address, sim.get_summary, "step", 3700)
                 print(f"a step of {scenario.name}: a client that reads waits {waits}", flush=True)
 
 
