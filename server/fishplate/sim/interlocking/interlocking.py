@@ -53,7 +53,8 @@ class Interlocking(Authority):
 
     def preset(self, train: Train, toe: int, leg: int) -> None:
         """Throw a switch beyond a train's authority, unless it is manual or locked."""
-        if toe not in self.settings.manual and not self.locked_by(toe):
+        settings = self.settings
+        if leg != settings.leg(toe) and toe not in settings.manual and not self.locked_by(toe):
             self._throw(toe, leg, train)
 
     def set_for_coupling(self, train: Train, toe: int, leg: int) -> None:

@@ -91,7 +91,7 @@ class Granting:
         """Note that a train has made a move that needs no grant, unless another was due first."""
         in_turn = self._out_of_turn(plan) is None
         if in_turn:
-            self._take(plan)
+            self._place(plan)
         return in_turn
 
     def publish(self, asking: Train | None = None) -> None:
@@ -159,7 +159,7 @@ class Granting:
                 refusal = refusals.Occupied(other.number, section)
         refusal = self._waits.listen(train, refusal) if refusal else obstruction(move.to.placement)
         if refusal is None:
-            self._take(plan)
+            self._place(plan)
         return refusal or move.to.placement
 
     def _begin_leg(self, train: Train) -> Refusal | None:
@@ -301,6 +301,11 @@ class Granting:
     def _take(self, plan: Plan) -> None:
         plan.asked = plan.next + 1
         self._schedule.take(plan, plan.asked)
+
+    def _place(self, plan: Plan) -> None:
+        self._take(plan)
+        if self._presetting:
+            self._presetting.planned(plan)
 
     def _review_wait(self, train: Train, refusal: Refusal) -> bool:
         """See whether a wait is still as planned. True if some train now has another plan."""

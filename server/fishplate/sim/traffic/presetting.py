@@ -1,16 +1,23 @@
-"""Where switches take time, moving them for the next train as soon as their junction is free.
+"""Where switches take time, moving them for the next train once it is *near* and they are free.
 
-Those of the junction that it does not pass are put straight, as for flank protection. So how long a
-train waits for them depends only on the train before it, and not on any that went through earlier.
+A train is near the junctions of the next drive for which it needs track, and any that it would need
+too soon after. Those switches of a junction that it does not pass are put straight, as for flank
+protection. So how long a train waits for them depends only on the train before it, and not on any
+that went through earlier.
 """
 
 from collections.abc import Iterable
+from math import inf
 
 from fishplate.sim.core.bus import Bus
 from fishplate.sim.interlocking import Interlocking, notices
 from fishplate.sim.traffic.moves import Move
 from fishplate.sim.traffic.schedule import Plan, Schedule
-from fishplate.sim.train import Fleet
+from fishplate.sim.train import Fleet, Train
+
+NOTICE = 3
+"""*Too soon* is so many times what moving a switch and setting a route take. A train may run faster
+than its plan."""
 
 
 class Presetting:
@@ -22,56 +29,67 @@ class Presetting:
         assert interlocking.route_setting is not None
         self._fleet, self._interlocking, self._schedule = fleet, interlocking, schedule
         self._plant, self._clock = interlocking.infrastructure, interlocking.clock
-        self._times = interlocking.route_setting
-        self._clock.handlers["preset"] = self._preset
+        self._times, rules = interlocking.route_setting, self._plant.scenario.rules
+        self._notice = NOTICE * (rules.switch_time + rules.route_setting)
+        self._junctions, self._settings = self._plant.sections.junctions, interlocking.settings
+        self._clock.handlers["preset"] = lambda section: self.review([section])
         bus.subscribe(notices.SectionFreed, self._freed)
 
     def planned(self, plan: Plan) -> None:
-        """Move the switches for a new plan, wherever its train is the next."""
-        orders, junctions = self._schedule.sections, self._plant.sections.junctions
-        for own in plan.reservations[plan.stages[plan.next].first :] if plan.goes_on else ():
-            if 0 <= own.section < junctions and orders[own.section][1] is own:
-                self._preset(own.section)
+        """See to the junctions that a train is near, by a new plan or from a new place."""
+        if plan.goes_on:
+            self._look_ahead(plan, plan.next, plan.stages[plan.next].step)
 
     def granted(self, plan: Plan, first: int) -> None:
-        """See to the junctions in and beside the stages just granted, from the ``first`` on."""
-        for stage in plan.stages[first - 1 : plan.next + 1]:
-            if stage.move.at_junction:
-                self.review(stage.move.sections)
+        """See to those of the stages just granted, from the ``first`` on, and those now near."""
+        step = plan.stages[plan.next if plan.goes_on else first].step
+        self._look_ahead(plan, first - 1, None if step == plan.stages[first].step else step)
 
     def review(self, sections: Iterable[int]) -> None:
         """See to those of some sections that are junctions."""
+        orders, plans, lies = self._schedule.sections, self._schedule.plans, self._settings.lies
+        junctions = self._junctions
         for section in sections:
-            if 0 <= section < self._plant.sections.junctions:
-                self._preset(section)
+            if 0 <= section < junctions and len(order := orders[section]) > 1:
+                plan = plans[(due := order[1]).train]
+                assert plan is not None
+                stage, coming = plan.stages[due.stage], plan.stages[plan.next]
+                if stage.step != coming.step and stage.ask > coming.lock + self._notice:
+                    continue
+                needed = (stage.move.switches or self._switches(stage.move)).get(section)
+                if not needed and len(order) > 2 and order[2].train == due.train:
+                    move = plan.stages[order[2].stage].move  # an overlap can lie either way
+                    needed = (move.switches or self._switches(move)).get(section)
+                for toe, leg in needed or ():
+                    if lies.get(toe, 0) != leg:
+                        self._move(section, self._fleet.by_number[due.train], needed or [])
+                        break
+
+    def _look_ahead(self, plan: Plan, first: int, step: int | None) -> None:
+        """From some stage on, as far as a train needs junctions too soon, or for some step."""
+        stages, sections = plan.stages, list[int]()
+        soon = stages[plan.next].lock + self._notice if plan.goes_on else inf
+        for index in range(first, len(stages)):
+            if (stage := stages[index]).ask > soon and stage.step != step:
+                break
+            if stage.move.at_junction:
+                sections += stage.move.sections
+        self.review(sections)
 
     def _freed(self, notice: notices.SectionFreed) -> None:
-        if 0 <= notice.section < self._plant.sections.junctions:
+        if 0 <= notice.section < self._junctions:
             self._clock.alarm(self._clock.now + self._times.release_ns, "preset", notice.section)
 
-    def _preset(self, section: int) -> None:
-        """Move a junction's switches for the next train, or look again when that can be done."""
-        order, interlocking = self._schedule.sections[section], self._interlocking
-        for due in order[1:3]:  # the first may be for an overlap, which can lie either way
-            if due.train != order[1].train:
-                return
-            move = self._schedule.plan(due.train).stages[due.stage].move
-            if needed := (move.switches or self._switches(move)).get(section):
-                break
-        else:
-            return
-        lies = interlocking.settings.lies
-        if not (wrong := [(toe, leg) for toe, leg in needed if lies.get(toe, 0) != leg]):
-            return
-        train = self._fleet.by_number[due.train]
-        if leaving := interlocking.locks.leaving(section):
+    def _move(self, section: int, train: Train, needed: list[tuple[int, int]]) -> None:
+        """Move a junction's switches for a train, or look again when that can be done."""
+        if leaving := self._interlocking.locks.leaving(section):
             for holder, s in leaving:
                 self._fleet.mark(holder, s, "release", section)
         elif refusal := self._times.not_free(train, [section]):
             self._clock.alarm(refusal.until_ns, "preset", section)
         else:
-            for toe, leg in wrong:
-                interlocking.preset(train, toe, leg)
+            for toe, leg in needed:
+                self._interlocking.preset(train, toe, leg)
 
     def _switches(self, move: Move) -> dict[int, list[tuple[int, int]]]:
         if move.switches is None:
