@@ -36,7 +36,7 @@ that has slack, so a train is known to nearly all that it will meet before they 
 class Dispatcher:
     """Plans the trains that have programs, and asks the interlocking for their routes in turn."""
 
-    VERSION = 5
+    VERSION = 6
     """Of what ``save`` gives. A snapshot with another is loaded without it."""
 
     def __init__(

@@ -23,6 +23,9 @@ MOST_WORK = 3000
 """For one search, and for one instant: some 30 ms, which is as long as clients should wait."""
 TRIES = 8
 """In how many groups a train is tried since it last changed. More gain under 1 %."""
+VAIN_WORK = 750
+"""Nor is it tried again once so much has been spent on it in vain, as behind a breakdown. The purse
+does more for a timetable when it goes on the first tries of other trains."""
 GROUP = 4
 """The most trains that are lifted together, but for those that a higher priority sweeps aside."""
 NEAR_S = 900.0
@@ -36,8 +39,8 @@ UPSET_S = 600.0
 VERY_LATE_S = 300.0
 """A timed train is tried ahead of one that would make it this late, whatever mending costs now."""
 
-_Try = tuple[list[int], float]
-"""A group in order, and a weight."""
+Try = tuple[list[int], float, int]
+"""A group in order, a weight, and the work that it took."""
 _lock = attrgetter("lock")
 
 
@@ -49,7 +52,7 @@ class Mender:
     ) -> None:
         self._schedule, self._planner, self._rule, self._sync = schedule, planner, rule, sync
         self._outlook, self._trains = planner.outlook, planner.outlook.trains
-        self.queue: dict[int, list[_Try] | None] = {}
+        self.queue: dict[int, list[Try] | None] = {}
         """The trains to be looked at, each with what has been tried since its plan last changed."""
         self.crowd = Crowd(schedule, planner)
         self.instant = 0, 0
@@ -170,12 +173,12 @@ class Mender:
                 self._close_up(draft, [train])
                 self._adopt(draft)
 
-    def _try(self, train: Train, tried: list[_Try]) -> None:
+    def _try(self, train: Train, tried: list[Try]) -> None:
         """Lift a train alone, or with the lower ranks in its way, or else with some at random."""
         lower, rivals = self._rivals(train)
-        attempt: _Try = [train.number, *lower], 1.0
-        if attempt in tried or not lower:
-            if len(tried) >= TRIES or not rivals:
+        attempt, known = ([train.number, *lower], 1.0), [each[:2] for each in tried]
+        if attempt in known or not lower:
+            if len(tried) >= TRIES or sum(each[2] for each in tried) >= VAIN_WORK or not rivals:
                 return
             chance = Random(
                 f"{train.id} {len(tried)} {self._schedule.plan(train.number).ready:.0f}"
@@ -183,12 +186,14 @@ class Mender:
             attempt = (
                 (self._group(train, rivals, chance), chance.choice(WEIGHTS)) if tried else attempt
             )
-        self.queue[train.number] = [*tried, attempt]
-        group = [self._trains[number] for number in attempt[0] if attempt not in tried]
+        group = [self._trains[number] for number in attempt[0] if attempt not in known]
         for member in group:
             self._sync(member)
         since = self._first_hindered(train, attempt[0][1:] or rivals) - NEAR_S * 2 ** len(tried)
-        if group and (draft := self.reinsert(group, attempt[1], since)):
+        before = self._planner.spent
+        draft = self.reinsert(group, attempt[1], since) if group else None
+        self.queue[train.number] = [*tried, (*attempt, self._planner.spent - before)]
+        if draft:
             touched = [self._trains[n] for n, plan in draft.plans.items() if plan]
             if (gain := self._gain(draft, touched)) > 0:
                 self._adopt(draft)

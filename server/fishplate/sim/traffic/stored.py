@@ -13,6 +13,7 @@ from fishplate.sim.dynamics.sight import Sight
 from fishplate.sim.dynamics.traction import Rates, traction_of
 from fishplate.sim.infrastructure import ANY_STEP
 from fishplate.sim.traffic.control import Control
+from fishplate.sim.traffic.mending import Try
 from fishplate.sim.traffic.moves import Move
 from fishplate.sim.traffic.news import Change as Level
 from fishplate.sim.traffic.news import News
@@ -68,7 +69,7 @@ class _State(Struct):
     live: dict[int, None]
     given_up: dict[int, None]
     blockers: dict[int, tuple[int, ...]]
-    mending: tuple[float, dict[int, list[tuple[list[int], float]] | None], tuple[int, int]]
+    mending: tuple[float, dict[int, list[Try] | None], tuple[int, int]]
     news: tuple[dict[int, Level], list[int]]
     held: dict[int, float]
     untimed: bool
