@@ -31,7 +31,8 @@ _AFTER_REMINDERS: Alarm = ("~", 0)
 
 def nanoseconds(seconds: float) -> int:
     """The reading of the clock that is nearest to some seconds."""
-    return min(round(seconds * NS), NEVER)
+    reading = round(seconds * NS)
+    return reading if reading < NEVER else NEVER
 
 
 class Instant(Struct, array_like=True, gc=False):

@@ -6,7 +6,7 @@ from math import floor, inf, sqrt
 
 from fishplate.sim.dynamics.envelope import Change
 from fishplate.sim.dynamics.motion import seconds_to_reach
-from fishplate.sim.dynamics.ride import SNAP_M, Ending, ride
+from fishplate.sim.dynamics.ride import SNAP_M, Ending, Ride, remembered_ride, ride
 from fishplate.sim.dynamics.traction import Traction
 
 EARLY_S = 0.4
@@ -25,7 +25,10 @@ def in_hand(seconds: float) -> float:
 
 def seconds_for(leg: Leg, at: float) -> float:
     """How long a train takes to a position, which is 0 at its stop. Infinite if it stalls."""
-    run = ride(*leg)
+    return _seconds_on(ride(*leg), leg, at)
+
+
+def _seconds_on(run: Ride, leg: Leg, at: float) -> float:
     if run.s < at - SNAP_M:
         return inf
     if at > -SNAP_M:
@@ -45,8 +48,10 @@ def cruising_speed(leg: Leg, at: float, seconds: float) -> float:
     if at - s < SNAP_M:
         return inf
     guess = _on_even_track(leg, at, seconds - EARLY_S / 2)
-    if guess * quick < 1 and seconds - EARLY_S <= taken(1 / guess) <= seconds:
-        return guess
+    if guess * quick < 1:
+        run = remembered_ride(traction, guess, rate, changes, s, v, ending, 0.0)  # as a driver will
+        if seconds - EARLY_S <= _seconds_on(run, leg, at) <= seconds:
+            return guess
     if guess * quick >= 1 and not traction.forces and v * seconds < at - s:
         return inf  # it would be late even with no limit in the way
     if (least := taken(quick)) > seconds - EARLY_S:

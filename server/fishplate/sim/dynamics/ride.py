@@ -4,6 +4,7 @@ A driver knows nothing of the track beyond its authority. So positions here coun
 that, and name no track, and one remembered ride serves every place and train that is alike.
 """
 
+from functools import lru_cache
 from math import inf
 from typing import Literal
 
@@ -93,3 +94,6 @@ def ride(
         (s, v), time = state_at(segment, chain, step), time + step
     a, ramp, vt, (_, _, grade) = pieces[0][3:] if pieces else (0.0, 0.0, v, (0, 0, envelope.grade))
     return Ride(a, ramp, vt, grade, tuple(pieces[1:]), time, s, v, asks, envelope)
+
+
+remembered_ride = lru_cache(1 << 14)(ride)

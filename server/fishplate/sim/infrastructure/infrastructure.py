@@ -56,6 +56,8 @@ class Infrastructure:
         """Where a train is said to be whose front is some way along a way, if that is on it."""
         self.switches_between = cache(self._switches_between)
         """The toe and the leg of each switch that a train passes from one way to the next."""
+        self.switch_section = cache(self._switch_section)
+        """The junction area that a switch is in, by its toe."""
 
     @staticmethod
     def of(scenario: Scenario) -> "Infrastructure":
@@ -92,11 +94,6 @@ class Infrastructure:
         """Each signal's index in ``signals``, by id."""
         return {signal.id: number for number, signal in enumerate(self.signals)}
 
-    def switch_section(self, toe: int) -> int:
-        """The junction area that a switch is in."""
-        way = toe if self.network.overhang else self.network.switches[toe].legs[0]
-        return self.sections.along[way][0]
-
     def before_signal(self, signal: int) -> list[int]:
         """The sections that end at a signal."""
         poses = self.signals[signal].poses
@@ -118,6 +115,10 @@ class Infrastructure:
     def _stop_point(self, way: int, along: float) -> Point | None:
         along -= self.network.overhang
         return self.point(Pose(way, along)) if along > TOUCH_M else None
+
+    def _switch_section(self, toe: int) -> int:
+        way = toe if self.network.overhang else self.network.switches[toe].legs[0]
+        return self.sections.along[way][0]
 
     def _switches_between(self, before: int, after: int) -> list[tuple[int, int]]:
         joined, sides = self.network.joined, ((before, after), (reverse(after), reverse(before)))

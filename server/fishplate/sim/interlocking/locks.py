@@ -52,7 +52,11 @@ class Locks:
 
     def leaving(self, section: int) -> list[tuple[Train, float]]:
         """Those of them that have yet to leave it."""
-        found = []
+        found: list[tuple[Train, float]] = []
+        holder = self.holder[section]
+        if holder is None or holder.motion.segment[1] >= self.clear_at[section]:
+            if section not in self.shared:
+                return found
         for each in self.grantees(section):
             motion, s = each[0].motion, each[1]
             if motion.segment[1] < s and reached(motion.state(self._clock.now)[0]) < s:

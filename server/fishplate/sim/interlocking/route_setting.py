@@ -5,11 +5,11 @@ just been freed, or a switch that does not lie for it yet.
 """
 
 from collections.abc import Iterable
+from math import inf
 
 from fishplate.sim.core.bus import Bus
 from fishplate.sim.core.clock import Clock, nanoseconds
 from fishplate.sim.core.events import SwitchThrown
-from fishplate.sim.dynamics.envelope import reached
 from fishplate.sim.infrastructure import Infrastructure
 from fishplate.sim.interlocking.locks import Locks
 from fishplate.sim.interlocking.refusals import SettingRoute
@@ -54,17 +54,17 @@ class RouteSetting:
         holders, clear_at, noted = self._locks.holder, self._locks.clear_at, self._noted
         path, since = train.path, self._clock.now - self._setting_ns
         first = path.granted - (path.elements[path.granted].switch_from is not None)
-        last, past = None, 0.0
+        last, past = None, inf
         for i, element in enumerate(path.elements[first:until], first):
-            for section in (element.section, element.overlap):
-                if section is None:
-                    break
-                if (holder := holders[section]) is not last:
-                    last, past = holder, holder.motion.long_past(self._clock.now) if holder else 0.0
-                recent = section in noted and noted[section][0] > since
-                if recent or (holder is not None and past <= clear_at[section]):
-                    if self.not_set(train, [section]):
-                        return max(i, path.granted)
+            if (holder := holders[section := element.section]) is not last:
+                last, past = holder, holder.motion.remembered_from() if holder else inf
+            if (past <= clear_at[section] and not (holder is train and element.already_held)) or (
+                section in noted and noted[section][0] > since
+            ):
+                if self.not_set(train, [section]):
+                    return max(i, path.granted)
+            if element.overlap is not None and self.not_set(train, [element.overlap]):
+                return max(i, path.granted)
         return until
 
     def given_up(self, train: Train, section: int) -> None:
@@ -88,8 +88,8 @@ class RouteSetting:
 
     def _refusal(self, train: Train, sections: Iterable[int], more: int) -> SettingRoute | None:
         last = _LONG_AGO
-        for free in map(self._free_from, sections):
-            if free > last and (free[1] or free[2] != train.number):
+        for section in sections:
+            if (free := self._free_from(section)) > last and (free[1] or free[2] != train.number):
                 last = free
         waits = last[0] and last[0] + more > self._clock.now
         after = -1 if last[2] == train.number else last[2]
@@ -99,7 +99,7 @@ class RouteSetting:
         free, now = self._noted.get(section, _LONG_AGO), self._clock.now
         for train, clear_at in self._locks.grantees(section):
             motion = train.motion
-            if motion.long_past(now) <= clear_at <= reached(motion.state(now)[0]):
+            if motion.remembered_from() <= clear_at and motion.has_just_passed(clear_at, now):
                 if time := motion.time_past(clear_at, now):
                     free = self._note(section, (time + self.release_ns, False, train.number))
         return free

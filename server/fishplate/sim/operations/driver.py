@@ -1,13 +1,12 @@
 """What a train does when its timer falls due: look, act, ask for track, and plan the next move."""
 
-from functools import lru_cache
 from math import inf
 
 from fishplate.scenarios.programs.itinerary import Unworkable
 from fishplate.sim.core.clock import NEVER, NS, nanoseconds
 from fishplate.sim.core.events import Departed, Halted, HornSounded, Resumed, Stalled
 from fishplate.sim.dynamics.envelope import TIDY, Advice, Slowing, advised, measured_from, reached
-from fishplate.sim.dynamics.ride import BEYOND_BRAKING_M, SNAP_M, Ending, ride
+from fishplate.sim.dynamics.ride import BEYOND_BRAKING_M, SNAP_M, Ending, remembered_ride
 from fishplate.sim.infrastructure import NO_SIGNAL
 from fishplate.sim.interlocking.refusals import RedRange, SignalHeld
 from fishplate.sim.operations import coupling, orders, placing, signs, supervision, timekeeping
@@ -19,8 +18,6 @@ from fishplate.sim.train.activity import IDLE, RUNNING, DrawingUp, Dwelling
 WALKING_PACE_MPS = 1.5
 COUPLING_CREEP_M = 50.0
 """A train draws up to another at walking pace over so many metres."""
-
-_ride = lru_cache(1 << 13)(ride)
 
 
 def attend(rail: Railway, train: Train) -> None:
@@ -112,22 +109,22 @@ def _begin_ride(rail: Railway, train: Train, s: float, v: float, must_ask: bool)
                 path.forget_profile(s - formation.length)
             changes, top = measured_from(profile, end), min(train.top_speed, duty.speed)
             lead = 0.0
-            if sight := path.lineside and path.sight(path.granted):
+            if sight := ending == "asks" and path.sight(path.granted):
                 lead = sight.lead(formation.traction, top, changes)
-                if ending == "asks" and reached(s - end) >= -lead:
+                if reached(s - end) >= -lead:
                     _ask(rail, train)
                     continue
-                if train.waiting.asleep:
-                    changes = advised(changes, sight.caution(top, changes))
-                elif duty.caution:
-                    changes = advised(changes, duty.caution, -end)
+            if path.lineside and train.waiting.asleep:
+                changes = advised(changes, path.lineside.caution(top, changes))
+            elif duty.caution:
+                changes = advised(changes, duty.caution, -end)
             if duty.practice:
                 timekeeping.pace(rail, train, s, v)
                 if (pacing := duty.pacing) and pacing.advice and not train.waiting.asleep:
                     changes = advised(changes, pacing.advice, pacing.stop - end + TIDY - TIDY)
                 elif pacing:
                     top = min(top, pacing.speed)
-            run = _ride(
+            run = remembered_ride(
                 formation.traction,
                 top,
                 duty.rate,

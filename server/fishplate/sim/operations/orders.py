@@ -227,6 +227,10 @@ def _wait(rail: Railway, train: Train, step: Step) -> None:
         duty.book_departure(until + duty.shift_s)
         until_ns = max(until_ns, nanoseconds(until + duty.shift_s))
     duty.become(Dwelling(until_ns))
+    if duty.stand and duty.stand.least_ns > until_ns:
+        steps, index = duty.itinerary.program.steps, duty.index + 1
+        if index < len(steps) and steps[index].do == "drive":  # nothing happens between the two
+            timekeeping.must_stand_on(rail, train)
 
 
 def _decouple(rail: Railway, train: Train, step: Step) -> None:

@@ -67,7 +67,8 @@ class Presetting:
 
     def _look_ahead(self, plan: Plan, first: int, step: int | None) -> None:
         """From some stage on, as far as a train needs junctions too soon, or for some step."""
-        stages, sections = plan.stages, list[int]()
+        sections: list[int] = []
+        stages = plan.stages
         soon = stages[plan.next].lock + self._notice if plan.goes_on else inf
         for index in range(first, len(stages)):
             if (stage := stages[index]).ask > soon and stage.step != step:

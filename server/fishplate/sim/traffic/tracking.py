@@ -3,8 +3,9 @@
 Authority that has only been granted in advance does not count.
 """
 
-from itertools import takewhile
+from bisect import bisect_right
 from math import inf
+from operator import attrgetter
 
 from msgspec import structs
 
@@ -27,6 +28,7 @@ SLIGHT_S = 120.0
 """A train that is later than this may be better off on another plan, whoever is behind it."""
 WARNING_S = 900.0
 """A train that a slight delay will hold up is told so long before. That is a loop or two back."""
+_start = attrgetter("start")
 
 
 def position(outlook: Outlook, train: Train) -> tuple[int, Placement]:
@@ -82,9 +84,11 @@ def is_slightly_late(outlook: Outlook, schedule: Schedule, plan: Plan) -> bool:
     stage, ready = plan.stages[plan.next], outlook.ready(outlook.trains[plan.train])
     if not stage.ask - EARLY_S <= ready < stage.ask + SLIGHT_S:
         return False
-    late, ahead = ready - stage.lock, plan.reservations[stage.first - len(stage.pace.clears) :]
-    soon = takewhile(lambda own: own.start <= ready + WARNING_S, ahead)
-    return late <= 0 or not any(schedule.close_behind(plan, soon, late + NOTICED_S))
+    if (late := ready - stage.lock) <= 0:
+        return True
+    first, made = stage.first - len(stage.pace.clears), plan.reservations
+    soon = made[first : bisect_right(made, ready + WARNING_S, first, key=_start)]
+    return not any(schedule.close_behind(plan, soon, late + NOTICED_S))
 
 
 def sync(outlook: Outlook, schedule: Schedule, retiming: Retiming, train: Train) -> None:

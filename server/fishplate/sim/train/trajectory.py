@@ -79,12 +79,17 @@ class Trajectory(Struct, array_like=True):
             pulled, braked = energy_at(self.segment, self.chain, now, traction, self.envelope.grade)
         return self.traction_energy + pulled, self.braking_energy + braked
 
-    def long_past(self, now: int) -> float:
-        """Where its front was as long ago as its memory goes."""
+    def remembered_from(self) -> float:
+        """A position that its front had reached as long ago as its memory goes."""
+        return (self.past[0][0] if self.past else self.segment)[1]
+
+    def has_just_passed(self, s: float, now: int) -> bool:
+        """Whether its front has reached a position, and was not beyond it so long ago."""
         time, segment, chain, index = now - self.memory_ns, self.segment, self.chain, len(self.past)
         while index and segment[0] > time:
             segment, chain = self.past[index := index - 1]
-        return state_at(segment, chain, max(time, segment[0]))[0]
+        then = state_at(segment, chain, time if time > segment[0] else segment[0])[0]
+        return then <= s <= reached(self.state(now)[0])
 
     def time_past(self, s: float, now: int) -> int:
         """When its front got to a position that it has reached. 0 if that is beyond its memory."""
