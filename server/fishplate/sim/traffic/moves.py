@@ -153,7 +153,7 @@ class Node:
         """The move that goes with one of the ``detours``."""
         if self.detours is None:
             self.explore()
-        if type(how := self._moves[k]) is Move:
+        if isinstance(how := self._moves[k], Move):
             return how
         if self.twin and not self.twin.arrivals:
             return self.twin.move(k)
