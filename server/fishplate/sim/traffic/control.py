@@ -9,7 +9,7 @@ from fishplate.sim.traffic.mending import MOST_WORK, Mender
 from fishplate.sim.traffic.outlook import Outlook
 from fishplate.sim.traffic.planner import PURSE, Goal, Planner, goal_of
 from fishplate.sim.traffic.reckoning import Reckoning
-from fishplate.sim.traffic.rules import Rule, late_calls
+from fishplate.sim.traffic.rules import Rule
 from fishplate.sim.traffic.schedule import Reservation, Schedule
 from fishplate.sim.traffic.timing import NOTICED_S, Retiming
 from fishplate.sim.traffic.untangling import Untangler
@@ -88,12 +88,10 @@ class Control:
         self._mend(standing, replan=False)
         lowest = min(map(self.rule.rank, entering), default=0)
         for left, train in enumerate(filter(self._finite, entering), -len(entering)):
-            full_at = planner.full_at
-            if planner.plan(schedule, train, None, None):
-                planner.earn(late_calls(train, schedule.plan(train.number)))
-            if train.duty.at_short_notice:  # it takes nothing from the mending of others
-                planner.full_at = full_at
+            with planner.working_for(train):
+                planner.plan(schedule, train, None, None)
             affordable = planner.share_left * PURSE >= -left * MOST_WORK
+            affordable |= planner.is_booked_ahead(train)
             if affordable or self.rule.rank(train) > lowest or self.mender.outranks(train):
                 self._mend([train], replan=False)
         if self.outlook.precedences.by_gate:

@@ -14,7 +14,7 @@ from random import Random
 from fishplate.sim.traffic.crowds import Crowd
 from fishplate.sim.traffic.moves import Move
 from fishplate.sim.traffic.planner import Planner, goal_of
-from fishplate.sim.traffic.rules import Rule, late_calls
+from fishplate.sim.traffic.rules import ROUNDING_S, Rule, late_calls
 from fishplate.sim.traffic.schedule import FAR_S, Plan, Schedule
 from fishplate.sim.traffic.timing import NOTICED_S, Retiming
 from fishplate.sim.train import Train
@@ -26,6 +26,8 @@ TRIES = 8
 VAIN_WORK = 750
 """Nor is it tried again once so much has been spent on it in vain, as behind a breakdown. The purse
 does more for a timetable when it goes on the first tries of other trains."""
+WORK_A_SECOND = 5
+"""In place of that for a train that is booked ahead, so much for each second at stake."""
 GROUP = 4
 """The most trains that are lifted together, but for those that a higher priority sweeps aside."""
 NEAR_S = 900.0
@@ -69,9 +71,12 @@ class Mender:
         """The seconds that a change to a plan must promise.
 
         That grows with its moves, and more so as the purse empties. So a small railway is mended in
-        full, and a crowd hardly.
+        full, and a crowd hardly. For a train that is booked ahead it grows faster with its moves.
         """
         left, moves = self._planner.share_left, len(plan.stages) - plan.next
+        if self._planner.is_booked_ahead(self._trains[plan.train]):
+            least = moves * LEAST_PRICE_S
+            return least + min(least * least, ROUNDING_S) + NOTICED_S
         return (moves * (LEAST_PRICE_S + 1 - left * left) + NOTICED_S) / left if left > 0 else inf
 
     def is_upset(self, plan: Plan) -> bool:
@@ -144,11 +149,12 @@ class Mender:
     def _look_at(self, number: int) -> None:
         tried = self.queue.pop(number)
         if (plan := self._schedule.peek(number)) and plan.goes_on:
-            if tried is None:
-                self._sync(self._trains[number])
-                self._replan(self._trains[number])
-            if tried is not None or not self._rule.keeps_order:
-                self._try(self._trains[number], tried or [])
+            with self._planner.working_for(train := self._trains[number]):
+                if tried is None:
+                    self._sync(train)
+                    self._replan(train)
+                if tried is not None or not self._rule.keeps_order:
+                    self._try(train, tried or [])
 
     def _replan(self, train: Train) -> None:
         """``_fit_in_again``, if the rule allows that and it promises enough."""
@@ -178,18 +184,22 @@ class Mender:
         lower, rivals = self._rivals(train)
         attempt, known = ([train.number, *lower], 1.0), [each[:2] for each in tried]
         if attempt in known or not lower:
-            if len(tried) >= TRIES or sum(each[2] for each in tried) >= VAIN_WORK or not rivals:
+            ahead = self._planner.is_booked_ahead(train)
+            worth = WORK_A_SECOND * max(rivals.values(), default=0) if ahead else VAIN_WORK
+            if len(tried) >= TRIES or sum(each[2] for each in tried) >= worth or not rivals:
                 return
             chance = Random(
                 f"{train.id} {len(tried)} {self._schedule.plan(train.number).ready:.0f}"
             )
             attempt = (
-                (self._group(train, rivals, chance), chance.choice(WEIGHTS)) if tried else attempt
+                (self._group(train, [*rivals], chance), chance.choice(WEIGHTS))
+                if tried
+                else attempt
             )
         group = [self._trains[number] for number in attempt[0] if attempt not in known]
         for member in group:
             self._sync(member)
-        since = self._first_hindered(train, attempt[0][1:] or rivals) - NEAR_S * 2 ** len(tried)
+        since = self._first_hindered(train, attempt[0][1:] or [*rivals]) - NEAR_S * 2 ** len(tried)
         before = self._planner.spent
         draft = self.reinsert(group, attempt[1], since) if group else None
         self.queue[train.number] = [*tried, (*attempt, self._planner.spent - before)]
@@ -209,8 +219,8 @@ class Mender:
                 plan.disturbed = old.disturbed
         draft.commit()
 
-    def _rivals(self, train: Train) -> tuple[list[int], list[int]]:
-        """Of the trains that one waits for, those of lower rank, and any worth going before."""
+    def _rivals(self, train: Train) -> tuple[list[int], dict[int, float]]:
+        """Whom a train waits for: those of lower rank, and any worth going before, with the gain."""
         plan, rank = self._schedule.plan(train.number), self._rule.rank
         price, stakes = self.price(plan), dict[int, float]()
         if price > VERY_LATE_S and late_calls(train, plan):
@@ -224,9 +234,8 @@ class Mender:
         lower = [
             o.number for o in others if rank(o) < rank(train) and stakes[o.number] >= NOTICED_S
         ]
-        return lower, [
-            o.number for o in others if rank(o) <= rank(train) and stakes[o.number] >= price
-        ]
+        numbers = [other.number for other in others if rank(other) <= rank(train)]
+        return lower, {number: stakes[number] for number in numbers if stakes[number] >= price}
 
     def _first_hindered(self, train: Train, others: list[int]) -> float:
         """When a train first waits for one of some others, or makes a detour round one."""

@@ -1,6 +1,7 @@
 """Giving one train a plan, on the live schedule or on a draft."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from math import inf
 from operator import attrgetter
 
@@ -22,8 +23,6 @@ PURSE = 50_000
 """The work that may be done in a burst, in moves tried or retimed. That is about half a second."""
 EARNED_PER_S = 1.0
 """What a simulated second adds to the purse. Only mending has to wait for it."""
-EARNED_PER_LATE_CALL = 600
-"""What a stop adds that is first planned late. A busy timetable needs that to run within 2 min."""
 
 _start = attrgetter("start")
 
@@ -54,9 +53,22 @@ class Planner:
         now, self.spent = self.outlook.now, self.spent + work
         self.full_at = min(max(self.full_at, now) + work / EARNED_PER_S, now + PURSE / EARNED_PER_S)
 
-    def earn(self, late_calls: int) -> None:
-        """Add to the purse for a new plan that is late."""
-        self.full_at -= late_calls * EARNED_PER_LATE_CALL / EARNED_PER_S
+    def is_booked_ahead(self, train: Train) -> bool:
+        """Whether a train has times to keep, and is not due yet.
+
+        The work for such a train is bounded by itself and not by the purse. So its plan depends
+        only on the trains that it meets, and not on how hard the rest of the day has been.
+        """
+        duty = train.duty
+        return duty.booked_ns > self.outlook.clock.now and duty.itinerary.program.is_timed
+
+    @contextmanager
+    def working_for(self, train: Train) -> Iterator[None]:
+        """Take nothing from the purse for a train that is booked ahead, or at short notice."""
+        full_at = self.full_at
+        yield
+        if self.is_booked_ahead(train) or train.duty.at_short_notice:
+            self.full_at = full_at
 
     def plan(
         self,
