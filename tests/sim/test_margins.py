@@ -131,3 +131,41 @@ def test_switches_are_moved_in_time_for_a_train_that_is_due(short):
         log = events(sim, 6000)
     assert times(log, "switch") == [5000 - (40 + 9 if short else 3600)]
     assert times(log, "depart") == [5000]
+
+
+def test_a_switch_is_moved_once_its_train_has_its_route_to_the_stop_before():
+    """It is set before a grant in advance can lock it as an overlap, whatever vias lie between."""
+    line = plain(9000, signals=(1000, 2000, 4000, 6000, 7000, 8000, 8900), speed_limit=V)
+    line += table("track", id="on", points=[[9000, 0], [12_000, 0]])
+    line += table("track", id="branch", points=[[9000, 0], [12_000, 300]])
+    program = [
+        {"do": "wait", "seconds": 100},
+        {"do": "drive", "to": [3000, 0]},
+        {"do": "wait", "seconds": 600},
+        {"do": "drive", "to": on("branch", 2000), "via": [[5000, 0]]},
+    ]
+
+    def run(switch_time):
+        due = table("train", id="t", at=[900, 0], program=program)
+        with world(signalling("three_aspect", switch_time=switch_time), line, due) as sim:
+            return events(sim, 3000)
+
+    log = run(20)
+    assert times(log, "depart")[0] <= times(log, "switch")[0] < times(log, "arrive")[0]
+    assert times(log, "arrive") == approx(times(run(0), "arrive"))
+
+
+def test_waking_a_train_that_stays_refused_does_not_change_how_it_runs():
+    line = plain(9000, signals=(2000, 4000, 6000, 8500), speed_limit=V)
+    timed = {"do": "drive", "to": on("main", 5000), "due": 400}
+    ahead = train("ahead", 4500, {"do": "wait", "seconds": 500}, 8000)
+
+    def halt(woken_at):
+        behind = train("behind", 300, timed, driving="to_time")
+        with world(signalling("three_aspect"), line, ahead, behind) as sim:
+            log = events(sim, woken_at)
+            sim.set_signal("s8500", "red")
+            (time,) = times(log + events(sim, 450 - woken_at), "halt", train="behind")
+            return time
+
+    assert halt(200.3) == approx(halt(1), abs=1e-6)

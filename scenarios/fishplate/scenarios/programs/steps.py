@@ -81,6 +81,14 @@ class Program(Struct, frozen=True, cache_hash=True, dict=True):
         return tuple(speeds) if any(changes) else ()
 
     @cached_property
+    def beyond_vias(self) -> list[int]:
+        """For each step, and for the end, the first from there on that is no ``via``."""
+        found = list(range(len(self.steps) + 1))
+        for index in reversed(range(len(self.steps))):
+            found[index] = found[index + (self.steps[index].do == "via")]
+        return found
+
+    @cached_property
     def yard_work(self) -> dict[int, tuple[bool, float]]:
         """For each step from which a train turns or splits before it next moves.
 

@@ -50,7 +50,7 @@ def attend(rail: Railway, train: Train) -> None:
         orders.arrive(rail, train)
         orders.leave(rail, train)
         return
-    if duty.pacing and not (must_ask or (undisturbed and v)):
+    if duty.pacing and not (must_ask or (v and (undisturbed or train.waiting.refusal))):
         duty.set_pacing(None)
     if duty.caution and reached(s) >= duty.caution[0][1]:
         duty.set_caution(())
@@ -291,6 +291,7 @@ def _ask(rail: Railway, train: Train) -> None:
         return
     if before is not None:
         rail.waits.end(train)
+        duty.set_pacing(None)
     if caution:
         duty.set_caution(caution)
     if duty.activity is not RUNNING:

@@ -220,7 +220,7 @@ class Mender:
         draft.commit()
 
     def _rivals(self, train: Train) -> tuple[list[int], dict[int, float]]:
-        """Whom a train waits for: those of lower rank, and any worth going before, with the gain."""
+        """Whom a train waits for: those of lower rank, and those worth passing, with the gain."""
         plan, rank = self._schedule.plan(train.number), self._rule.rank
         price, stakes = self.price(plan), dict[int, float]()
         if price > VERY_LATE_S and late_calls(train, plan):

@@ -1,9 +1,9 @@
 """Where switches take time, moving them for the next train once it is *near* and they are free.
 
-A train is near the junctions of the next drive for which it needs track, and any that it would need
-too soon after. Those switches of a junction that it does not pass are put straight, as for flank
-protection. So how long a train waits for them depends only on the train before it, and not on any
-that went through earlier.
+A train is near the junctions that its next grant may reach, which are all up to a stop, and any
+that it would need too soon after. Those switches of a junction that it does not pass are put
+straight, as for flank protection. So how long a train waits for them depends only on the train
+before it, and not on any that went through earlier.
 """
 
 from collections.abc import Iterable
@@ -38,12 +38,13 @@ class Presetting:
     def planned(self, plan: Plan) -> None:
         """See to the junctions that a train is near, by a new plan or from a new place."""
         if plan.goes_on:
-            self._look_ahead(plan, plan.next, plan.stages[plan.next].step)
+            self._look_ahead(plan, plan.next, to_stop=True)
 
     def granted(self, plan: Plan, first: int) -> None:
         """See to those of the stages just granted, from the ``first`` on, and those now near."""
-        step = plan.stages[plan.next if plan.goes_on else first].step
-        self._look_ahead(plan, first - 1, None if step == plan.stages[first].step else step)
+        stages, stops = plan.stages, plan.origin.course.program.beyond_vias
+        new = plan.goes_on and stops[stages[first].step] != stops[stages[plan.next].step]
+        self._look_ahead(plan, first - 1, to_stop=new)
 
     def review(self, sections: Iterable[int]) -> None:
         """See to those of some sections that are junctions."""
@@ -54,8 +55,10 @@ class Presetting:
                 plan = plans[(due := order[1]).train]
                 assert plan is not None
                 stage, coming = plan.stages[due.stage], plan.stages[plan.next]
-                if stage.step != coming.step and stage.ask > coming.lock + self._notice:
-                    continue
+                stops = plan.origin.course.program.beyond_vias
+                if stops[stage.step] != stops[coming.step]:
+                    if stage.ask > coming.lock + self._notice:
+                        continue
                 needed = (stage.move.switches or self._switches(stage.move)).get(section)
                 if not needed and len(order) > 2 and order[2].train == due.train:
                     move = plan.stages[order[2].stage].move  # an overlap can lie either way
@@ -65,13 +68,14 @@ class Presetting:
                         self._move(section, self._fleet.by_number[due.train], needed or [])
                         break
 
-    def _look_ahead(self, plan: Plan, first: int, step: int | None) -> None:
-        """From some stage on, as far as a train needs junctions too soon, or for some step."""
+    def _look_ahead(self, plan: Plan, first: int, *, to_stop: bool) -> None:
+        """From some stage on, as far as a train needs junctions too soon, or to its next stop."""
         sections: list[int] = []
-        stages = plan.stages
+        stages, stops = plan.stages, plan.origin.course.program.beyond_vias
+        stop = stops[stages[plan.next].step] if to_stop else None
         soon = stages[plan.next].lock + self._notice if plan.goes_on else inf
         for index in range(first, len(stages)):
-            if (stage := stages[index]).ask > soon and stage.step != step:
+            if (stage := stages[index]).ask > soon and stops[stage.step] != stop:
                 break
             if stage.move.at_junction:
                 sections += stage.move.sections
