@@ -104,6 +104,7 @@ class Node:
     """A train that stands, or could, with a step of its program still to do."""
 
     __slots__ = (
+        "_footprint",
         "_free_runs",
         "_moves",
         "arrivals",
@@ -131,6 +132,7 @@ class Node:
         self.twin = course.twin(self)
         """The same place on the ``Leg`` for its step, if there is one."""
         self._free_runs: dict[tuple[Pace, float | None], FreeRun | None] | None = None
+        self._footprint: Sequence[int] | None = () if entrances else None
 
     def explore(self) -> tuple[float, ...]:
         """The ``detours``, which are found if they have not been."""
@@ -186,9 +188,11 @@ class Node:
         return known[key]
 
     @property
-    def footprint(self) -> list[int]:
+    def footprint(self) -> Sequence[int]:
         """The sections that the train covers here."""
-        return [] if self.entrances else self.course.covered(self.index, self.placement)
+        if self._footprint is None:
+            self._footprint = self.course.covered(self.index, self.placement)
+        return self._footprint
 
 
 def _free_run(node: Node, pace: Pace, cruise: float | None) -> FreeRun | None:

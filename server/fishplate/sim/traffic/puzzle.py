@@ -15,8 +15,6 @@ from typing import NamedTuple
 from fishplate.sim.traffic.course import SIGHT_S
 from fishplate.sim.traffic.moves import Move, Node
 
-MOST_STATES = 30_000
-"""Enough for the hardest starts of five trains that have been found, and under a second's work."""
 AT_HOME = 2
 """The least merit of a place on the line where a train stood at first."""
 
@@ -89,9 +87,9 @@ class Puzzle:
                     queue.append(end)
         return list(found)
 
-    def solve(self) -> Solution:
+    def solve(self, most_states: int) -> Solution:
         """A solution for all, or failing that for as many as possible."""
-        return self._in_turn() or self._search()
+        return self._in_turn() or self._search(most_states)
 
     def _in_turn(self) -> Solution | None:
         """The solution in which each train makes a whole lap while the others stay at home."""
@@ -128,14 +126,14 @@ class Puzzle:
                         seen.add(trail[-1])
         return None
 
-    def _search(self) -> Solution:
+    def _search(self, most_states: int) -> Solution:
         start, edges = self._start, self._edges
         numbers, found, active = {start: 0}, [start], [start]
         roots = [[0, 0, 0]]  # a component's first state, the laps within it, and those into it
         trail = [(start, self._onward(start, (0,) * len(start), 0), (0,) * len(start), 0)]
         edges[start] = []
         best, best_score = (start, 0, {start}), (0, 0)
-        while trail and len(numbers) < MOST_STATES:
+        while trail and len(numbers) < most_states:
             self._meanwhile()
             state, onward, laps, steps = trail[-1]
             after, hop = next(onward, (state, None))

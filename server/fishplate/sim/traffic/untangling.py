@@ -19,6 +19,8 @@ from fishplate.track import reverse
 
 SMALL_GROUP = 8
 """So many trains are always solved together, so that none moves to where it dooms another."""
+MOST_STATES = 30_000
+"""Enough for the hardest starts of five trains that have been found, and under a second's work."""
 
 
 class Untangler:
@@ -206,7 +208,7 @@ class Untangler:
 
         starts, lines = [schedule.plan(t.number).end for t in movers], self._outlook.plant.lines
         puzzle = Puzzle(starts, is_barred, merit, self._outlook.clock.meanwhile)
-        solution = puzzle.solve()
+        solution = puzzle.solve(self._most_states(movers[0]))
         if 0 not in solution.solved:
             self.blockers[movers[0].number] = (
                 *(movers[k].number for k in puzzle.blockers(0)),
@@ -214,6 +216,13 @@ class Untangler:
             )
         others = (self._trains[number] for number in walls)
         return solution, [other for other in others if self._can_move(other, patient=patient)]
+
+    def _most_states(self, train: Train) -> int:
+        """Trains that have been refused entry share a search's work, since any news wakes all."""
+        if train.on_track or not train.waiting.refusal:
+            return MOST_STATES
+        others = (t for t in self._outlook.fleet.entering.values() if t is not train)
+        return MOST_STATES // (1 + sum(other.waiting.refusal is not None for other in others))
 
     def _can_move(self, train: Train, *, patient: bool) -> bool:
         return train.number not in self.given_up and (patient or not self._outlook.is_held(train))
