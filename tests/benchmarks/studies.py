@@ -36,7 +36,7 @@ def conflicts():
 def path():
     """Under 1 s, for a copy of any train in any hour, once the first has planned the day.
 
-    That is for the search. Each is then also checked by a run, which takes longer.
+    Each is asked for unchecked, which times the search, and then checked as is the default.
     """
     timetable, chance = Timetable(load(LIRR)), random.Random(1)
     specs = chance.choices(timetable.scenario.trains, k=101)
@@ -62,7 +62,7 @@ def path():
         "checked_most_s": max(seconds),
         "checked_over_1_s": sum(each >= 1 for each in seconds),
     }
-    return figures | {"ok": not figures["over_1_s"]}
+    return figures | {"ok": not (figures["over_1_s"] or figures["checked_over_1_s"])}
 
 
 if __name__ == "__main__":
