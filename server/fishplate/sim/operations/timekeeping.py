@@ -21,16 +21,18 @@ def pace(rail: Railway, train: Train, s: float, v: float) -> None:
         return
     if duty.pacing and duty.pacing.stop == stop:
         return
-    points = [*_passing_points(rail, train, s, len(path.elements)), (stop, path.elements[-1].step)]
-    orders = [(at, steps[step].order) for at, step in points]
-    timed = ((at, o.due) for at, o in orders if isinstance(o, Drive) and o.due is not None)
-    at, due = next(timed, (stop, -inf))
+    points, end = _passing_points(rail, train, s, len(path.elements)), path.elements[-1].step
+    at, due = stop, -inf
+    for point, step in (*points, (stop, end)):
+        if isinstance(order := steps[step].order, Drive) and order.due is not None:
+            at, due = point, order.due
+            break
     speed, coasts = inf, Advice()
     if (seconds := due + duty.shift_s - rail.clock.now / NS) > 0:
         changes = measured_from(_profile_to_stop(rail, train, s), stop)
         if duty.caution:
             changes = advised(changes, duty.caution, -stop)
-        top, last = min(train.top_speed, duty.speed), orders[-1][1]
+        top, last = min(train.top_speed, duty.speed), steps[end].order
         start = s - stop + TIDY - TIDY, v + TIDY - TIDY
         leg: Leg = (
             train.traction,
