@@ -168,6 +168,12 @@ def test_every_trip_of_the_other_real_feeds_is_run(feed, trips):
     assert not [what for what in (*findings.guessed, *findings.left_out) if "the track" in what]
 
 
+def test_a_long_journey_that_would_be_very_late_is_mended_however_much_work_each_try_is():
+    """One of Thailand's is 35 minutes late unless it is tried in several groups."""
+    scenario, _ = read(shared("data/gtfs/thailand.zip"))
+    assert max(delays(completed(scenario))) < 600
+
+
 def test_a_terminus_gets_a_platform_for_each_train_that_waits_there(timetable):
     trips = {}
     for i in range(4):
