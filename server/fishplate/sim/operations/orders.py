@@ -114,11 +114,10 @@ def call_on(rail: Railway, train: Train) -> None:
     If that train is on the very place, or bars the way to it, the drive is left out.
     """
     duty = train.duty
-    program, index = duty.itinerary.program, duty.index
+    program = duty.itinerary.program
     if not program.couples:
         return
-    while program.steps[index].do == "via":
-        index += 1
+    index = program.beyond_vias[duty.index]
     drive, after = program.steps[index], program.after(index)
     if drive.do != "drive" or duty.partner is not None:
         return

@@ -184,9 +184,7 @@ class Mender:
         lower, rivals = self._rivals(train)
         attempt, known = ([train.number, *lower], 1.0), [each[:2] for each in tried]
         if attempt in known or not lower:
-            ahead = self._planner.is_booked_ahead(train)
-            worth = WORK_A_SECOND * max(rivals.values(), default=0) if ahead else VAIN_WORK
-            if len(tried) >= TRIES or sum(each[2] for each in tried) >= worth or not rivals:
+            if not rivals or self._has_had_enough(train, tried, max(rivals.values())):
                 return
             chance = Random(
                 f"{train.id} {len(tried)} {self._schedule.plan(train.number).ready:.0f}"
@@ -209,6 +207,11 @@ class Mender:
                 self._adopt(draft)
             if gain > NOTICED_S:  # less is within a plan's accuracy, and could be gained for ever
                 self.queue.update({number: [] for number in attempt[0]})
+
+    def _has_had_enough(self, train: Train, tried: list[Try], stake: float) -> bool:
+        """Whether a train that could gain so many seconds has been tried in vain too much."""
+        worth = WORK_A_SECOND * stake if self._planner.is_booked_ahead(train) else VAIN_WORK
+        return len(tried) >= TRIES or sum(work for _, _, work in tried) >= worth
 
     def _adopt(self, draft: Schedule) -> None:
         """Look now at the trains that a draft upsets, so that plans rest until there is news."""

@@ -6,13 +6,13 @@ straight, as for flank protection. So how long a train waits for them depends on
 before it, and not on any that went through earlier.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from math import inf
 
 from fishplate.sim.core.bus import Bus
 from fishplate.sim.interlocking import Interlocking, notices
 from fishplate.sim.traffic.moves import Move
-from fishplate.sim.traffic.schedule import Plan, Schedule
+from fishplate.sim.traffic.schedule import Plan, Reservation, Schedule
 from fishplate.sim.train import Fleet, Train
 
 NOTICE = 3
@@ -48,25 +48,29 @@ class Presetting:
 
     def review(self, sections: Iterable[int]) -> None:
         """See to those of some sections that are junctions."""
-        orders, plans, lies = self._schedule.sections, self._schedule.plans, self._settings.lies
-        junctions = self._junctions
+        orders, lies, junctions = self._schedule.sections, self._settings.lies, self._junctions
         for section in sections:
             if 0 <= section < junctions and len(order := orders[section]) > 1:
-                plan = plans[(due := order[1]).train]
-                assert plan is not None
-                stage, coming = plan.stages[due.stage], plan.stages[plan.next]
-                stops = plan.origin.course.program.beyond_vias
-                if stops[stage.step] != stops[coming.step]:
-                    if stage.ask > coming.lock + self._notice:
-                        continue
-                needed = (stage.move.switches or self._switches(stage.move)).get(section)
-                if not needed and len(order) > 2 and order[2].train == due.train:
-                    move = plan.stages[order[2].stage].move  # an overlap can lie either way
-                    needed = (move.switches or self._switches(move)).get(section)
-                for toe, leg in needed or ():
+                needed = self._needed(order)
+                for toe, leg in needed:
                     if lies.get(toe, 0) != leg:
-                        self._move(section, self._fleet.by_number[due.train], needed or [])
+                        self._move(section, self._fleet.by_number[order[1].train], needed)
                         break
+
+    def _needed(self, order: list[Reservation]) -> Sequence[tuple[int, int]]:
+        """The toe and the leg of each switch for a junction's next train, if that is near."""
+        due = order[1]
+        plan = self._schedule.plans[due.train]
+        assert plan is not None
+        stage, coming = plan.stages[due.stage], plan.stages[plan.next]
+        stops = plan.origin.course.program.beyond_vias
+        if stops[stage.step] != stops[coming.step] and stage.ask > coming.lock + self._notice:
+            return ()
+        needed = self._switches(stage.move).get(due.section)
+        if not needed and len(order) > 2 and order[2].train == due.train:
+            move = plan.stages[order[2].stage].move  # an overlap can lie either way
+            needed = self._switches(move).get(due.section)
+        return needed or ()
 
     def _look_ahead(self, plan: Plan, first: int, *, to_stop: bool) -> None:
         """From some stage on, as far as a train needs junctions too soon, or to its next stop."""
@@ -85,7 +89,7 @@ class Presetting:
         if 0 <= notice.section < self._junctions:
             self._clock.alarm(self._clock.now + self._times.release_ns, "preset", notice.section)
 
-    def _move(self, section: int, train: Train, needed: list[tuple[int, int]]) -> None:
+    def _move(self, section: int, train: Train, needed: Sequence[tuple[int, int]]) -> None:
         """Move a junction's switches for a train, or look again when that can be done."""
         if leaving := self._interlocking.locks.leaving(section):
             for holder, s in leaving:
