@@ -36,6 +36,7 @@ class World:
         for sign in scenario.signs:
             rail.signs.put_up(rail.fleet.take_numbers(), sign.id or next(names), sign)
         first = [entry.add_source(rail, spec) for spec in scenario.trains]
+        rail.dispatcher.open()
         for disruption in scenario.disruptions:
             self.disruptions.add(disruption)
         if scenario.footpaths or scenario.persons:

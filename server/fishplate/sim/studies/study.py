@@ -41,7 +41,7 @@ class Study:
 
     def __init__(self, dispatcher: Dispatcher) -> None:
         self._control, self.outlook = dispatcher.control, dispatcher.outlook
-        self._lead_ns = dispatcher.lead_ns
+        self._lead_ns = dispatcher.outlook.lead_ns
         self._booked: dict[int, list[Reservation]] = defaultdict(list)
         self._longest: dict[int, float] = defaultdict(float)
         self._gaps, self._empty = _Gaps(self._booked), Schedule()

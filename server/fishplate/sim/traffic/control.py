@@ -190,7 +190,8 @@ class Control:
         for plan in plans:
             schedule.drop(plan.train)
         self._retime(later for later in behind if schedule.peek(later.train))
-        self.plan(trains[plan.train] for plan in plans)
+        again, now = (trains[plan.train] for plan in plans), self.outlook.now
+        self.plan(train for train in again if not self.outlook.was_far_off(train, now))
 
     def _retime(self, reservations: Iterable[Reservation]) -> Retiming:
         retiming = Retiming(self.schedule, self.outlook)
@@ -206,7 +207,11 @@ class Control:
         for number in numbers:
             if plan := self.schedule.plans[number]:
                 if self.mender.is_upset(plan):
-                    upset.append(self.outlook.trains[number])
+                    train = self.outlook.trains[number]
+                    if self.outlook.was_far_off(train, self.outlook.now):
+                        self.schedule.drop(number)
+                    else:
+                        upset.append(train)
                 plan.disturbed = 0.0
         self._mend(upset)
 

@@ -9,13 +9,14 @@ from typing import TYPE_CHECKING
 from fishplate.scenarios.model import Disruption
 from fishplate.scenarios.programs.itinerary import Placement
 from fishplate.sim.core.bus import Bus
-from fishplate.sim.core.clock import NEVER, NS, Clock, nanoseconds
+from fishplate.sim.core.clock import NEVER, Clock, nanoseconds
 from fishplate.sim.diagnosis.deadlocks import Deadlocks
 from fishplate.sim.interlocking import Interlocking, notices
 from fishplate.sim.traffic import tracking
 from fishplate.sim.traffic.control import Control
 from fishplate.sim.traffic.granting import Granting
 from fishplate.sim.traffic.news import Change, News
+from fishplate.sim.traffic.opening import open_timetable
 from fishplate.sim.traffic.outlook import Outlook
 from fishplate.sim.traffic.relief import Relief
 from fishplate.sim.traffic.rules import RULES
@@ -27,10 +28,6 @@ from fishplate.track import TOUCH_M, Spot
 
 if TYPE_CHECKING:
     from fishplate.sim.traffic.diverting import Way
-
-LEAD_NS = 3600 * NS
-"""How long before it is due to enter a train is planned. Few trains run for longer without a stop
-that has slack, so a train is known to nearly all that it will meet before they set off."""
 
 
 class Dispatcher:
@@ -62,18 +59,18 @@ class Dispatcher:
         bus.subscribe(notices.WaitChanged, self._wait_changed)
         bus.subscribe(notices.WaitEnded, self._wait_changed)
 
-    def lead_ns(self, train: Train) -> int:
-        """``LEAD_NS``, or at short notice only as long as it takes to set a train's first route."""
-        if not train.duty.at_short_notice:
-            return LEAD_NS
-        rules = self.outlook.plant.scenario.rules
-        return nanoseconds(rules.switch_time) + nanoseconds(rules.route_setting)
+    def open(self) -> None:
+        """The trains of a new world are known, and nothing has happened yet."""
+        open_timetable(self.control)
+        self._granting.publish()
 
     # News
 
     def expect(self, train: Train) -> None:
         """A train is due to enter within its ``lead_ns``."""
-        if self._plans[train.number] is None:
+        plan = self._plans[train.number]
+        early = plan and self.outlook.was_far_off(train, plan.made)
+        if plan is None or (early and self.control.mender.is_upset(plan)):
             self.news.of_train(train, Change.ALL)
 
     def replan(self, train: Train) -> None:
@@ -82,8 +79,7 @@ class Dispatcher:
             self._interlocking.recall(train)
             train.path.truncate()
             self._try_all_again()
-        soon = self.outlook.ready(train) * NS <= self._clock.now + self.lead_ns(train)
-        if train.on_track or self._plans[train.number] or soon:
+        if self._plans[train.number] or not self.outlook.was_far_off(train, self.outlook.now):
             self.news.of_train(train, Change.ALL)
 
     def placed(self, train: Train) -> None:

@@ -5,7 +5,7 @@ from itertools import chain, islice
 from math import inf
 
 from fishplate.scenarios.model import Disruption, Wait
-from fishplate.sim.core.clock import NEVER, NS, Clock
+from fishplate.sim.core.clock import NEVER, NS, Clock, nanoseconds
 from fishplate.sim.diagnosis.deadlocks import Deadlocks
 from fishplate.sim.interlocking import Interlocking, refusals
 from fishplate.sim.traffic.closures import Closures
@@ -18,6 +18,9 @@ from fishplate.sim.train import Fleet, Train
 from fishplate.sim.train.activity import Dwelling, Entering
 from fishplate.sim.train.duty import Duty
 
+LEAD_NS = 3600 * NS
+"""How long before it is due to enter a train is planned. Few trains run for longer without a stop
+that has slack, so a train is known to nearly all that it will meet before they set off."""
 HOLDS_S = (600.0, 1200.0, 2400.0, 4800.0)
 """How long a hold is taken to last, as it lasts longer. After that it is taken to be for good.
 To take it so at once would scatter a crowd's plans for a train that soon moves again."""
@@ -52,6 +55,18 @@ class Outlook:
     def is_far(self, time: float) -> bool:
         """Whether a time depends on something that lasts for an unknown time."""
         return time > self.clock.now / NS + FAR_S / 2
+
+    def lead_ns(self, train: Train) -> int:
+        """``LEAD_NS``, or at short notice only as long as it takes to set a train's first route."""
+        if not train.duty.at_short_notice:
+            return LEAD_NS
+        rules = self.plant.scenario.rules
+        return nanoseconds(rules.switch_time) + nanoseconds(rules.route_setting)
+
+    def was_far_off(self, train: Train, time: float) -> bool:
+        """Whether a train has yet to enter, and at some time was not due within its ``lead_ns``."""
+        ahead = train.duty.booked_ns - self.lead_ns(train)
+        return not train.on_track and nanoseconds(time) < ahead
 
     def needs_plan(self, train: Train) -> bool:
         """Whether a train has somewhere to go. Others are driven by hand, or stand."""
