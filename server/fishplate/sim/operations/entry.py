@@ -102,7 +102,7 @@ def _set_timer(rail: Railway, train: Train) -> None:
     if train.member not in ("", ".0") and is_due(rail, train):
         rail.dispatcher.expect(train)
         now += 1  # a flow that is overdue must not do all its work in one instant
-    train.timer.set(rail.clock, max(train.duty.booked_ns - rail.dispatcher.outlook.lead_ns(train), now))
+    train.timer.set(rail.clock, max(rail.dispatcher.outlook.heard_of(train), now))
 
 
 def _member(rail: Railway, number: int, n: int) -> Train:

@@ -259,8 +259,7 @@ def _rebuild(rail: Railway, stored: schema.Railway, trains: list[Train]) -> None
     clock.restore({}, stored.reminders)
     for train, described in zip(trains, stored.trains, strict=True):
         if described.position is None:
-            heard_of = train.duty.booked_ns - rail.dispatcher.outlook.lead_ns(train)
-            train.timer.set(clock, max(heard_of, clock.now))
+            train.timer.set(clock, rail.dispatcher.outlook.heard_of(train))
             continue
         rail.interlocking.restore_path(train, *_elements(rail, train, described.position))
         if partner := rail.partner_of(train):

@@ -41,7 +41,6 @@ class Study:
 
     def __init__(self, dispatcher: Dispatcher) -> None:
         self._control, self.outlook = dispatcher.control, dispatcher.outlook
-        self._lead_ns = dispatcher.outlook.lead_ns
         self._booked: dict[int, list[Reservation]] = defaultdict(list)
         self._longest: dict[int, float] = defaultdict(float)
         self._gaps, self._empty = _Gaps(self._booked), Schedule()
@@ -92,9 +91,7 @@ class Study:
         control, trains = self._control.alone(), self.outlook.trains
         limits = cache(lambda number: Limits(trains[number], alone[number]))
         time = self.outlook.now
-        turns = {
-            n: max(p.stages[0].ask - self._lead_ns(trains[n]) / NS, time) for n, p in alone.items()
-        }
+        turns = {number: self.outlook.heard_of(trains[number]) / NS for number in alone}
         for number in sorted(alone, key=lambda n: (turns[n], -control.rule.rank(trains[n]))):
             control.planner.full_at -= turns[number] - time  # as if the clock had moved
             time, trial = turns[number], control.trial()

@@ -30,7 +30,7 @@ def open_timetable(control: Control) -> None:
     if (opening := kept.get(_Opening)) is None or opening.trains != key:
         alone = control.alone()
         alone.mender.unhurried = True
-        for _, together in groupby(trains, key=_booked):
+        for _, together in groupby(trains, key=control.outlook.heard_of):
             alone.plan(together)
         alone.schedule.all_orders()  # from now on it is only read, and so by any thread
         opening = kept[_Opening] = _Opening(key, alone.schedule)

@@ -68,6 +68,10 @@ class Outlook:
         ahead = train.duty.booked_ns - self.lead_ns(train)
         return not train.on_track and nanoseconds(time) < ahead
 
+    def heard_of(self, train: Train) -> int:
+        """When a train that has yet to enter comes within its ``lead_ns``, or else now."""
+        return max(train.duty.booked_ns - self.lead_ns(train), self.clock.now)
+
     def needs_plan(self, train: Train) -> bool:
         """Whether a train has somewhere to go. Others are driven by hand, or stand."""
         duty = train.duty
