@@ -1,6 +1,8 @@
 # mypy: disable-error-code="no-untyped-call"
 """The Dask cluster that a sweep runs on: the user's, or a private one on loopback."""
 
+import atexit
+import gc
 import logging
 import sys
 from collections.abc import Iterator
@@ -15,6 +17,7 @@ from distributed import Client, LocalCluster, Security
 from distributed.comm.addressing import get_address_host_port
 from distributed.utils import silence_logging_cmgr
 
+from fishplate.lab.worlds.embedding import collect_seldom
 from fishplate.protocol.errors import BadArgument, Disconnected
 
 CONNECT_S = 10
@@ -49,7 +52,14 @@ def connected(scheduler: str | Client | None, workers: int | None, runs: int) ->
             _local_cluster(min(workers or CPU_COUNT, runs), scratch) as cluster,
             Client(cluster, set_as_default=False) as client,
         ):
+            client.run(_collect_seldom)
             yield client
+
+
+def _collect_seldom() -> None:
+    """A worker of our own need not collect garbage between runs, nor at all as it exits."""
+    collect_seldom()
+    atexit.register(gc.freeze)
 
 
 def _connect(address: str) -> Client:

@@ -27,15 +27,16 @@ class Locks:
     def first_held(self, train: Train, until: int) -> int:
         """The first of a train's planned elements before index ``until`` that may not be free."""
         holders, clear_at, shared, path = self.holder, self.clear_at, self.shared, train.path
-        own, last, front = path.elements[path.granted - 1].overlap, None, 0.0
+        own, last, front = path.elements[path.granted - 1].overlap, None, inf
         for i, element in enumerate(path.elements[path.granted : until], path.granted):
             holder = holders[section := element.section]
             if section in shared:
                 return i
-            if holder is not None and holder.motion.segment[1] < clear_at[section]:
+            if holder is not last:
+                last, front = holder, holder.motion.segment[1] if holder else inf
+            if front < clear_at[section] and holder:
                 if holder is not train or not (element.already_held or section == own):
-                    if holder is not last:
-                        last, front = holder, reached(holder.motion.state(self._clock.now)[0])
+                    front = reached(holder.motion.state(self._clock.now)[0])
                     if front < clear_at[section]:
                         return i
             if element.overlap is not None and self.leaving(element.overlap):

@@ -120,7 +120,7 @@ def _member(rail: Railway, number: int, n: int) -> Train:
 
     key = ("source", number)
     if key not in rail.memo:
-        itinerary = rail.itinerary(Program.of(spec.program, spec.repeat))
+        itinerary = rail.itinerary(_program(rail, spec))
         places = tuple(starting_placements(rail.network, spec))
         rail.memo.keep(key, (itinerary, seats_of(spec), places, Practice.of(spec)))
     itinerary, seats, places, practice = rail.memo[key]
@@ -152,6 +152,16 @@ def _member(rail: Railway, number: int, n: int) -> Train:
         Timer(first),
         member,
     )
+
+
+def _program(rail: Railway, spec: TrainSpec) -> Program:
+    """Those of a scenario's own tables are made once for all its worlds."""
+    kept = rail.infrastructure.kept
+    if Program not in kept:
+        kept[Program] = {
+            id(own): Program.of(own.program, own.repeat) for own in rail.scenario.trains
+        }
+    return kept[Program].get(id(spec)) or Program.of(spec.program, spec.repeat)
 
 
 def draw_again(rail: Railway) -> None:

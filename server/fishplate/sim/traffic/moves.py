@@ -60,7 +60,7 @@ class Move(Struct, eq=False):
     """Once known: this and the best moves after it to a stop, that stop's step, and the tracks."""
     rank: int = 0
     """Which of the ``detours`` of its node it goes with."""
-    switches: dict[int, list[tuple[int, int]]] | None = None
+    switches: dict[int, tuple[tuple[int, int], ...]] | None = None
     """Once they are known: by junction, the toe and the leg to set of each switch."""
     _tracks: tuple[int, ...] | None = None
 

@@ -10,6 +10,7 @@ from collections.abc import Iterable, Sequence
 from math import inf
 
 from fishplate.sim.core.bus import Bus
+from fishplate.sim.dynamics.running import shared
 from fishplate.sim.interlocking import Interlocking, notices
 from fishplate.sim.traffic.moves import Move
 from fishplate.sim.traffic.schedule import Plan, Reservation, Schedule
@@ -83,7 +84,7 @@ class Presetting:
                 break
             if stage.move.at_junction:
                 sections += stage.move.sections
-        self.review(sections)
+        self.review(dict.fromkeys(sections))
 
     def _freed(self, notice: notices.SectionFreed) -> None:
         if 0 <= notice.section < self._junctions:
@@ -100,7 +101,7 @@ class Presetting:
             for toe, leg in needed:
                 self._interlocking.preset(train, toe, leg)
 
-    def _switches(self, move: Move) -> dict[int, list[tuple[int, int]]]:
+    def _switches(self, move: Move) -> dict[int, tuple[tuple[int, int], ...]]:
         if move.switches is None:
             plant, found = self._plant, dict[int, dict[int, int]]()
             for element in move.elements:
@@ -108,7 +109,7 @@ class Presetting:
                     for toe, leg in plant.switches_between(element.switch_from, element.way):
                         found.setdefault(plant.switch_section(toe), {})[toe] = leg
             move.switches = {
-                section: [(toe, legs.get(toe, 0)) for toe in plant.toes_in[section]]
+                section: shared(tuple([(toe, legs.get(toe, 0)) for toe in plant.toes_in[section]]))
                 for section, legs in found.items()
             }
         return move.switches
