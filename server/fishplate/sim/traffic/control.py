@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from functools import partial
+from math import inf
 
 from fishplate.sim.traffic import tracking
 from fishplate.sim.traffic.crowds import LEAST_CROWD
@@ -14,6 +15,9 @@ from fishplate.sim.traffic.schedule import Reservation, Schedule
 from fishplate.sim.traffic.timing import NOTICED_S, Retiming
 from fishplate.sim.traffic.untangling import Untangler
 from fishplate.sim.train import Train
+
+STANDS_S = [60.0 * 2**doublings for doublings in range(11)]
+"""From a headway to most of a day."""
 
 
 class Control:
@@ -165,10 +169,8 @@ class Control:
     def revise(self, sections: Sequence[int]) -> None:
         """Take in that something has come on to some sections, or has gone unexpectedly."""
         schedule, is_far = self.schedule, self.outlook.is_far
-        due = [
-            each for section in dict.fromkeys(sections) for each in schedule.sections[section][1:]
-        ]
-        retiming = self._retime(due)
+        self.mender.go_round(self._due(sections))
+        retiming = self._retime(due := self._due(sections))
         barred = (old for old in due if is_far(old.start))
         if not all(is_far(schedule.plan(old.train).stages[old.stage].lock) for old in barred):
             self.think_again(0.0)
@@ -192,6 +194,10 @@ class Control:
         self._retime(later for later in behind if schedule.peek(later.train))
         again, now = (trains[plan.train] for plan in plans), self.outlook.now
         self.plan(train for train in again if not self.outlook.was_far_off(train, now))
+
+    def _due(self, sections: Sequence[int]) -> list[Reservation]:
+        orders = self.schedule.sections
+        return [each for section in dict.fromkeys(sections) for each in orders[section][1:]]
 
     def _retime(self, reservations: Iterable[Reservation]) -> Retiming:
         retiming = Retiming(self.schedule, self.outlook)
@@ -290,13 +296,18 @@ class Control:
         return planned
 
     def _ahead_of_followers(self, train: Train) -> bool:
-        plan, draft = self.schedule.plan(train.number), self.schedule.draft()
-        if (
-            train.on_track
-            and self._goes_by_itself(train)
-            and any(map(self.schedule.after, plan.reservations))
-        ):
-            if self.untangler.plan_ahead_of_followers(draft, train, self._goal(draft, train)):
-                draft.commit()
-                return True
+        """Plan a standing train, and have those that are due where it stands wait for it.
+
+        It may go before any that it puts off, all day. So a timed train puts them off no longer
+        than it must, to within a factor of two.
+        """
+        followed = any(map(self.schedule.after, self.schedule.plan(train.number).reservations))
+        if train.on_track and self._goes_by_itself(train) and followed:
+            timed = train.duty.itinerary.program.is_timed and self._finite(train)
+            for until in (*(self.outlook.ready(train) + s for s in STANDS_S if timed), inf):
+                draft = self.schedule.draft()
+                goal = self._goal(draft, train)
+                if self.untangler.plan_ahead_of_followers(draft, train, goal, until):
+                    draft.commit()
+                    return True
         return False

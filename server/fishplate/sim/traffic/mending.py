@@ -15,7 +15,7 @@ from fishplate.sim.traffic.crowds import Crowd
 from fishplate.sim.traffic.moves import Move
 from fishplate.sim.traffic.planner import Planner, goal_of
 from fishplate.sim.traffic.rules import ROUNDING_S, Rule, late_calls
-from fishplate.sim.traffic.schedule import FAR_S, Plan, Schedule
+from fishplate.sim.traffic.schedule import FAR_S, Plan, Reservation, Schedule
 from fishplate.sim.traffic.timing import NOTICED_S, Retiming
 from fishplate.sim.train import Train
 
@@ -117,6 +117,27 @@ class Mender:
             self._sync(train)
             self._fit_in_again(train)
         return found
+
+    def go_round(self, due: Iterable[Reservation]) -> None:
+        """Send the timed trains of some reservations round what bars them, if that beats waiting.
+
+        It comes before any retiming. After that, the trains that are stuck behind them would seem
+        to leave their booked times free, and would lose those to the first that was planned again.
+        """
+        schedule, cost = self._schedule, partial(self._rule.cost, now=self._outlook.now)
+        for number in dict.fromkeys(each.train for each in sorted(due, key=attrgetter("start"))):
+            train, old = self._trains[number], schedule.plan(number)
+            if train.duty.itinerary.program.is_timed and self._barred_for(old) >= VERY_LATE_S:
+                self._sync(train)
+                retiming = Retiming(waiting := schedule.draft(), self._outlook, only=())
+                for index in range(old.next, len(old.stages)):
+                    retiming.touch(waiting.plan(number), index)
+                retiming.run()
+                draft = schedule.draft()
+                if self._planner.plan(draft, train, goal_of(old), old.origin.course):
+                    barred = self._barred_for(draft.plan(number))
+                    if not barred and cost(draft, train) < cost(waiting, train):
+                        draft.commit()
 
     def reinsert(
         self, group: Sequence[Train], weight: float, since: float = -inf, *, afresh: bool = False

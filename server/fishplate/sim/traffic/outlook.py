@@ -105,7 +105,7 @@ class Outlook:
         if isinstance(activity, Entering):
             booked = train.duty.booked_ns
             return max((activity.due_ns if self.clock.now >= booked else booked) / NS, now)
-        known = min(train.duty.ready_ns / NS, far(now))
+        known = min(train.duty.ready_ns / NS, far(now)) if train.duty.ready_ns < NEVER else now
         if (stand := train.duty.stand) and not train.duty.driving:
             known = max(known, stand.least_ns / NS) if not _has_waits_left(train) else known
         return max(known, self.held_until(train) if self.is_held(train) else now)

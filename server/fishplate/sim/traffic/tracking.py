@@ -166,14 +166,15 @@ def _under_way(outlook: Outlook, train: Train) -> tuple[Pace, Run]:
     changes, sight = measured_from(within, end), path.sight(last + 1)
     if duty.caution:  # it may reach beyond an authority that has been cut back
         changes = tuple(change for change in advised(changes, duty.caution, -end) if change[0] < 0)
+    stands = outlook.is_held(train) or duty.ready_ns > now  # and will choose its speed afresh
     pace = structs.replace(
         _off_track(outlook, train),
         profile=changes,
         rate=duty.rate,
         sight=sight and (sight.refused() if train.waiting.refusal else sight),
-        cruise=duty.pacing.speed if duty.pacing and duty.driving else None,
+        cruise=duty.pacing.speed if duty.pacing and duty.driving and not stands else None,
         s=s - end + TIDY - TIDY if s < end - TOUCH_M else 0.0,
-        v=0.0 if outlook.is_held(train) or duty.ready_ns > now else v + TIDY - TIDY,
+        v=0.0 if stands else v + TIDY - TIDY,
     )
     if not duty.driving:
         return pace, Run()

@@ -72,12 +72,14 @@ class Untangler:
             )
         )
 
-    def plan_ahead_of_followers(self, schedule: Schedule, train: Train, goal: Goal) -> bool:
-        """Plan a standing train, and have those due where it stands wait until it has gone.
+    def plan_ahead_of_followers(
+        self, schedule: Schedule, train: Train, goal: Goal, until: float
+    ) -> bool:
+        """Plan a train to stand no longer than ``until``, and have those due there wait for it.
 
         That fails if it would make one of them wait for another train that has no plan to move.
         """
-        self._planner.stand(schedule, train, until=self._outlook.now + FAR_S * 4)
+        self._planner.stand(schedule, train, until=min(until, self._outlook.now + FAR_S * 4))
         self._retime_followers(schedule, train)
         if not self._planner.plan(schedule, train, goal, None):
             return False
