@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from fishplate.sim.core.clock import nanoseconds
+from fishplate.sim.core.clock import NEVER, nanoseconds
 from fishplate.sim.diagnosis.causes import clock_time
 from fishplate.sim.infrastructure import NO_SIGNAL, Element
 from fishplate.sim.interlocking import refusals
@@ -21,7 +21,7 @@ def plan(rail: Railway, train: Train) -> dict[str, Any]:
     if train.on_track:
         s = train.motion.state(rail.clock.now)[0]
         spans = [span for span, _ in train.path.spans(s, train.authority(rail.clock.now))]
-    ready = _known(rail, rail.dispatcher.outlook.ready(train))
+    ready = _known(rail, train, rail.dispatcher.outlook.ready(train))
     if found is None:
         return {"calls": [], "waits": [], "points": [], "ready": ready}
     spans += (e.span for stage in found.stages[found.next :] for e in stage.move.elements)
@@ -29,8 +29,8 @@ def plan(rail: Railway, train: Train) -> dict[str, Any]:
         {
             **_where(rail, train, found, index),
             "for": ahead and rail.fleet.by_number[ahead.train].id,
-            "from": _known(rail, found.stages[index].ask),
-            "until": _known(rail, found.stages[index].lock),
+            "from": _known(rail, train, found.stages[index].ask),
+            "until": _known(rail, train, found.stages[index].lock),
         }
         for index, ahead in schedule.waits(found)
     ]
@@ -48,10 +48,10 @@ def conflicts(rail: Railway, horizon: float) -> list[dict[str, Any]]:
         for index, ahead in schedule.waits(own, end) if own else ():
             assert own is not None
             stage = own.stages[index]
-            if ahead and _known(rail, stage.ask) is not None:
+            if ahead and _known(rail, train, stage.ask) is not None:
                 where = _where(rail, train, own, index)
                 where["at"] = contested(rail, own, index, ahead.section)
-                until = _known(rail, stage.lock)
+                until = _known(rail, train, stage.lock)
                 wait = None if until is None else until - stage.ask
                 first = trains[ahead.train].id
                 found.append(
@@ -79,7 +79,7 @@ def who_goes_first(rail: Railway, train: Train) -> str:
     if not (found and found.goes_on):
         return ""
     lock, element = (
-        _known(rail, found.stages[found.next].lock),
+        _known(rail, other, found.stages[found.next].lock),
         _element_in(found, found.next, refusal.section),
     )
     where = _in_words(rail, element) if element else "there"
@@ -106,8 +106,8 @@ def _calls(rail: Railway, train: Train, plan: Plan) -> Iterator[dict[str, Any]]:
                 "station": place.station,
                 "track": rail.network.tracks[track].id,
                 "at": list(rail.network.geometry.point(spot)),
-                "arrival": _known(rail, stages[index].arrival),
-                "departure": _known(rail, next(leaving, None)),
+                "arrival": _known(rail, train, stages[index].arrival),
+                "departure": _known(rail, train, next(leaving, None)),
             }
 
 
@@ -150,5 +150,7 @@ def _in_words(rail: Railway, element: Element) -> str:
     return f"on track {rail.network.tracks[track_of(element.way)].id}"
 
 
-def _known(rail: Railway, time: float | None) -> float | None:
-    return None if time is None or rail.dispatcher.outlook.is_far(time) else time
+def _known(rail: Railway, train: Train, time: float | None) -> float | None:
+    """A time of a train's plan. If it has broken down with no end given, that is only a guess."""
+    unknown = time is None or train.duty.ready_ns == NEVER or rail.dispatcher.outlook.is_far(time)
+    return None if unknown else time
