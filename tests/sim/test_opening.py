@@ -1,14 +1,23 @@
 """The plans with which a timetable opens are shared by its worlds, which must not show."""
 
+import random
+from itertools import cycle
+
 import pytest
 from msgspec.structs import replace
 from pytest import approx
 
 from benchmarks.workloads import drive, on
+from fishplate.client import FishplateError
 from fishplate.lab import embed
 from fishplate.scenarios import generate
 from fishplate.scenarios.model import Spread
+from fishplate.scenarios.programs.steps import delayed
+from fishplate.sim.traffic.rules import RULES
+from support.chaos import GREATEST_RATE, Meddler
 from support.lines import LEAVE, plain, running_time, train, world
+from support.orders import assert_orders_have_no_cycle
+from support.safety import Inspector
 
 HOUR = 3600
 ALONE = running_time(9000, 40, 0.5)
@@ -58,3 +67,45 @@ def test_a_plan_that_is_upset_hours_before_is_made_again_when_its_train_is_near(
     sim.step(4.5 * HOUR)
     assert planned(sim) == ["a"]
     assert sim.get_plan("a").calls[0]["arrival"] == approx(5 * HOUR + ALONE, abs=1)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_random_commands_on_a_timetable_that_is_planned_hours_ahead_are_safe(seed):
+    rng, scenario = random.Random(seed), generate(16, seed=seed)
+    later = tuple(
+        replace(spec, depart=spec.depart + shift, program=delayed(spec.program, shift))
+        for spec, shift in zip(scenario.trains, cycle([60, 60, 2 * HOUR]))
+    )
+    sim = embed(replace(scenario, trains=later, dispatching=rng.choice([*RULES])))
+    assert len(planned(sim)) == 16
+    meddler, inspector, events = Meddler(sim, seed), Inspector(sim, GREATEST_RATE), []
+    sim.engine.listeners.append(events.extend)
+    for _ in range(60):
+        meddler.command()
+        if to_come := [each["id"] for each in sim.get_timetable() if each["state"] == "due"]:
+            order_a_train_that_has_yet_to_enter(sim, rng.choice(to_come), meddler)
+        end = sim.get_time() + rng.uniform(0, 200)
+        while sim.get_time() < end:
+            inspector.look(events)
+            events.clear()
+            sim.step(25, until=["switch", "turn", "couple", "decouple", "enter"])
+        assert_orders_have_no_cycle(sim.engine.world.rail)
+    copy = embed(sim.save_state())
+    for each in (sim, copy):
+        each.step(3 * HOUR)
+    assert copy.engine.world.save() == sim.engine.world.save()
+
+
+def order_a_train_that_has_yet_to_enter(sim, name, meddler):
+    rng = meddler.rng
+    commands = [
+        lambda: sim.set_program(name, meddler.program()),
+        lambda: sim.set_priority(name, rng.randint(0, 2)),
+        lambda: sim.set_order(meddler.place_ahead(name), [name, *sim.get_trains()[:1]]),
+        lambda: sim.add_disruption({"kind": "breakdown", "train": name, "seconds": 600}),
+        lambda: sim.remove_train(name),
+    ]
+    try:
+        rng.choice(commands + [lambda: sim.get_plan(name)] * 10)()
+    except FishplateError as error:
+        assert error.code != "internal", error
