@@ -11,6 +11,7 @@ from math import inf
 from operator import attrgetter
 from random import Random
 
+from fishplate.sim.traffic import tracking
 from fishplate.sim.traffic.crowds import Crowd
 from fishplate.sim.traffic.moves import Move
 from fishplate.sim.traffic.planner import Planner, goal_of
@@ -161,9 +162,11 @@ class Mender:
             if not planner.push(draft, train, goal_of(plan), weights, MOST_WORK):
                 return None
         retiming = Retiming(draft, self._outlook)
-        for plan in (draft.plan(train.number) for train in group):
-            for index, _ in draft.waits(plan):  # some were for trains that have been moved since
-                retiming.touch(plan, index)
+        for train in group:
+            # As the old plan was. Else any difference between the two would be gained for ever.
+            tracking.sync(self._outlook, draft, retiming, train)
+            for index, _ in draft.waits(plan := draft.plan(train.number)):
+                retiming.touch(plan, index)  # some were for trains that have been moved since
         planner.spend(retiming.run())
         return draft
 

@@ -109,6 +109,8 @@ def sync(outlook: Outlook, schedule: Schedule, retiming: Retiming, train: Train)
     waits, rests = done.move.waits, done.move.rests if duty.running else None
     if duty.running:
         plan.stages[at - 1] = structs.replace(done, arrival=ready + passage.seconds)
+    elif duty.step and duty.step.do == "couple":
+        waits = tuple(index for index in waits if index > duty.index)
     else:
         begun = isinstance(duty.activity, Dwelling)
         waits = waits[waits.index(duty.index) + begun :] if duty.index in waits else ()
