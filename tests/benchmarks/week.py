@@ -3,7 +3,8 @@
     python tests/benchmarks/week.py
 
 Thirty trains tour a grid of single lines, and one gets new orders every five minutes. Trains also
-flow down ten plain lines. Signals fail and trains break down at random.
+flow down ten plain lines. Signals fail and trains break down at random. The demo's trains are left to
+their endless programs.
 """
 
 import json
@@ -29,12 +30,14 @@ FAULTS = "".join(
 def main():
     chance, megabytes, arrivals = random.Random(1), [], []
     tours = loads(grid(8, 30) + FAULTS)
-    with embed(tours) as touring, embed(loads(corridor(10) + FAULTS)) as flowing:
+    flows = loads(corridor(10) + FAULTS)
+    with embed(tours) as touring, embed(flows) as flowing, embed("demo") as demo:
         stops = {t.id: [order.to.name for order in t.program[::2]] for t in tours.trains}
         for _ in range(DAYS):
             arrivals.append(0)
             for _ in range(86_400 // EVERY_S):
                 flowing.step(EVERY_S)
+                demo.step(EVERY_S)
                 events = touring.step(EVERY_S, events=True).events
                 arrivals[-1] += sum(event["kind"] == "arrive" for event in events)
                 train, (*away, home) = chance.choice([*stops.items()])

@@ -171,6 +171,7 @@ class Granting:
         if plan is None or (plan.goes_on and plan.stages[plan.next].move.kind != "route"):
             control.plan([train])
         elif not plan.complete:
+            self._schedule.forget_the_past(plan)
             last_lap = train.number in control.live and plan.steps_left <= plan.origin.course.lap
             if last_lap or not plan.goes_on:
                 control.renew(train)

@@ -11,8 +11,9 @@ from math import inf
 from operator import attrgetter
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from fishplate.sim.dynamics.running import Pace, brake
+from fishplate.sim.dynamics.running import Pace, Run, brake
 from fishplate.sim.infrastructure import ANY_STEP
 from fishplate.sim.traffic.moves import Move, Node, Timed
 
@@ -22,6 +23,8 @@ SAME_S = 0.01
 """Times this close count as equal. It is what stops a change from spreading for ever."""
 LEAST_WAIT_S = 0.5
 """Anything shorter is not called a wait."""
+PAST_KEPT = 200
+"""Stages. It is far more than is looked at again, so that forgetting the rest is seldom done."""
 
 Part = tuple[float, list[Timed], list[float]]
 """A time, and counted from it some moves and the releases that fall in them."""
@@ -301,6 +304,24 @@ class Schedule:
         del plan.stages[stages:], plan.reservations[cut.first :]
         plan.pace = cut.pace
         self.book(plan, (), cut.pace, cut.ask, inf if stays else cut.ask)
+
+    def forget_the_past(self, plan: Plan) -> None:
+        """Now and then, let one empty stage stand for those that an endless plan is long past."""
+        if plan.asked < 2 * PAST_KEPT:
+            return
+        cut = min(plan.asked - PAST_KEPT, plan.held_before(plan.asked - 1)[0].stage)
+        if cut < PAST_KEPT:
+            return
+        first, fewer, plan.origin = plan.stages[cut].first, cut - 1, plan.after(cut - 1)
+        self._remove(plan, plan.reservations[:first])
+        del plan.reservations[:first]
+        for index, old in enumerate(plan.reservations):
+            new = plan.reservations[index] = replace(old, stage=old.stage - fewer, index=index)
+            if old in (order := self.sections[old.section]):
+                order[order.index(old)] = new
+        kept = [replace(stage, first=stage.first - first) for stage in plan.stages[cut:]]
+        plan.stages = [replace(kept[0], move=Move("place", plan.origin, (), Run())), *kept]
+        plan.next, plan.asked = plan.next - fewer, plan.asked - fewer
 
     def take(self, plan: Plan, until: int) -> None:
         """Note that a train has been granted the stages before some index."""
