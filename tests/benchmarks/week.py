@@ -3,8 +3,7 @@
     python tests/benchmarks/week.py
 
 Thirty trains tour a grid of single lines, and one gets new orders every five minutes. Trains also
-flow down ten plain lines. Signals fail and trains break down at random. The demo's trains are left to
-their endless programs.
+flow down ten plain lines. Signals fail and trains break down at random. The demo is left to itself.
 """
 
 import json
