@@ -56,6 +56,8 @@ class Infrastructure:
         """Where a train is said to be whose front is some way along a way, if that is on it."""
         self.switches_between = cache(self._switches_between)
         """The toe and the leg of each switch that a train passes from one way to the next."""
+        self.beyond_signal = cache(self._beyond_signal)
+        """Where the track begins that a signal guards."""
         self.switch_section = cache(self._switch_section)
         """The junction area that a switch is in, by its toe."""
 
@@ -99,18 +101,17 @@ class Infrastructure:
         poses = self.signals[signal].poses
         return [s for p in poses for s in self.sections.on(p.way, p.along - 1e-3, p.along)]
 
-    def beyond_signal(self, signal: int) -> list[Pose]:
-        """Where the track begins that a signal guards."""
+    def point(self, pose: Pose) -> Point:
+        """The coordinates of a pose."""
+        geometry = self.network.geometry
+        return geometry.point(geometry.spot(pose))
+
+    def _beyond_signal(self, signal: int) -> list[Pose]:
         lengths, joined, found = self.network.lengths, self.network.joined, list[Pose]()
         for pose in self.signals[signal].poses:
             at_end = pose.along >= lengths[pose.way] - TOUCH_M
             found += [Pose(way, 0.0) for way in joined[pose.way]] if at_end else [pose]
         return found
-
-    def point(self, pose: Pose) -> Point:
-        """The coordinates of a pose."""
-        geometry = self.network.geometry
-        return geometry.point(geometry.spot(pose))
 
     def _stop_point(self, way: int, along: float) -> Point | None:
         along -= self.network.overhang

@@ -126,7 +126,10 @@ class Mender:
         to leave their booked times free, and would lose those to the first that was planned again.
         """
         schedule, cost = self._schedule, partial(self._rule.cost, now=self._outlook.now)
-        for number in dict.fromkeys(each.train for each in sorted(due, key=attrgetter("start"))):
+        asks = ((each.train, schedule.plan(each.train).stages[each.stage]) for each in due)
+        asks = (each for each in asks if self._outlook.has_obstacles(each[0]))
+        held_up = [(s.ask, n) for n, s in asks if self._outlook.clear_from(n, s.move) > s.ask]
+        for number in dict.fromkeys(number for _, number in sorted(held_up)):
             train, old = self._trains[number], schedule.plan(number)
             if train.duty.itinerary.program.is_timed and self._barred_for(old) >= VERY_LATE_S:
                 self._sync(train)

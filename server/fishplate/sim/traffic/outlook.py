@@ -173,7 +173,7 @@ class Outlook:
         own, locks = self.trains[train], self._interlocking.locks
         settings, time = self._interlocking.settings, 0.0
         if settings.failed:
-            time = min(self._closures.signals_work(move.elements), far(self.now))
+            time = min(self._closures.signals_work(move), far(self.now))
         closed = settings.closed and not settings.closed.keys().isdisjoint(move.tracks)
         if closed or settings.manual or self._may_be_too_steep(own):
             time = max(time, self._open_from(own, move))
