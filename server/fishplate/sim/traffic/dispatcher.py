@@ -283,9 +283,10 @@ class Dispatcher:
                 self._interlocking.retract(train, train.motion.start + train.motion.stalled)
 
     def _note_held(self, train: Train, since: float) -> None:
+        """Look again once it has outstayed its guess. One that goes just then upsets no plan."""
         self.outlook.held[train.number] = since
         if not self.outlook.is_far(until := self.outlook.held_until(train)):
-            self._clock.alarm(nanoseconds(until), "still_held", train.number)
+            self._clock.alarm(nanoseconds(until + NOTICED_S), "still_held", train.number)
 
     def _still_held(self, number: int) -> None:
         if number in self.outlook.held:
