@@ -57,6 +57,7 @@ def path():
     figures |= {
         "checked": len(checked),
         "stood": sum(path.calls == again.calls for path, again, _ in checked),
+        "stood_over_1_s": sum(path.calls == again.calls and s >= 1 for path, again, s in checked),
         "none_left": sum(not again for _, again, _ in checked),
         "checked_median_s": statistics.median(seconds),
         "checked_most_s": max(seconds),

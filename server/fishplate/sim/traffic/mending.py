@@ -125,23 +125,23 @@ class Mender:
         It comes before any retiming. After that, the trains that are stuck behind them would seem
         to leave their booked times free, and would lose those to the first that was planned again.
         """
-        schedule, cost = self._schedule, partial(self._rule.cost, now=self._outlook.now)
-        asks = ((each.train, schedule.plan(each.train).stages[each.stage]) for each in due)
-        asks = (each for each in asks if self._outlook.has_obstacles(each[0]))
-        held_up = [(s.ask, n) for n, s in asks if self._outlook.clear_from(n, s.move) > s.ask]
-        for number in dict.fromkeys(number for _, number in sorted(held_up)):
-            train, old = self._trains[number], schedule.plan(number)
-            if train.duty.itinerary.program.is_timed and self._barred_for(old) >= VERY_LATE_S:
-                self._sync(train)
-                retiming = Retiming(waiting := schedule.draft(), self._outlook, only=())
-                for index in range(old.next, len(old.stages)):
-                    retiming.touch(waiting.plan(number), index)
-                retiming.run()
-                draft = schedule.draft()
-                if self._planner.plan(draft, train, goal_of(old), old.origin.course):
-                    barred = self._barred_for(draft.plan(number))
-                    if not barred and cost(draft, train) < cost(waiting, train):
-                        draft.commit()
+        schedule, outlook, barred = self._schedule, self._outlook, dict[int, float]()
+        for each in due:
+            train, stage = self._trains[each.train], schedule.plan(each.train).stages[each.stage]
+            if train.duty.itinerary.program.is_timed and outlook.has_obstacles(each.train):
+                if outlook.clear_from(each.train, stage.move) >= stage.ask + VERY_LATE_S:
+                    barred[each.train] = min(stage.ask, barred.get(each.train, inf))
+        for number in sorted(barred, key=barred.__getitem__):
+            self._sync(train := self._trains[number])
+            old, waiting, draft = schedule.plan(number), schedule.draft(), schedule.draft()
+            retiming = Retiming(waiting, outlook, only=())
+            for index in range(old.next, len(old.stages)):
+                retiming.touch(waiting.plan(number), index)
+            retiming.run()
+            if self._planner.plan(draft, train, goal_of(old), old.origin.course):
+                cost = partial(self._rule.cost, train=train, now=outlook.now)
+                if not self._barred_for(draft.plan(number)) and cost(draft) < cost(waiting):
+                    draft.commit()
 
     def reinsert(
         self, group: Sequence[Train], weight: float, since: float = -inf, *, afresh: bool = False

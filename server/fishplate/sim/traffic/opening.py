@@ -13,7 +13,7 @@ from fishplate.sim.traffic.schedule import Schedule
 from fishplate.sim.train import Train
 
 MOST_STEPS = 4000
-"""Of programs. That is a whole day of a single line, and delays the start by about 0.3 s."""
+"""Of programs. That is a whole day of a commuter line, and delays the start by about 0.3 s."""
 
 
 class _Opening(NamedTuple):
