@@ -111,8 +111,7 @@ class Rehearsal:
     def _with(self, spec: TrainSpec) -> tuple[World, dict[int, World]]:
         """The latest world that a train can be added to unnoticed, and by time those after it."""
         scenario, copies = self._booking.scenario, self._copies
-        lead_ns = self._booking.rail.dispatcher.outlook.lead_ns(self._booking.trial(spec))
-        heard_of = nanoseconds(spec.depart or scenario.start) - lead_ns
+        heard_of = self._booking.rail.dispatcher.outlook.heard_of(self._booking.trial(spec))
         if first := bisect_left(copies, heard_of, key=attrgetter("now")):
             entry.add_source((world := copies[first - 1].copy()).rail, spec)
         else:

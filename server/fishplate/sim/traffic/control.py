@@ -253,6 +253,9 @@ class Control:
         node = plan.origin if plan else tracking.start(self.outlook, train)[0]
         return not node.course.is_endless(node.index)
 
+    def _has_booked_times(self, train: Train) -> bool:
+        return train.duty.itinerary.program.is_timed and self._finite(train)
+
     def _goes_by_itself(self, train: Train) -> bool:
         """Among many, an endless program is first planned to a berth, which disturbs no other."""
         return self._finite(train) or self.untangler.has_many(self.schedule)
@@ -265,7 +268,7 @@ class Control:
 
         Each counts on the others to move off. One at a time, it would be sent round them all day.
         """
-        timed = [t for t in trains if t.duty.itinerary.program.is_timed and self._finite(t)]
+        timed = [*filter(self._has_booked_times, trains)]
         if len(timed) < 2:
             return set()
         draft, planner = self.schedule.draft(), self.planner
@@ -303,7 +306,7 @@ class Control:
         """
         followed = any(map(self.schedule.after, self.schedule.plan(train.number).reservations))
         if train.on_track and self._goes_by_itself(train) and followed:
-            timed = train.duty.itinerary.program.is_timed and self._finite(train)
+            timed = self._has_booked_times(train)
             for until in (*(self.outlook.ready(train) + s for s in STANDS_S if timed), inf):
                 draft = self.schedule.draft()
                 goal = self._goal(draft, train)
