@@ -43,7 +43,8 @@ class World:
             self.populate()
         due = [train for train in first if train and entry.is_due(rail, train)]
         for train in sorted(due, key=lambda train: -train.controls.priority):
-            entry.try_to_enter(rail, train)
+            if not train.duty.at_short_notice:
+                entry.try_to_enter(rail, train)
         with rail.dispatcher.unhurried():
             self.settle()
 

@@ -1,8 +1,11 @@
 """Finding the quickest path for one more train, through the gaps that the others leave."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import chain
 from math import ceil
+from operator import attrgetter
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -16,7 +19,7 @@ from fishplate.protocol.text import clock_text
 from fishplate.scenarios.model import Couple, Decouple, Place, TrainSpec
 from fishplate.scenarios.programs.steps import Program
 from fishplate.sim.studies import Study
-from fishplate.sim.traffic import Plan, Stage
+from fishplate.sim.traffic import Plan, Reservation, Stage
 from fishplate.track import track_of
 
 AS_QUICK_S = 0.5
@@ -29,6 +32,7 @@ MOST_WORK = 30_000
 """Moves tried, after which a search gives up being exact. That is under half a second."""
 HASTE_S = 0.05
 """For each move tried after that, an edit makes up for so much more time lost."""
+MARGIN_S = 0.1
 MOST_RUNS = 8
 STEP_S = 15.0
 """After a path that a run has ruled out, the next is so much later, and twice that each time."""
@@ -93,9 +97,9 @@ class Gaps:
     def __init__(self, day: Day) -> None:
         self.day, self._booking = day, day.booking
         self._study = Study(day.booking.rail.dispatcher)
-        self._study.book(each for plan in day.plans.values() for each in plan.reservations)
+        booked = (each for plan in day.plans.values() for each in plan.reservations)
         self._rehearsal = Rehearsal(day.booking)
-        self._study.book(self._rehearsal.reservations())
+        self._study.book(_merged(chain(booked, self._rehearsal.reservations())))
 
     def quickest(self, like: TrainSpec, earliest: float, latest: float, check: bool) -> Outcome:
         """The best path that leaves in a window, for a train like another.
@@ -231,6 +235,22 @@ class Gaps:
         plan = self._study.in_gaps(self._booking.trial(spec), leave_by)
         slot = Slot(spec, plan) if plan and not is_barred(plan) else None
         return slot if slot and slot.depart <= leave_by + SAME_S else None
+
+
+def _merged(reservations: Iterable[Reservation]) -> Iterator[Reservation]:
+    """For each section, one for each time that it is taken without a break."""
+    by_section = defaultdict(list)
+    for each in reservations:
+        by_section[each.section].append(each)
+    for section, taken in sorted(by_section.items()):
+        taken.sort(key=attrgetter("start"))
+        start, end = taken[0].start, taken[0].end
+        for each in taken:
+            if each.start > end + 2 * MARGIN_S:
+                yield Reservation(start - MARGIN_S, end + MARGIN_S, section, -2, 0, 0)
+                start = each.start
+            end = max(end, each.end)
+        yield Reservation(start - MARGIN_S, end + MARGIN_S, section, -2, 0, 0)
 
 
 def _pattern(like: TrainSpec, booking: Booking) -> TrainSpec:

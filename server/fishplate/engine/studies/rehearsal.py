@@ -16,7 +16,7 @@ from fishplate.scenarios.model import TrainSpec
 from fishplate.sim import World
 from fishplate.sim.core.clock import NS, nanoseconds
 from fishplate.sim.operations import entry
-from fishplate.sim.studies import same_prospects
+from fishplate.sim.studies import Claims, same_prospects
 from fishplate.sim.traffic import Reservation
 
 STEP_NS = 300 * NS
@@ -46,6 +46,7 @@ class Rehearsal:
         self._booking, world = booking, World(booking.scenario)
         self._events: dict[str, list[Event]] = defaultdict(list)
         self._copies: list[World] = []
+        self._claims = Claims(world.rail)
         log, copied = BlockLog(world), 0
         for events in self._run(world):
             for event in events:
@@ -58,6 +59,7 @@ class Rehearsal:
 
     def reservations(self) -> Iterator[Reservation]:
         """Its blocking times as plans count them: from the grant to the next one."""
+        as_run = defaultdict(list)
         booking, start = self._booking, self._booking.scenario.start
         rules, sections = booking.scenario.rules, booking.rail.infrastructure.sections
         known = {name: (n, sum(sections.lags([n]))) for n, name in booking.section_names.items()}
@@ -65,7 +67,9 @@ class Rehearsal:
             section, lag = known[block.section]
             grant = block.locked + rules.route_setting * (block.locked > start)
             end = inf if block.released is None else block.released - rules.release
-            yield Reservation(grant, end + lag, section, _AS_RUN, 0, 0)
+            yield (r := Reservation(grant, end + lag, section, _AS_RUN, 0, 0))
+            as_run[block.train, section].append(r)
+        yield from self._claims.reservations(as_run)
 
     def change_with(self, spec: TrainSpec) -> Change | None:
         """How a run with one more train first differs for another, or that one is first late.

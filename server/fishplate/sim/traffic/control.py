@@ -34,9 +34,9 @@ class Control:
         self.untimed = False
         """Whether orders have been changed without times. Granting needs none, but searches do."""
 
-    def trial(self) -> "Control":
+    def trial(self, draft: Schedule | None = None) -> "Control":
         """A copy that works on a draft, and that can be dropped or adopted."""
-        trial = Control(self.outlook, self.rule, self.schedule.draft())
+        trial = Control(self.outlook, self.rule, draft or self.schedule.draft())
         trial._take_over(self)
         trial.retime()
         return trial
@@ -54,6 +54,7 @@ class Control:
     def adopt(self, trial: "Control") -> None:
         """Be as a trial is."""
         trial.schedule.commit()
+        self.disturbed.update(trial.disturbed)
         self._take_over(trial)
 
     def plan(self, trains: Iterable[Train], *, in_turn: bool = False, alone: bool = False) -> None:
@@ -169,8 +170,8 @@ class Control:
     def revise(self, sections: Sequence[int]) -> None:
         """Take in that something has come on to some sections, or has gone unexpectedly."""
         schedule, is_far = self.schedule, self.outlook.is_far
-        self.mender.go_round(self._due(sections))
-        retiming = self._retime(due := self._due(sections))
+        self.mender.go_round(self.due_on(sections))
+        retiming = self._retime(due := self.due_on(sections))
         barred = (old for old in due if is_far(old.start))
         if not all(is_far(schedule.plan(old.train).stages[old.stage].lock) for old in barred):
             self.think_again(0.0)
@@ -195,7 +196,13 @@ class Control:
         again, now = (trains[plan.train] for plan in plans), self.outlook.now
         self.plan(train for train in again if not self.outlook.was_far_off(train, now))
 
-    def _due(self, sections: Sequence[int]) -> list[Reservation]:
+    def go_on_mending(self) -> None:
+        """Do what an earlier instant had no time for."""
+        self.retime()
+        self.mender.work()
+
+    def due_on(self, sections: Sequence[int]) -> list[Reservation]:
+        """The reservations of some sections that are still to be granted."""
         orders = self.schedule.sections
         return [each for section in dict.fromkeys(sections) for each in orders[section][1:]]
 
@@ -240,7 +247,7 @@ class Control:
             own.update(theirs)  # type: ignore[arg-type]
         self.planner.full_at, self.untimed = other.planner.full_at, other.untimed
         self.mender.queue, self.mender.instant = dict(other.mender.queue), other.mender.instant
-        self.mender.crowd.left = other.mender.crowd.left[:]
+        self.mender.crowd.left, self.mender.unhurried = other.mender.crowd.left[:], other.mender.unhurried
 
     def _sync(self, train: Train) -> None:
         retiming = Retiming(self.schedule, self.outlook)

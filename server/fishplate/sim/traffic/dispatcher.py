@@ -14,6 +14,7 @@ from fishplate.sim.diagnosis.deadlocks import Deadlocks
 from fishplate.sim.interlocking import Interlocking, notices
 from fishplate.sim.traffic import tracking
 from fishplate.sim.traffic.control import Control
+from fishplate.sim.traffic.extras import Extras
 from fishplate.sim.traffic.granting import Granting
 from fishplate.sim.traffic.news import Change, News
 from fishplate.sim.traffic.opening import open_timetable
@@ -33,7 +34,7 @@ if TYPE_CHECKING:
 class Dispatcher:
     """Plans the trains that have programs, and asks the interlocking for their routes in turn."""
 
-    VERSION = 6
+    VERSION = 7
     """Of what ``save`` gives. A snapshot with another is loaded without it."""
 
     def __init__(
@@ -49,7 +50,8 @@ class Dispatcher:
         self.outlook = outlook = Outlook(clock, fleet, interlocking, deadlocks, disruptions)
         self.control = Control(outlook, RULES[outlook.plant.scenario.dispatching], Schedule())
         self.schedule, self.news = self.control.schedule, News(clock)
-        self._granting = Granting(bus, interlocking, self.control, self.news)
+        self.extras = Extras(self.control)
+        self._granting = Granting(bus, interlocking, self.control, self.extras, self.news)
         self._plans, self._relief = self.schedule.plans, Relief(self.control, self.news)
         clock.handlers["dispatch"] = lambda _: self._catch_up()
         clock.handlers.update(mend=self._go_on_mending, still_held=self._still_held)
@@ -117,7 +119,7 @@ class Dispatcher:
     def overstays(self, train: Train) -> None:
         """A train's dwell lasts longer than it was booked to."""
         plan = self._plans[train.number]
-        if not (plan and tracking.is_slightly_late(self.outlook, self.schedule, plan)):
+        if not (plan and tracking.is_slightly_late(self.outlook, self.extras.schedule(train), plan)):
             self.delayed(train)
 
     def started(self, train: Train) -> None:
@@ -136,6 +138,7 @@ class Dispatcher:
         for known in (self.schedule.changed, self.outlook.held, self.news.trains, control.live):
             known.pop(number, None)
         control.untangler.blockers.pop(number, None)
+        self.extras.hidden.pop(number, None)
         self.outlook.precedences.forget(number)
         self.news.of_sections(self.outlook.unplanned.pop(number, []))
 
@@ -194,6 +197,7 @@ class Dispatcher:
         from fishplate.sim.traffic.ordering import set_order
 
         set_order(self.control, spots, trains)
+        self.extras.hidden.clear()
         self._granting.publish()
         self._interlocking.waits.wake_all()
 
@@ -208,6 +212,7 @@ class Dispatcher:
         from fishplate.sim.traffic.diverting import take
 
         take(self.control, way)
+        self.extras.hidden.clear()
         self._granting.publish()
 
     # Snapshots
@@ -216,7 +221,7 @@ class Dispatcher:
         """Its state, but for its plans."""
         from fishplate.sim.traffic import stored
 
-        return stored.save(self.control, self.news)
+        return stored.save(self.control, self.extras, self.news)
 
     def saving_plans(self) -> Callable[[], bytes]:
         """A function that gives its plans as they are now. It may be called on any thread."""
@@ -230,7 +235,7 @@ class Dispatcher:
         """Take up a saved state, and saved plans or those of another world."""
         from fishplate.sim.traffic import stored
 
-        stored.restore(self.control, self.news, state)
+        stored.restore(self.control, self.extras, self.news, state)
         if isinstance(plans, Schedule):
             self.schedule.copy_from(plans)
         else:
@@ -258,6 +263,7 @@ class Dispatcher:
                 since = self.outlook.held.pop(train.number, self.outlook.now)
                 if not self._is_to_be_planned(train, fresh):
                     self.schedule.drop(train.number)
+                    self.extras.hidden.pop(train.number, None)
                     sections += self.outlook.note_unplanned(train) if train.on_track else ()
                     continue
                 if self.outlook.is_held(train):
@@ -265,17 +271,17 @@ class Dispatcher:
                 if change is Change.TIMES and self._plans[train.number]:
                     changed.append(train)
                 elif not (
-                    (change is Change.AUTHORITY and self.control.shortened(train))
+                    (change is Change.AUTHORITY and self.extras.unaware(Control.shortened, train))
                     or (change is Change.PLACE and self._placed_as_planned(train))
                 ):
                     fresh.append(train)
                     if change is Change.ALL:
                         self._relief.plan_may_go(train.number, self._clock.meanwhile)
-            self.control.plan(fresh)
+            self.extras.plan(fresh)
             if sections:
-                self.control.revise(sections)
+                self.extras.revise(sections)
             for train in changed:
-                self.control.review(train)
+                self.extras.unaware(Control.review, train)
             self._relief.compare(stands)
             self._granting.publish()
             self._granting.preset(sections)
@@ -294,8 +300,7 @@ class Dispatcher:
 
     def _go_on_mending(self, _: int) -> None:
         self._catch_up()
-        self.control.retime()
-        self.control.mender.work()
+        self.extras.unaware(Control.go_on_mending)
         self._granting.publish()
 
     def _is_to_be_planned(self, train: Train, fresh: list[Train]) -> bool:

@@ -11,6 +11,7 @@ from fishplate.sim.infrastructure import Element, ways_entered
 from fishplate.sim.interlocking import Interlocking, refusals
 from fishplate.sim.traffic import tracking
 from fishplate.sim.traffic.control import Control
+from fishplate.sim.traffic.extras import Extras
 from fishplate.sim.traffic.moves import Move
 from fishplate.sim.traffic.news import Change, News
 from fishplate.sim.traffic.presetting import Presetting
@@ -27,13 +28,14 @@ MOMENT_NS = 1_000_000
 class Granting:
     """Times decide nothing here. A train that is off its times only has its plan reviewed."""
 
-    def __init__(self, bus: Bus, interlocking: Interlocking, control: Control, news: News) -> None:
+    def __init__(self, bus: Bus, interlocking: Interlocking, control: Control, extras: Extras, news: News) -> None:
         self._bus, self._interlocking, self._control, self._news = bus, interlocking, control, news
         self._outlook, self._schedule, self._waits = (
             control.outlook,
             control.schedule,
             interlocking.waits,
         )
+        self._extras = extras
         self._plans, self._orders = control.schedule.plans, control.schedule.sections
         self._clock, self._precedences = control.outlook.clock, control.outlook.precedences
         moves = interlocking.route_setting and interlocking.route_setting.switch_ns
@@ -51,9 +53,9 @@ class Granting:
         if lifted and train.waiting.refusal:
             return train.waiting.refusal  # it is woken when it has a plan again
         if plan is None or not plan.stages:
-            self._control.renew(train)
+            self._extras.unaware(Control.renew, train)
         elif plan.disturbed or self._outlook.now > plan.stages[0].lock + NOTICED_S:
-            self._control.review(train)
+            self._extras.unaware(Control.review, train)
         answer = self._entry(train, obstruction)
         if isinstance(answer, Refusal) and self._review_wait(train, answer):
             answer = self._entry(train, obstruction)
@@ -76,11 +78,11 @@ class Granting:
             if train.waiting.refusal:
                 on_time = now <= stage.lock + NOTICED_S
             else:
-                on_time = stage.ask - tracking.EARLY_S <= now <= stage.ask + NOTICED_S
+                on_time = tracking.is_on_time(stage, now)
             if not (on_time or train.waiting.refusal):
-                on_time = tracking.is_slightly_late(self._outlook, self._schedule, plan)
+                on_time = tracking.is_slightly_late(self._outlook, self._extras.schedule(train), plan)
             if plan.disturbed or not on_time:
-                self._control.review(train)
+                self._extras.unaware(Control.review, train)
                 self.publish(train)
         refusal = self._request_stage(train)
         if refusal is not None and self._review_wait(train, refusal):
@@ -169,12 +171,12 @@ class Granting:
             if refusal := self._take_over(train):
                 return self._waits.listen(train, refusal)
         if plan is None or (plan.goes_on and plan.stages[plan.next].move.kind != "route"):
-            control.plan([train])
+            self._extras.plan([train])
         elif not plan.complete:
             self._schedule.forget_the_past(plan)
             last_lap = train.number in control.live and plan.steps_left <= plan.origin.course.lap
             if last_lap or not plan.goes_on:
-                control.renew(train)
+                self._extras.unaware(Control.renew, train)
         self.publish(train)
         plan = self._schedule.plan(train.number)
         if not train.path.planned:
@@ -197,6 +199,7 @@ class Granting:
         for other, _ in sharers:
             if self._plans[other.number]:
                 self._schedule.drop(other.number)
+                self._extras.hidden.pop(other.number, None)
                 self._news.of_sections(outlook.note_unplanned(other))
         self._news.of_sections(outlook.unplanned.pop(train.number, []))
         return None
@@ -210,7 +213,7 @@ class Granting:
         assert plan is not None
         first, move = path.granted, plan.stages[plan.next].move
         until = first + len(move.elements)
-        plain, stage = not plan.origin.course.gates, plan.next
+        plain, stage = not (plan.origin.course.gates or train.number in self._extras.hidden), plan.next
         if not (plain and self._grant_clear(train, plan, until)):
             if refusal := self._interlocking.request(train, until, self._consent):
                 return refusal
@@ -310,7 +313,7 @@ class Granting:
 
     def _review_wait(self, train: Train, refusal: Refusal) -> bool:
         """See whether a wait is still as planned. True if some train now has another plan."""
-        control, outlook, plan = self._control, self._outlook, self._plans[train.number]
+        outlook, plan = self._outlook, self._plans[train.number]
         if plan is None or not plan.goes_on:
             return False
         stage = plan.stages[plan.next]
@@ -322,11 +325,11 @@ class Granting:
             and train.motion.moving
         ):
             return False
-        control.review(train, *(outlook.trains[n] for n in refusal.blockers if n != train.number))
+        self._extras.unaware(Control.review, train, *(outlook.trains[n] for n in refusal.blockers if n != train.number))
         plan = self._schedule.plan(train.number)
         if plan.goes_on and outlook.is_far(plan.stages[plan.next].lock):
             if plan.origin.course.is_endless(plan.end.index) and not outlook.is_held(train):
-                control.get_round(train)
+                self._extras.unaware(Control.get_round, train)
         changed = bool(self._schedule.changed)
         self.publish(train)
         return changed

@@ -57,11 +57,14 @@ class Outlook:
         return time > self.clock.now / NS + FAR_S / 2
 
     def lead_ns(self, train: Train) -> int:
-        """``LEAD_NS``, or at short notice only as long as it takes to set a train's first route."""
+        """``LEAD_NS``, or at short notice only as long as it takes to set a train's first route.
+
+        A switch that is on its way for another train must get there before it can come back.
+        """
         if not train.duty.at_short_notice:
             return LEAD_NS
         rules = self.plant.scenario.rules
-        return nanoseconds(rules.switch_time) + nanoseconds(rules.route_setting)
+        return 2 * nanoseconds(rules.switch_time) + nanoseconds(rules.route_setting)
 
     def was_far_off(self, train: Train, time: float) -> bool:
         """Whether a train has yet to enter, and at some time was not due within its ``lead_ns``."""

@@ -7,6 +7,7 @@ before it, and not on any that went through earlier.
 """
 
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 from math import inf
 
 from fishplate.sim.core.bus import Bus
@@ -52,26 +53,24 @@ class Presetting:
         orders, lies, junctions = self._schedule.sections, self._settings.lies, self._junctions
         for section in sections:
             if 0 <= section < junctions and len(order := orders[section]) > 1:
-                needed = self._needed(order)
+                needed = self._needed(order[1])
                 for toe, leg in needed:
                     if lies.get(toe, 0) != leg:
                         self._move(section, self._fleet.by_number[order[1].train], needed)
                         break
 
-    def _needed(self, order: list[Reservation]) -> Sequence[tuple[int, int]]:
+    def _needed(self, due: Reservation) -> Sequence[tuple[int, int]]:
         """The toe and the leg of each switch for a junction's next train, if that is near."""
-        due = order[1]
         plan = self._schedule.plans[due.train]
         assert plan is not None
         stage, coming = plan.stages[due.stage], plan.stages[plan.next]
         stops = plan.origin.course.program.beyond_vias
         if stops[stage.step] != stops[coming.step] and stage.ask > coming.lock + self._notice:
             return ()
-        needed = self._switches(stage.move).get(due.section)
-        if not needed and len(order) > 2 and order[2].train == due.train:
-            move = plan.stages[order[2].stage].move  # an overlap can lie either way
-            needed = self._switches(move).get(due.section)
-        return needed or ()
+        for stage in plan.stages[due.stage : due.stage + 3]:  # at first it may be only an overlap
+            if needed := self._switches(stage.move).get(due.section):
+                return needed
+        return [(toe, 0) for toe in self._plant.toes_in.get(due.section, ())]
 
     def _look_ahead(self, plan: Plan, first: int, *, to_stop: bool) -> None:
         """From some stage on, as far as a train needs junctions too soon, or to its next stop."""
@@ -104,10 +103,10 @@ class Presetting:
     def _switches(self, move: Move) -> dict[int, tuple[tuple[int, int], ...]]:
         if move.switches is None:
             plant, found = self._plant, dict[int, dict[int, int]]()
-            for element in move.elements:
-                if element.switch_from is not None:
-                    for toe, leg in plant.switches_between(element.switch_from, element.way):
-                        found.setdefault(plant.switch_section(toe), {})[toe] = leg
+            joints = [(e.switch_from, e.way) for e in move.elements if e.switch_from is not None]
+            for before, after in joints if move.elements else pairwise(move.to.placement.body.ways):
+                for toe, leg in plant.switches_between(before, after):
+                    found.setdefault(plant.switch_section(toe), {})[toe] = leg
             move.switches = {
                 section: shared(tuple([(toe, legs.get(toe, 0)) for toe in plant.toes_in[section]]))
                 for section, legs in found.items()

@@ -161,13 +161,13 @@ class Plan(Struct):
         return None
 
 
-class _Orders(dict[int, list[Reservation]]):
+class Orders(dict[int, list[Reservation]]):
     """The order of each section, which is copied from what lies under it when it is first wanted.
 
     Under a draft's are the live ones, and under those any held ``in_common`` with other worlds.
     """
 
-    def __init__(self, base: "_Orders | None") -> None:
+    def __init__(self, base: "Orders | None") -> None:
         self._base = base
         self.in_common: Mapping[int, list[Reservation]] = {}
 
@@ -193,9 +193,9 @@ class _Plans(dict[int, Plan | None]):
 class Schedule:
     """The live schedule, or a draft over one, which is either committed or just dropped."""
 
-    def __init__(self, base: "Schedule | None" = None) -> None:
+    def __init__(self, base: "Schedule | None" = None, orders: Orders | None = None) -> None:
         self._base = base
-        self._orders: _Orders = _Orders(base._orders if base else None)
+        self._orders: Orders = Orders(base._orders if base else None) if orders is None else orders
         self.sections: dict[int, list[Reservation]] = self._orders
         """By section: the reservation that was granted last, and then those still to come."""
         self.plans: dict[int, Plan | None] = _Plans(base.plans if base else None)

@@ -13,6 +13,7 @@ from fishplate.sim.dynamics.sight import Sight
 from fishplate.sim.dynamics.traction import Rates, traction_of
 from fishplate.sim.infrastructure import ANY_STEP
 from fishplate.sim.traffic.control import Control
+from fishplate.sim.traffic.extras import Extras
 from fishplate.sim.traffic.mending import Try
 from fishplate.sim.traffic.moves import Move
 from fishplate.sim.traffic.news import Change as Level
@@ -74,9 +75,10 @@ class _State(Struct):
     held: dict[int, float]
     untimed: bool
     crowd: list[int]
+    extras: dict[int, None]
 
 
-def save(control: Control, news: News) -> bytes:
+def save(control: Control, extras: Extras, news: News) -> bytes:
     """All that a dispatcher knows but its plans."""
     outlook, untangler = control.outlook, control.untangler
     state = _State(
@@ -90,11 +92,12 @@ def save(control: Control, news: News) -> bytes:
         outlook.held,
         control.untimed,
         control.mender.crowd.left,
+        extras.hidden,
     )
     return msgpack.encode(state)
 
 
-def restore(control: Control, news: News, data: bytes) -> None:
+def restore(control: Control, extras: Extras, news: News, data: bytes) -> None:
     """Fill a new ``Control`` with what ``save`` saved."""
     saved, outlook = msgpack.decode(data, type=_State), control.outlook
     outlook.unplanned.update(saved.unplanned)
@@ -105,6 +108,7 @@ def restore(control: Control, news: News, data: bytes) -> None:
     control.untangler.given_up.update(saved.given_up)
     control.untangler.blockers.update(saved.blockers)
     outlook.held.update(saved.held)
+    extras.hidden.update(saved.extras)
     control.untimed, control.mender.crowd.left = saved.untimed, saved.crowd
 
 

@@ -16,7 +16,7 @@ from fishplate.sim.dynamics.running import Pace, Run, go_on
 from fishplate.sim.traffic.course import Course, rounded
 from fishplate.sim.traffic.moves import Move, Node
 from fishplate.sim.traffic.outlook import Outlook
-from fishplate.sim.traffic.schedule import Plan, Schedule
+from fishplate.sim.traffic.schedule import Plan, Schedule, Stage
 from fishplate.sim.traffic.timing import NOTICED_S, Retiming
 from fishplate.sim.train import Train
 from fishplate.sim.train.activity import DrawingUp, Dwelling, Entering
@@ -72,6 +72,11 @@ def start(
     if run.ending == "stops" and train.duty.running:
         move.rests = index
     return move.to, structs.replace(pace, profile=()), move
+
+
+def is_on_time(stage: Stage, ask: float) -> bool:
+    """Whether a train that first asks for a stage at some time is running as planned."""
+    return stage.ask - EARLY_S <= ask <= stage.ask + NOTICED_S
 
 
 def is_slightly_late(outlook: Outlook, schedule: Schedule, plan: Plan) -> bool:
