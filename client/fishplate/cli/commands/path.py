@@ -32,9 +32,6 @@ def command(
         Path | None,
         typer.Option(metavar="FILE", help="Write the scenario with the train on its path."),
     ] = None,
-    check: Annotated[
-        bool, typer.Option(help="Run the timetable with it, and rule it out if any time changes.")
-    ] = True,
     report: options.ReportOption = None,
     overwrite: options.OverwriteOption = False,
     json: options.JsonOption = False,
@@ -50,7 +47,7 @@ def command(
             fail("--out and --report name the same file")
     window = options.parse_clock("--earliest", earliest), options.parse_clock("--latest", latest)
     path = Timetable(scenario, until=options.parse_until(until)).path(
-        train, *window, copy_as=copy_as, check=check
+        train, *window, copy_as=copy_as
     )
     if out is not None and path.scenario is not None:
         write_text(out, dumps(path.scenario))

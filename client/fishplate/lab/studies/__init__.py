@@ -68,12 +68,10 @@ class Timetable:
         latest: When,
         *,
         copy_as: str | None = None,
-        check: bool = True,
     ) -> Path:
         """The quickest path for a train that leaves in a window, and that delays no other.
 
         The train's own times are given up, unless the path is for a copy of it with another id.
-        Without ``check`` the timetable is not run with it, which on a large railway is far quicker.
         """
         earliest, latest = _seconds(earliest, "earliest"), _seconds(latest, "latest")
         _check_window(earliest, latest + 1e-9, "earliest", "latest")
@@ -94,7 +92,7 @@ class Timetable:
             self._gaps[moved] = Gaps(day)
         like = replace(like, id=copy_as, name=None) if copy_as else like
         others, window = self._without(moved), (earliest, latest)
-        return Path(self.title, others, self._gaps[moved], like, window, check)
+        return Path(self.title, others, self._gaps[moved], like, window)
 
     @cached_property
     def _booking(self) -> Booking:

@@ -12,10 +12,6 @@ from fishplate.protocol.text import clock_text, duration_text
 from fishplate.scenarios import Scenario
 from fishplate.scenarios.model import Drive, TrainSpec
 
-_NOT_RUN = (
-    "The timetable has not been run with this train. It is in nobody's way, but with it there "
-    "the dispatcher may treat other trains differently."
-)
 _COLUMNS = ("place", "station", "track", "arrival", "departure")
 
 
@@ -29,11 +25,10 @@ class Path(Answer):
         gaps: Gaps,
         like: TrainSpec,
         window: tuple[float, float],
-        check: bool,
     ) -> None:
         super().__init__(title, gaps.day)
         self.train, self.window = like.id, window
-        self.alone, slot, thorough, ruled_out = gaps.quickest(like, *window, check)
+        self.alone, slot, thorough, ruled_out = gaps.quickest(like, *window)
         self.slot = slot
         if ruled_out:
             first, change = ruled_out[0]
@@ -48,7 +43,7 @@ class Path(Answer):
         if len(trips := [*dict.fromkeys(trips)]) > 1:
             self.notes.append(f"This train works {', '.join(trips)}, and the path is for them all.")
         if not thorough:
-            self.notes.append("Not every departure was tried. A narrower window may do better.")
+            self.notes.append("Not every way was tried. A narrower window may do better.")
         self.depart = slot.depart if slot else None
         self.arrive = slot.arrive if slot else None
         self.calls = Table.of(list(_calls(others, slot)) if slot else [], _COLUMNS)
@@ -57,8 +52,6 @@ class Path(Answer):
         """The scenario with the train on this path, at short notice and the lowest priority."""
         if slot:
             self.scenario = replace(others, trains=(*others.trains, slot.spec))
-            if not check:
-                self.notes.append(_NOT_RUN)
             if others.until is not None and others.until < slot.arrive:
                 self.notes.append(f"A run stops at {clock_text(others.until)}, before it arrives.")
 

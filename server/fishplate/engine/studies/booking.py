@@ -92,6 +92,11 @@ class Booking:
             return scenario
         return replace(scenario, trains=trains, signs=())
 
+    @property
+    def is_all_planned(self) -> bool:
+        """Whether nothing moves or holds a train but what plans take account of."""
+        return self.followed is self.scenario and not self.rail.infrastructure.red_ranges
+
     @cached_property
     def section_names(self) -> dict[int, str]:
         """By number."""

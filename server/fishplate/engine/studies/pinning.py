@@ -1,13 +1,21 @@
-"""Writing what a plan has a train do into its program, so that it does that of its own accord."""
+"""Writing a way into a train's program, so that it goes that way of its own accord."""
 
-from math import ceil
+from collections.abc import Iterator, Sequence
+from heapq import nlargest
+from itertools import groupby, pairwise, starmap
+from math import ceil, floor, inf
 
 from msgspec.structs import replace
 
+from fishplate.engine.studies.booking import Booking
 from fishplate.scenarios.model import Drive, Order, Place, Scenario, TrainSpec, Wait
-from fishplate.scenarios.programs.steps import Program
-from fishplate.sim.traffic import Move, Node, Plan
+from fishplate.scenarios.programs.steps import Program, Step
+from fishplate.sim.infrastructure import Element
+from fishplate.sim.studies import Hop
+from fishplate.sim.traffic import Move, Plan
 from fishplate.track import Pose
+
+_NOISE_S = 1e-6
 
 
 def untimed(spec: TrainSpec, start: float) -> TrainSpec:
@@ -32,65 +40,133 @@ def timed(spec: TrainSpec, plan: Plan) -> TrainSpec:
     for stage in (stage for stage in plan.stages if stage.move.stop is not None):
         index, *within = steps[stage.move.stop or 0].where
         if isinstance(order := orders[index], Drive) and not within:
-            orders[index] = replace(order, due=float(ceil(stage.arrival - 1e-6)))
+            orders[index] = replace(order, due=float(ceil(stage.arrival - _NOISE_S)))
     return replace(spec, program=tuple(orders))
 
 
-def standing(spec: TrainSpec, move: Move, until: float) -> TrainSpec:
-    """A train that stays until some time at the stop that a move ends at."""
-    orders, at = spec.program, _within(spec, move.stop or 0)[0] + 1
-    stand = orders[at] if at < len(orders) else None
-    wait = replace(stand if isinstance(stand, Wait) else Wait(), until=float(ceil(until)))
-    return replace(spec, program=(*orders[:at], wait, *orders[at + isinstance(stand, Wait) :]))
+def pinned(booking: Booking, spec: TrainSpec, way: list[Hop]) -> tuple[TrainSpec, Plan | None]:
+    """A train that is told just enough to go some way, and what it would then do alone."""
+    times, vias, platforms = _times(way), dict[int, Element](), set[int]()
+    while True:
+        own = _told(booking.scenario, spec, way, times, vias, platforms)
+        plan, known = booking.alone(own), len(vias) + len(platforms)
+        for hops, moves in zip(_legs(way), _moves_by_leg(plan), strict=False):
+            _put_right(way, hops, moves, vias, platforms)
+        if len(vias) + len(platforms) == known:
+            return own, plan
 
 
-def stopping(scenario: Scenario, spec: TrainSpec, node: Node, until: float) -> TrainSpec:
-    """A train that makes one more stop, at a node. Within a shunt it cannot."""
-    orders, (at, via) = spec.program, _within(spec, node.index)
-    if not isinstance(drive := orders[at], Drive):
-        return spec
-    place = _place(scenario, node.placement.body.front)
-    there = replace(drive, to=place, via=drive.via[:via], stop=True)
-    parts = there, Wait(until=float(ceil(until))), replace(drive, via=drive.via[via:])
-    return replace(spec, program=(*orders[:at], *parts, *orders[at + 1 :]))
+def _times(way: list[Hop]) -> dict[int, float]:
+    """By the index of the hop that follows: when a train enters, and ends each wait for others.
+
+    Those are whole seconds wherever one will do.
+    """
+    starts = [0, *(i + 1 for i, hop in enumerate(way[:-1]) if hop.stride.stands)]
+    runs, limit = [], inf
+    for start, end in [*pairwise([*starts, len(way)])][::-1]:
+        last, seconds = way[end - 1], sum(hop.stride.ready for hop in way[start:end])
+        soonest, latest = (time + last.stride.ready - seconds for time in last.grants)
+        runs.append((start, seconds, soonest, limit := min(latest, limit - seconds)))
+    times, time = {}, way[-1].first - way[-1].seconds
+    for start, seconds, soonest, latest in runs[::-1]:
+        if not start or soonest > time + _NOISE_S:
+            time = max(time, soonest)
+            whole = floor(min(ceil(time - _NOISE_S), latest + _NOISE_S))
+            time = times[start] = float(whole) if whole > soonest - _NOISE_S else round(time, 3)
+        time += seconds
+    return times
 
 
-def routed(scenario: Scenario, spec: TrainSpec, plan: Plan, alone: Plan) -> TrainSpec:
-    """A train that is told to use its plan's tracks, where it would take others if left alone."""
-    network, orders = scenario.network, list(spec.program)
-    usual = {e.way for stage in alone.stages for e in stage.move.elements}
-    ends = {stage.move.stop: stage.move.to for stage in alone.stages}
-    nodes = [plan.origin, *map(plan.after, range(len(plan.stages)))]
-    for node, stage in [*zip(nodes, plan.stages, strict=False)][::-1]:
-        move, other = stage.move, [e for e in stage.move.elements if e.way not in usual]
-        if move.stop is not None and move.to is not ends[move.stop]:
-            at = _within(spec, move.stop)[0]
-            if isinstance(drive := orders[at], Drive):
-                front = move.to.placement.body.front
-                own = tuple(
-                    spot
-                    for spot in drive.to.spots
-                    if any(_same(pose, front) for pose in network.fronts((spot,)))
-                )
-                orders[at] = replace(drive, to=replace(drive.to, spots=own or drive.to.spots))
-        if other and move is not node.move(0):
-            element = max(other, key=lambda each: each.end - each.start)
-            at, via = _within(spec, element.serves(node.index) if move.steps else node.index)
+def _told(
+    scenario: Scenario,
+    spec: TrainSpec,
+    way: list[Hop],
+    times: dict[int, float],
+    vias: dict[int, Element],
+    platforms: set[int],
+) -> TrainSpec:
+    """A train with all that it is told in its program, each by the index of its hop.
+
+    That is written from the end back, so that what comes before stays where its steps say.
+    """
+    orders, steps = list(spec.program), Program.of(spec.program).steps
+    for index in range(len(way) - 1, 0, -1):
+        stride, step = way[index].stride, way[index - 1].stride.node.index
+        move, front = stride.move, stride.node.placement.body.front
+        if stride.halts:
+            at, via = _within(steps, step + move.steps)
+            drive = orders[at]
+            assert isinstance(drive, Drive)
+            there = replace(drive, to=_place(scenario, front), via=drive.via[:via], stop=True)
+            orders[at : at + 1] = there, replace(drive, via=drive.via[via:])
+        elif move.stop is not None:
+            at = _within(steps, move.stop)[0]
+        if index + 1 in times:
+            _stand(orders, at + 1, times[index + 1])
+        if index in platforms and isinstance(drive := orders[at], Drive):
+            orders[at] = replace(drive, to=_narrowed(scenario, drive.to, front))
+        if element := vias.get(index):
+            at, via = _within(steps, element.serves(step) if move.steps else step)
             if isinstance(drive := orders[at], Drive):
                 place = _place(scenario, Pose(element.way, (element.start + element.end) / 2))
                 orders[at] = replace(drive, via=(*drive.via[:via], place, *drive.via[via:]))
-    front = plan.stages[0].move.to.placement.body.front
+    front = way[0].stride.node.placement.body.front
     starts = tuple(pose for pose in spec.starts if _same(pose, front))
-    return replace(spec, starts=starts or spec.starts, program=tuple(orders))
+    return replace(spec, depart=times[0], starts=starts or spec.starts, program=tuple(orders))
+
+
+def _stand(orders: list[Order], at: int, until: float) -> None:
+    """Have the last of any waits from some order on last until a time."""
+    while at < len(orders) and isinstance(orders[at], Wait):
+        at += 1
+    if isinstance(wait := orders[at - 1], Wait):
+        orders[at - 1] = replace(wait, until=until)
+    else:
+        orders.insert(at, Wait(until=until))
+
+
+def _legs(way: list[Hop]) -> Iterator[range]:
+    """The indexes of the hops up to each stop."""
+    stops = (
+        i + 1 for i, hop in enumerate(way) if hop.stride.halts or hop.stride.move.stop is not None
+    )
+    return starmap(range, pairwise([0, *stops]))
+
+
+def _moves_by_leg(plan: Plan | None) -> Iterator[list[Move]]:
+    moves = [stage.move for stage in plan.stages] if plan else []
+    stops = (i + 1 for i, move in enumerate(moves) if move.stop is not None)
+    return (moves[start:end] for start, end in pairwise([0, *stops]))
+
+
+def _put_right(
+    way: list[Hop], leg: range, moves: list[Move], vias: dict[int, Element], platforms: set[int]
+) -> None:
+    """Pin a platform or a via wherever a train would make other moves than those of a leg."""
+    taken = {element.way for move in moves for element in move.elements}
+    missed = {i: [e for e in way[i].stride.move.elements if e.way not in taken] for i in leg}
+    ends = way[leg[-1]].stride.node.placement.body.front, moves[-1].to.placement.body.front
+    elsewhere = not (_same(*ends) or leg[-1] in platforms)
+    platforms.update(leg[-1:] if elsewhere else ())
+    for astray, indexes in groupby(leg, key=lambda index: bool(missed[index])):
+        if astray and not (leg[-1] in (stretch := [*indexes]) and elsewhere):
+            choices = [(i, element) for i in stretch if i not in vias for element in missed[i]]
+            vias.update(nlargest(1, choices, key=lambda each: each[1].end - each[1].start))
+
+
+def _narrowed(scenario: Scenario, place: Place, front: Pose) -> Place:
+    """A place with only the spot at which a train stands so."""
+    fronts = scenario.network.fronts
+    own = (spot for spot in place.spots if any(_same(pose, front) for pose in fronts((spot,))))
+    return replace(place, spots=tuple(own) or place.spots)
 
 
 def _same(a: Pose, b: Pose) -> bool:
     return a.way == b.way and abs(a.along - b.along) < 0.01
 
 
-def _within(spec: TrainSpec, step: int) -> tuple[int, int]:
+def _within(steps: Sequence[Step], step: int) -> tuple[int, int]:
     """The index of a step's order, and how many of that order's steps come before it."""
-    steps = Program.of(spec.program).steps
     order = steps[step].where[0]
     return order, sum(each.where[0] == order for each in steps[:step])
 

@@ -20,6 +20,7 @@ from fishplate.sim.traffic.outlook import Outlook
 from fishplate.sim.traffic.schedule import (
     FREE,
     SAME_S,
+    Orders,
     Plan,
     Reservation,
     Schedule,
@@ -44,8 +45,6 @@ class Study:
         self._booked: dict[int, list[Reservation]] = defaultdict(list)
         self._longest: dict[int, float] = defaultdict(float)
         self._gaps, self._empty = _Gaps(self._booked), Schedule()
-        self.work = 0
-        """How many moves its searches have tried."""
 
     def book(self, reservations: Iterable[Reservation]) -> None:
         """Add some blocking times, whatever they overlap."""
@@ -104,19 +103,8 @@ class Study:
             control.planner.full_at = trial.planner.full_at
         return {n: own for n in alone if (own := control.schedule.peek(n))}
 
-    def in_gaps(self, train: Train, leave_by: float) -> Plan | None:
-        """A train's quickest way that is clear of all that is booked, however long it waits."""
-
-        def is_late(label: Label, move: Move | None) -> bool:
-            """Whether it stands where it entered until too late."""
-            before, (time, moves, _) = label.before, label.part
-            first = before and (before.node.entrances or (before.move and before.move.rests == 0))
-            return bool(first) and time + moves[0][3] > leave_by + SAME_S
-
-        return self._quickest(train, _InGaps(self._gaps, self.outlook, train, is_late))
-
     def clear_and_on_time(self, train: Train, alone: Plan) -> Plan | None:
-        """The same, if it keeps time. Where there is such a way it is soon found."""
+        """A train's quickest way that is clear of all that is booked, if it keeps time."""
         limits = Limits(train, alone)
         search = _InGaps(self._gaps, self.outlook, train, limits.rule_out)
         plan = self._quickest(train, search, len(alone.stages) + 2 * EXACT_WORK)
@@ -151,14 +139,14 @@ class Study:
 
     def _quickest(self, train: Train, search: Search, most_work: float = inf) -> Plan | None:
         found = search.run(first := self._first(train), most_work=most_work)
-        self.work += search.work
         return _plan(train, first.node, found) if found else None
 
 
-class _Gaps(dict[int, list[Reservation]]):
+class _Gaps(Orders):
     """By section, some reservations cut down so that none overlap, as a search needs them."""
 
     def __init__(self, booked: Mapping[int, list[Reservation]]) -> None:
+        super().__init__(None)
         self._booked = booked
 
     def __missing__(self, section: int) -> list[Reservation]:
@@ -173,9 +161,7 @@ class _InGaps(Search):
     """Keeps clear of what is booked, and drops what is ruled out."""
 
     def __init__(self, gaps: _Gaps, outlook: Outlook, train: Train, rule_out: _RuleOut) -> None:
-        schedule = Schedule()
-        schedule.sections = gaps
-        super().__init__(schedule, outlook, train.number)
+        super().__init__(Schedule(orders=gaps), outlook, train.number)
         self._rule_out = rule_out
 
     def _try(

@@ -119,7 +119,9 @@ class Dispatcher:
     def overstays(self, train: Train) -> None:
         """A train's dwell lasts longer than it was booked to."""
         plan = self._plans[train.number]
-        if not (plan and tracking.is_slightly_late(self.outlook, self.extras.schedule(train), plan)):
+        if not (
+            plan and tracking.is_slightly_late(self.outlook, self.extras.schedule(train), plan)
+        ):
             self.delayed(train)
 
     def started(self, train: Train) -> None:

@@ -55,7 +55,9 @@ class Extras:
     def schedule(self, train: Train) -> Schedule:
         """As it is for one train, only to be read."""
         live = self._control.schedule
-        return _Without(live, self.hidden) if self.hidden and train.number not in self.hidden else live
+        return (
+            _Without(live, self.hidden) if self.hidden and train.number not in self.hidden else live
+        )
 
     def _unaware(self, act: Callable[[Control], T], named: Iterable[Train]) -> T:
         control, hidden = self._control, self.hidden
@@ -121,4 +123,6 @@ def _is_clear(order: list[Reservation], place: int) -> bool:
     own = order[place]
     before = next((r for r in order[:place][::-1] if r.train != own.train), FREE)
     after = next((r for r in order[place:] if r.train != own.train), None)
-    return before.end <= own.start + 2 * SAME_S and not (after and after.start < own.end - 2 * SAME_S)
+    return before.end <= own.start + 2 * SAME_S and not (
+        after and after.start < own.end - 2 * SAME_S
+    )

@@ -28,7 +28,9 @@ MOMENT_NS = 1_000_000
 class Granting:
     """Times decide nothing here. A train that is off its times only has its plan reviewed."""
 
-    def __init__(self, bus: Bus, interlocking: Interlocking, control: Control, extras: Extras, news: News) -> None:
+    def __init__(
+        self, bus: Bus, interlocking: Interlocking, control: Control, extras: Extras, news: News
+    ) -> None:
         self._bus, self._interlocking, self._control, self._news = bus, interlocking, control, news
         self._outlook, self._schedule, self._waits = (
             control.outlook,
@@ -80,7 +82,9 @@ class Granting:
             else:
                 on_time = tracking.is_on_time(stage, now)
             if not (on_time or train.waiting.refusal):
-                on_time = tracking.is_slightly_late(self._outlook, self._extras.schedule(train), plan)
+                on_time = tracking.is_slightly_late(
+                    self._outlook, self._extras.schedule(train), plan
+                )
             if plan.disturbed or not on_time:
                 self._extras.unaware(Control.review, train)
                 self.publish(train)
@@ -213,7 +217,10 @@ class Granting:
         assert plan is not None
         first, move = path.granted, plan.stages[plan.next].move
         until = first + len(move.elements)
-        plain, stage = not (plan.origin.course.gates or train.number in self._extras.hidden), plan.next
+        plain, stage = (
+            not (plan.origin.course.gates or train.number in self._extras.hidden),
+            plan.next,
+        )
         if not (plain and self._grant_clear(train, plan, until)):
             if refusal := self._interlocking.request(train, until, self._consent):
                 return refusal
@@ -325,7 +332,11 @@ class Granting:
             and train.motion.moving
         ):
             return False
-        self._extras.unaware(Control.review, train, *(outlook.trains[n] for n in refusal.blockers if n != train.number))
+        self._extras.unaware(
+            Control.review,
+            train,
+            *(outlook.trains[n] for n in refusal.blockers if n != train.number),
+        )
         plan = self._schedule.plan(train.number)
         if plan.goes_on and outlook.is_far(plan.stages[plan.next].lock):
             if plan.origin.course.is_endless(plan.end.index) and not outlook.is_held(train):

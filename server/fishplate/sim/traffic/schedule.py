@@ -195,8 +195,9 @@ class Schedule:
 
     def __init__(self, base: "Schedule | None" = None, orders: Orders | None = None) -> None:
         self._base = base
-        self._orders: Orders = Orders(base._orders if base else None) if orders is None else orders
-        self.sections: dict[int, list[Reservation]] = self._orders
+        self.sections: Orders = (
+            Orders(base.sections if base else None) if orders is None else orders
+        )
         """By section: the reservation that was granted last, and then those still to come."""
         self.plans: dict[int, Plan | None] = _Plans(base.plans if base else None)
         self.changed: dict[int, None] = {}
@@ -222,7 +223,7 @@ class Schedule:
 
     def all_orders(self) -> Mapping[int, list[Reservation]]:
         """The live ``sections`` as they are now, in lists that will never change."""
-        orders = self._orders
+        orders = self.sections
         if orders:
             orders.in_common = {**orders.in_common, **orders}
             orders.clear()
@@ -231,7 +232,7 @@ class Schedule:
     def copy_from(self, other: "Schedule") -> None:
         """Be as another world's is. Stages and reservations never change, so they are shared."""
         self.sections.clear()
-        self._orders.in_common = other.all_orders()
+        self.sections.in_common = other.all_orders()
         self.plans.update({number: _copy(plan) for number, plan in other.plans.items()})
 
     def plan(self, train: int) -> Plan:
