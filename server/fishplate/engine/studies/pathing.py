@@ -110,10 +110,11 @@ class Gaps:
     def _search(self, alone: Slot, earliest: float, latest: float) -> tuple[Slot | None, bool]:
         """The quickest train whose program keeps it clear of all, and whether that is sure."""
         booking, ahead = self._booking, alone.depart - alone.plan.stages[0].lock
-        window = earliest - ahead, latest - ahead
-        search = Slotting(booking.study.outlook, self._taken, alone.plan, window, booking.until)
+        window, outlook = (earliest - ahead, latest - ahead), booking.study.outlook
+        search = Slotting(outlook, self._taken, alone.plan, window, booking.until)
         for way in islice(search, MOST_TRIES):
-            spec, plan = pinning.pinned(booking, alone.spec, way)
+            with outlook.courses.briefly():
+                spec, plan = pinning.pinned(booking, alone.spec, way)
             if plan and self._taken.is_clear(plan):
                 return Slot(pinning.timed(spec, plan), plan), search.is_exact
         return None, search.is_exact

@@ -54,6 +54,8 @@ class Rehearsal:
         for event in self._run(world):
             self._events[event["train"]].append(event)
         self.repeats = len(log) <= FEW_BLOCKS or not booking.is_all_planned
+        if not self.repeats:
+            self._events.clear()
         rules, sections = booking.scenario.rules, booking.rail.infrastructure.sections
         known = {name: (n, sum(sections.lags([n]))) for n, name in booking.section_names.items()}
         for block in log.blocks():  # as plans count them: from one grant to the next

@@ -1,5 +1,7 @@
 """One course for all the trains whose programs differ only in their times."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import count
 
 from fishplate.scenarios.model import Couple, Decouple, Drive
@@ -51,6 +53,15 @@ class Courses:
             itinerary = Itinerary(self._plant.scenario, Program((step,)))
             leg = self._legs[key] = Leg(self._plant, itinerary, top, (), True, self)
         return leg
+
+    @contextmanager
+    def briefly(self) -> Iterator[None]:
+        """Forget afterwards the courses and legs that are new, as those of a program tried once."""
+        marks = [(known, len(known)) for known in (self._courses, self._legs)]
+        yield
+        for known, size in marks:
+            for key in [*known][size:]:
+                self._nodes -= len(known.pop(key).nodes)
 
     def note_node(self) -> None:
         """Some course has grown."""
