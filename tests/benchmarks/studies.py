@@ -17,6 +17,7 @@ from benchmarks.measuring import hold_to_targets, timed, whole_process
 from fishplate.lab import Timetable
 from fishplate.scenarios import load
 from support.needs import ROOT
+from support.reruns import Reruns
 
 LIRR = ROOT.parent / "shared" / "data" / "gtfs" / "lirr.zip"
 HOUR = 3600
@@ -36,34 +37,27 @@ def conflicts():
 def path():
     """Under 1 s, for a copy of any train in any hour, once the first has planned the day.
 
-    Each is asked for unchecked, which times the search, and then checked as is the default.
+    Each path is then tried in a run, which must leave every other train's times as they are.
     """
     timetable, chance = Timetable(load(LIRR)), random.Random(1)
     specs = chance.choices(timetable.scenario.trains, k=101)
     questions = [
         (spec.id, (hour := chance.randrange(5, 23)) * HOUR, (hour + 1) * HOUR) for spec in specs
     ]
-    ask = partial(timetable.path, copy_as="extra")
-    answers = [timed(ask, *question, check=False) for question in questions]
+    answers = [timed(timetable.path, *question, copy_as="extra") for question in questions]
     first_s, *seconds = (seconds for _, seconds in answers)
-    figures = {"asked": len(answers), "found": sum(bool(path) for path, _ in answers)}
-    figures |= {"first_s": first_s, "median_s": statistics.median(seconds), "most_s": max(seconds)}
-    figures["over_1_s"] = sum(each >= 1 for each in seconds)
-
-    pairs = zip(questions, answers, strict=True)
-    found = [(question, path) for question, (path, _) in pairs if path]
-    checked = [(path, *timed(ask, *question)) for question, path in found]
-    seconds = [seconds for _, _, seconds in checked]
-    figures |= {
-        "checked": len(checked),
-        "stood": sum(path.calls == again.calls for path, again, _ in checked),
-        "stood_over_1_s": sum(path.calls == again.calls and s >= 1 for path, again, s in checked),
-        "none_left": sum(not again for _, again, _ in checked),
-        "checked_median_s": statistics.median(seconds),
-        "checked_most_s": max(seconds),
-        "checked_over_1_s": sum(each >= 1 for each in seconds),
+    paths, reruns = [path for path, _ in answers if path], Reruns(timetable.scenario)
+    faults = [fault for fault in map(reruns.fault, paths) if fault]
+    return {
+        "asked": len(answers),
+        "found": len(paths),
+        "inexact": sum(any("Not every way" in note for note in path.notes) for path in paths),
+        "first_s": first_s,
+        "median_s": statistics.median(seconds),
+        "most_s": max(seconds),
+        "faults": faults,
+        "ok": max(seconds) < 1 and not faults,
     }
-    return figures | {"ok": not (figures["over_1_s"] or figures["checked_over_1_s"])}
 
 
 if __name__ == "__main__":

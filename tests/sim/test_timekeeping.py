@@ -77,6 +77,17 @@ def test_its_driver_does_not_notice_when_routes_granted_in_advance_are_recalled(
     assert [arrival(recalls) for recalls in range(1, 8)] == [approx(arrival(0), abs=1e-5)] * 7
 
 
+def test_a_train_that_is_let_go_as_it_brakes_makes_up_the_time():
+    """At some speeds rounding leaves it a hair short of its braking curve."""
+    ahead = train("ahead", 3250, wait(135), to(9900), LEAVE, accel=2)
+    for due in range(400, 420):
+        late = train("t", 200, to(6200, due=due), driving="to_time")
+        with world(plain(signals=[3000, 3600, 6500]), ahead, late) as sim:
+            log = events(sim, 500)
+        assert not times(log, "halt")
+        assert times(log, "arrive")[-1] == approx(due - 0.5, abs=0.5)
+
+
 @pytest.mark.parametrize(("headway", "overlooked"), [(1800, True), (100, False)])
 def test_a_long_dwell_is_overlooked_only_if_it_holds_nobody_up(headway, overlooked, monkeypatch):
     program = drive("B"), wait(20), drive("C"), LEAVE

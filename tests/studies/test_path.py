@@ -10,7 +10,7 @@ from benchmarks.workloads import drive, on, table
 from fishplate.engine.studies import rehearsal
 from fishplate.lab import Timetable
 from fishplate.protocol.errors import BadArgument
-from fishplate.scenarios import dumps, load, loads
+from fishplate.scenarios import dumps, generate, load, loads
 from support import needs, single_lines
 from support.lines import LEAVE, TURN, plain, running_time, train, wait
 from support.timetables import random_timetable, through, times
@@ -92,33 +92,76 @@ def test_adding_it_changes_no_other_trains_times():
     assert kinds.count(True) > 3 and kinds.count(False) > 15
 
 
-def test_one_that_fits_is_ruled_out_if_the_dispatcher_would_then_treat_others_differently():
-    ruled_out = 0
-    for seed in 2050, 2062, 2122, 2142:
-        scenario = random_timetable(seed, 10, 6000)
-        if path := Timetable(scenario).path("t0", 1000, 1600):
-            check_by_running(path, scenario)
-        ruled_out += any("ruled out" in note for note in path.notes)
-    assert ruled_out
+@pytest.fixture
+def as_if_large(monkeypatch):
+    """No path is tried in a run."""
+    monkeypatch.setattr(rehearsal, "FEW_BLOCKS", 0)
 
 
-def test_running_only_a_part_of_the_day_again_gives_the_same_answers(monkeypatch):
-    """In two of these what changes comes after the train has gone."""
-    scenarios = [random_timetable(seed, 14, 20_000) for seed in (*range(3000, 3006), 3195, 3306)]
+@pytest.mark.parametrize("seeds", [range(2050, 2065), (2122, 2142, 3195, 3306)])
+def test_it_needs_no_run_to_be_harmless(as_if_large, seeds):
+    found = 0
+    for seed in seeds:
+        timetable = Timetable(scenario := random_timetable(seed, 10, 6000))
+        for name, hour in ("t0", 1000), ("t1", 0), ("t2", 3000):
+            if path := timetable.path(name, hour, hour + 600, copy_as="extra"):
+                check_by_running(path, scenario)
+                found += 1
+    assert found > len(seeds)
 
-    def answers():
-        return [Timetable(each).path("t0", 8000, 8600).as_dict() for each in scenarios]
 
-    whole = answers()
-    monkeypatch.setattr(rehearsal, "BLOCKS_APART", 1)
-    assert answers() == whole
-    assert any("ruled out" in note for answer in whole for note in answer["notes"])
+@pytest.mark.parametrize(
+    ("timetable", "question"),
+    [
+        pytest.param((61, 12, 10_000, True), ("t2", 2000, 3000), id="a train off its plan"),
+        pytest.param((109, 12, 10_000, True), ("t0", 0, 1000), id="another"),
+        pytest.param((40, 10, 8000, None), ("t3", 260, 860), id="a switch left in an overlap"),
+        pytest.param((79, 10, 8000, None), ("t2", 4881, 4981), id="and again"),
+        pytest.param((249, 10, 8000, None), ("t9", 2279, 4279), id="a switch on its way"),
+        pytest.param((1078, 20, 12_000, None), ("t4", 0, 600), id="as the run begins"),
+    ],
+)
+def test_it_leaves_no_trace_where_one_would_show(as_if_large, timetable, question):
+    scenario = random_timetable(*timetable[:3], timed=timetable[3])
+    check_by_running(Timetable(scenario).path(*question, copy_as="extra"), scenario)
 
 
-def test_without_the_check_it_says_so():
-    path = Timetable(loads(EXPRESSES)).path("goods", 100, 200, check=False)
-    assert path.depart == 100
-    assert "has not been run with this train" in path.notes[-1]
+def test_unless_a_run_vouches_for_it_it_keeps_a_margin(as_if_large):
+    timetable = Timetable(loads(EXPRESSES))
+    assert timetable.path("goods", 0, 600).depart == FAST_SLOW + 1
+    assert timetable.path("goods", 600 - SLOW_FAST, 700).depart == 600 + FAST_SLOW + 1
+
+
+def test_one_is_ruled_out_if_what_plans_know_nothing_of_spoils_it(as_if_large):
+    """A sign slows it, and the express that it was to keep ahead of catches it up."""
+    sign = table("sign", kind="speed_limit", at=on("main", 3000), facing="east", value=5)
+    path = Timetable(loads(EXPRESSES + sign)).path("goods", 3000, 9000)
+    assert not path
+    assert any("ruled out" in note for note in path.notes)
+
+
+def test_no_wait_of_it_could_be_shorter_and_it_could_leave_no_later():
+    """Either would be quicker, so by running it must delay some train."""
+    scenario = overtaken()
+    *others, goods = Timetable(scenario).path("goods", 600, 1500).scenario.trains
+    (at,) = [i for i, order in enumerate(goods.program) if getattr(order, "until", None)]
+    shorter = replace(goods.program[at], until=goods.program[at].until - 2)
+    sooner = replace(goods, program=(*goods.program[:at], shorter, *goods.program[at + 1 :]))
+
+    def conflicts(spec):
+        return len(Timetable(replace(scenario, trains=(*others, spec))).conflicts())
+
+    assert not conflicts(goods)
+    assert conflicts(sooner) and conflicts(replace(goods, depart=goods.depart + 2))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_working_that_turns_is_fitted_into_a_generated_network(as_if_large, seed):
+    scenario = generate(30, seed=seed, breakdowns=0)
+    timetable = Timetable(scenario)
+    for spec in scenario.trains[:4]:
+        path = timetable.path(spec.id, spec.depart, spec.depart + 1200, copy_as="extra")
+        check_by_running(path, scenario)
 
 
 def test_it_keeps_clear_of_a_train_that_will_run_late():

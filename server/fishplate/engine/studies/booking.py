@@ -94,8 +94,13 @@ class Booking:
 
     @property
     def is_all_planned(self) -> bool:
-        """Whether nothing moves or holds a train but what plans take account of."""
-        return self.followed is self.scenario and not self.rail.infrastructure.red_ranges
+        """Whether nothing bears on a run but what plans take account of.
+
+        Switches that take no time are not set ahead, so how one was last left bears on it.
+        """
+        plant, scenario = self.rail.infrastructure, self.scenario
+        left_as_they_lie = plant.network.switches and not scenario.rules.switch_time
+        return self.followed is scenario and not (plant.red_ranges or left_as_they_lie)
 
     @cached_property
     def section_names(self) -> dict[int, str]:

@@ -18,6 +18,8 @@ from fishplate.sim.train.activity import IDLE, RUNNING, DrawingUp, Dwelling
 WALKING_PACE_MPS = 1.5
 COUPLING_CREEP_M = 50.0
 """A train draws up to another at walking pace over so many metres."""
+ON_CURVE_NS = 1_000_000
+"""Rounding may leave a refused train this far short of its braking curve. Woken, it still asks."""
 
 
 def attend(rail: Railway, train: Train) -> None:
@@ -134,7 +136,7 @@ def _begin_ride(rail: Railway, train: Train, s: float, v: float, must_ask: bool)
                 ending,
                 lead,
             )
-            if run.nanoseconds or not run.asks:
+            if run.nanoseconds > (ON_CURVE_NS if train.waiting.refusal else 0) or not run.asks:
                 train.motion.follow(run, end)
                 return train.motion.ride_due(train.timer.next_mark)
         _ask(rail, train)
