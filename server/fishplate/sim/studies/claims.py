@@ -85,8 +85,8 @@ class Claims:
         leg, train = self._under_way.pop(event.train, None), self._rail.fleet.on_track[event.train]
         plan = self._rail.dispatcher.schedule.peek(train.number)
         if leg and plan and not plan.disturbed:
-            last, *earlier = plan.stages[: plan.next][::-1]
-            leg.stages = [last, *takewhile(lambda stage: stage.move.stop is None, earlier)]
+            back = (plan.stages[index] for index in reversed(range(plan.next)))
+            leg.stages = [next(back), *takewhile(lambda stage: stage.move.stop is None, back)]
 
 
 def _keeps_to(stages: list[Stage], ahead: Mapping[int, Reservation]) -> bool:

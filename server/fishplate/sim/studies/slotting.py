@@ -31,6 +31,8 @@ FIRST_HASTE, HASTE_WORK = 0.1, 1000
 """From then on a second of progress makes up for so much loss, doubled after each so many moves."""
 MOST_WORK = 45_000
 """Then it gives up altogether."""
+FREE_WORK = 10
+"""So many do not count for each move that gets further than any before, as a long working needs."""
 _NEW, _FIRST_GAP = -1, -inf
 """For a hop that has not been looked at, in place of a move's index; and in place of a time."""
 
@@ -48,7 +50,7 @@ class Slotting:
         self._arrivals = {stage.move.stop: stage.arrival - entry.lock for stage in stops}
         self._strides: dict[tuple[Node, Pace, int, bool], Stride | None] = {}
         self._heap: list[tuple[float, int, Hop, int, bool, float]] = []
-        self._count, self._haste, self.work = 0, 0.0, 0
+        self._count, self._haste, self._work = 0, 0.0, 0
         first, last = window
         self._opens, self._later = first, AS_QUICK_S / max(last - first, 1.0)
         outside = Stride(entry.move, alone.origin, entry.pace, 0.0, 0.0, [], 0.0, False, False)
@@ -61,8 +63,9 @@ class Slotting:
 
     def __iter__(self) -> Iterator[list[Hop]]:
         """The ways that there are, the quickest first, and of those as quick the earliest."""
-        heap, seen, patience = self._heap, dict[tuple[Node, bool], list[Hop]](), EXACT_WORK
-        while heap and self.work < MOST_WORK:
+        heap, seen = self._heap, dict[tuple[Node, bool], list[Hop]]()
+        patience, furthest = EXACT_WORK, 0.0
+        while heap and self._work < MOST_WORK:
             _, _, hop, k, halts, since = heappop(heap)
             if k != _NEW:
                 self._try(hop, k, halts, since)
@@ -72,11 +75,13 @@ class Slotting:
                 others = seen.setdefault((hop.stride.node, hop.stride.stands), [])
                 if (time := hop.beaten_until(others)) == hop.first:
                     insort(others, hop, key=Hop.passing)
+                    if hop.progress > furthest:
+                        furthest, self._work = hop.progress, self._work - FREE_WORK
                     self._try(hop, 0, False, _FIRST_GAP)
                 elif time <= hop.last and time < self._until:
                     hop.put_off(time)
                     self._push(hop)
-            if self.work > patience:
+            if self._work > patience:
                 more, patience = self._haste or FIRST_HASTE, patience + HASTE_WORK
                 heap[:] = [(each[0] - more * each[2].progress, *each[1:]) for each in heap]
                 heapify(heap)
@@ -93,7 +98,7 @@ class Slotting:
 
     def _try(self, hop: Hop, k: int, halts: bool, since: float) -> None:
         """Make a move in the first gap ``since`` some time. Other choices are left for later."""
-        node, self.work = hop.stride.node, self.work + 1
+        node, self._work = hop.stride.node, self._work + 1
         if (key := (node, hop.stride.pace, k, halts)) not in self._strides:
             self._strides[key] = self._stride(*key)
         stride, first_try = self._strides[key], since == _FIRST_GAP and not halts

@@ -52,7 +52,10 @@ class Dispatcher:
         self.schedule, self.news = self.control.schedule, News(clock)
         self.extras = Extras(self.control)
         self._granting = Granting(bus, interlocking, self.control, self.extras, self.news)
-        self._plans, self._relief = self.schedule.plans, Relief(self.control, self.news)
+        self._plans, self._relief = (
+            self.schedule.plans,
+            Relief(self.control, self.extras, self.news),
+        )
         clock.handlers["dispatch"] = lambda _: self._catch_up()
         clock.handlers.update(mend=self._go_on_mending, still_held=self._still_held)
         bus.subscribe(notices.AuthorityTakenBack, self._taken_back)

@@ -24,14 +24,14 @@ class Extras:
     def __init__(self, control: Control) -> None:
         self._control = control
         self.hidden: dict[int, None] = {}
-        """The extras that still have their first plans."""
+        """The extras that were planned with no wait, and have not been looked at since."""
         self.witness: Callable[[Schedule], object] | None = None
         """It is shown each draft that stands, which has only the plans that were worked on."""
 
     def plan(self, trains: Sequence[Train]) -> None:
         """``Control.plan``. Those at short notice come last, and are then hidden."""
         control = self._control
-        extras = [t for t in trains if t.duty.at_short_notice and not t.waiting.refusal]
+        extras = {t: None for t in trains if t.duty.at_short_notice and not t.waiting.refusal}
         others = [train for train in trains if train not in extras]
         self._unaware(methodcaller("plan", others), others)
         for train in extras:
@@ -84,10 +84,10 @@ class _Without(Schedule):
         self.plans.update(dict.fromkeys(hidden))
 
     def put_back(self) -> list[int]:
-        """Give them their plans again. It is sound unless this names any that others overlap."""
+        """Give them their plans again. It is sound unless this names any that were in the way."""
+        overlapped = [train for train in self.changed if train in self._hiding.hidden]
         for train in self._hiding.hidden:
             del self.plans[train]
-        overlapped = []
         for own, granted in self._hiding.taken:
             order = self.sections[own.section]
             if granted and order[0] is FREE:

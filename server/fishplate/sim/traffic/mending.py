@@ -258,8 +258,8 @@ class Mender:
         if price < inf or self._outlook.fleet.has_priorities:
             stakes = self._rule.at_stake(self._schedule, train, plan)
         if not self._rule.keeps_order and (barred := self._barred_for(plan)):
-            for number in self._schedule.neighbours(plan):  # any may have the way round
-                stakes[number] = max(stakes.get(number, 0.0), barred)
+            for number in self._schedule.neighbours(plan, self._outlook.now):
+                stakes[number] = max(stakes.get(number, 0.0), barred)  # any may have the way round
         others = [self._trains[n] for n in stakes if (p := self._schedule.peek(n)) and p.goes_on]
         lower = [
             o.number for o in others if rank(o) < rank(train) and stakes[o.number] >= NOTICED_S
@@ -298,7 +298,7 @@ class Mender:
         time = next(met, None)
         when = (-inf, inf) if time is None else (time - NEAR_S, time + NEAR_S)
         for _ in range(chance.randrange(GROUP - 1)):
-            near = schedule.neighbours(schedule.plan(chance.choice(group)), *when)
+            near = schedule.neighbours(schedule.plan(chance.choice(group)), self._outlook.now, when)
             other = chance.choice(near or group)
             if other not in group and (own := schedule.peek(other)) and own.goes_on:
                 group.insert(chance.randint(0, len(group)), other)

@@ -5,6 +5,7 @@ from itertools import pairwise
 from math import inf
 
 from fishplate.sim.traffic.control import Control
+from fishplate.sim.traffic.extras import Extras
 from fishplate.sim.traffic.news import Change, News
 from fishplate.sim.traffic.schedule import Reservation
 from fishplate.sim.traffic.timing import NOTICED_S
@@ -17,8 +18,8 @@ LongStands = dict[Reservation, float]
 class Relief:
     """What it finds becomes news."""
 
-    def __init__(self, control: Control, news: News) -> None:
-        self._control, self._news = control, news
+    def __init__(self, control: Control, extras: Extras, news: News) -> None:
+        self._extras, self._news = extras, news
         self._schedule, self._outlook = control.schedule, control.outlook
 
     def plan_may_go(self, number: int, meanwhile: Callable[[], object] = bool) -> None:
@@ -60,5 +61,6 @@ class Relief:
         """Act on those of some stands that now end far sooner."""
         orders = self._schedule.sections
         if cut_short := [old for old in before if orders[old.section][0].end < old.end - SLIGHT_S]:
-            self._control.think_again(min(before[old] for old in cut_short))
+            since = min(before[old] for old in cut_short)
+            self._extras.unaware(lambda control: control.think_again(since))
             self._news.of_sections([old.section for old in cut_short])
