@@ -129,7 +129,7 @@ def test_switches_are_moved_in_time_for_a_train_that_is_due(short):
     due = table("train", id="t", at=[900, 0], depart=5000, short_notice=short, program=program)
     with world(signalling("etcs2", switch_time=40), FORK, due) as sim:
         log = events(sim, 6000)
-    assert times(log, "switch") == [5000 - (40 + 9 if short else 3600)]
+    assert times(log, "switch") == [5000 - (2 * 40 + 9 if short else 3600)]
     assert times(log, "depart") == [5000]
 
 

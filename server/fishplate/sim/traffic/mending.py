@@ -258,8 +258,8 @@ class Mender:
         if price < inf or self._outlook.fleet.has_priorities:
             stakes = self._rule.at_stake(self._schedule, train, plan)
         if not self._rule.keeps_order and (barred := self._barred_for(plan)):
-            for number in self._schedule.neighbours(plan, self._outlook.now):
-                stakes[number] = max(stakes.get(number, 0.0), barred)  # any may have the way round
+            for number in self._schedule.neighbours(plan):  # any may have the way round
+                stakes[number] = max(stakes.get(number, 0.0), barred)
         others = [self._trains[n] for n in stakes if (p := self._schedule.peek(n)) and p.goes_on]
         lower = [
             o.number for o in others if rank(o) < rank(train) and stakes[o.number] >= NOTICED_S
@@ -291,14 +291,18 @@ class Mender:
         return sum([max(s.arrival - s.lock - s.move.least, 0.0) for s in slowed])
 
     def _group(self, train: Train, rivals: list[int], chance: Random) -> list[int]:
-        """A train and then one of its rivals, among some that are next to those about then."""
+        """A train and then one of its rivals, among some that are next to those about then.
+
+        One that is booked ahead has nothing to do with whichever train happens to have passed last.
+        """
         group, schedule = [train.number, chance.choice(rivals)], self._schedule
         plan = schedule.plan(train.number)
         met = (r.end for _, r in schedule.waits(plan) if r and r.train == group[1])
         time = next(met, None)
         when = (-inf, inf) if time is None else (time - NEAR_S, time + NEAR_S)
+        gone = self._outlook.now if self._planner.is_booked_ahead(train) else -inf
         for _ in range(chance.randrange(GROUP - 1)):
-            near = schedule.neighbours(schedule.plan(chance.choice(group)), self._outlook.now, when)
+            near = schedule.neighbours(schedule.plan(chance.choice(group)), when, gone)
             other = chance.choice(near or group)
             if other not in group and (own := schedule.peek(other)) and own.goes_on:
                 group.insert(chance.randint(0, len(group)), other)

@@ -385,21 +385,21 @@ class Schedule:
 
     def ahead_of(self, plan: Plan) -> list[int]:
         """The trains that are next before one on the sections that it has still to be granted."""
-        return self.neighbours(plan, -inf, sides=(-1,))
+        return self.neighbours(plan, sides=(-1,))
 
     def neighbours(
         self,
         plan: Plan,
-        now: float,
         when: tuple[float, float] = (-inf, inf),
+        gone: float = -inf,
         sides: tuple[int, ...] = (-1, 1),
     ) -> list[int]:
-        """The same, and those next after it, between two times. None has passed by ``now``."""
+        """The same, and those next after it, between two times. None is ``gone`` by a third."""
         found: dict[int, None] = {}
         for own in plan.reservations[plan.stages[plan.next].first :] if plan.goes_on else ():
             if when[0] <= own.start <= when[1]:
                 place = (order := self.sections[own.section]).index(own)
-                places = range(order[0].end < now, len(order))
+                places = range(order[0].end < gone, len(order))
                 found |= {order[place + k].train: None for k in sides if place + k in places}
         return [train for train in found if train >= 0 and train != plan.train]
 
