@@ -1,5 +1,6 @@
 """Finding the quickest path for one more train, through the gaps that the others leave."""
 
+import gc
 from collections.abc import Iterator
 from itertools import chain, islice
 from typing import NamedTuple
@@ -78,6 +79,8 @@ class Gaps:
         booked = (each for plan in day.plans.values() for each in plan.reservations)
         claimed = self._rehearsal.play()
         self._taken = Taken(chain(booked, claimed), 0.0 if self._rehearsal.repeats else MARGIN_S)
+        if not self._rehearsal.repeats:
+            gc.collect()  # a large world has just been dropped, and no later question should pay
 
     def quickest(self, like: TrainSpec, earliest: float, latest: float) -> Outcome:
         """The best path that leaves in a window, for a train like another."""
