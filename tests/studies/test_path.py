@@ -11,6 +11,7 @@ from fishplate.engine.studies import rehearsal
 from fishplate.lab import Timetable
 from fishplate.protocol.errors import BadArgument
 from fishplate.scenarios import dumps, generate, load, loads
+from fishplate.sim.studies import Slotting
 from support import needs, single_lines
 from support.lines import LEAVE, TURN, plain, running_time, train, wait
 from support.timetables import random_timetable, through, times
@@ -138,6 +139,39 @@ def test_one_is_ruled_out_if_what_plans_know_nothing_of_spoils_it(as_if_large):
     path = Timetable(loads(EXPRESSES + sign)).path("goods", 3000, 9000)
     assert not path
     assert any("ruled out" in note for note in path.notes)
+
+
+BALLOON = (
+    '[signalling]\npreset = "three_aspect"\n'
+    + plain(3000)
+    + table(
+        "track",
+        id="loop",
+        points=[
+            [3000, 0],
+            [3200, 30],
+            [3400, 200],
+            [3500, 0],
+            [3400, -200],
+            [3200, -30],
+            [3000, 0],
+        ],
+    )
+    + train("t", 200, drive(on("main", 300), via=[on("loop", 600)]), LEAVE)
+)
+
+
+def test_it_is_booked_to_stop_where_it_would_meet_its_own_tail(as_if_large):
+    """It sights the signal at the end of the loop before it has left the junction."""
+    path = Timetable(scenario := loads(BALLOON)).path("t", 100, 200)
+    assert path.calls["track"] == ["loop", "main"]
+    check_by_running(path, scenario)
+
+
+def test_it_is_tried_in_a_run_if_it_would_not_keep_to_its_plan_alone(as_if_large, monkeypatch):
+    monkeypatch.setattr(Slotting, "_meets_its_tail", lambda *_: False)
+    path = Timetable(loads(BALLOON)).path("t", 100, 200)
+    assert not path and "is late" in path.notes[0]
 
 
 def test_no_wait_of_it_could_be_shorter_and_it_could_leave_no_later():

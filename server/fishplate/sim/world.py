@@ -49,6 +49,11 @@ class World:
             self.settle()
 
     @classmethod
+    def empty(cls, scenario: Scenario) -> World:
+        """One with only the track of a scenario."""
+        return cls._of(Railway(scenario, scenario.seed, nanoseconds(scenario.start)), None, None)
+
+    @classmethod
     def restore(
         cls, scenario: Scenario, data: bytes, version: int, seed: int | None = None
     ) -> World:

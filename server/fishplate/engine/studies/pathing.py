@@ -84,7 +84,7 @@ class Gaps:
 
     def quickest(self, like: TrainSpec, earliest: float, latest: float) -> Outcome:
         """The best path that leaves in a window, for a train like another."""
-        alone, rehearsal = self._alone(like), self._rehearsal
+        alone = self._alone(like)
         if latest < alone.depart:
             first = clock_text(alone.depart)
             raise BadArgument(f"{like.id} cannot leave before {first}: the scenario has not begun")
@@ -93,7 +93,7 @@ class Gaps:
         while len(ruled_out) < MOST_TRIES:
             best, exact = self._search(alone, earliest, latest)
             thorough &= exact
-            if not (best and rehearsal.repeats and (change := rehearsal.change_with(best.spec))):
+            if not (best and (change := self._rehearsal.change_with(*best))):
                 return Outcome(alone, best, thorough, ruled_out)
             ruled_out.append((best, change))
             if best.depart > latest - SAME_S:

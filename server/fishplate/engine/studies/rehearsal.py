@@ -4,18 +4,21 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import chain
 from math import inf, isclose
+from operator import sub
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from fishplate.engine.blocking import BlockLog
 from fishplate.engine.studies.booking import DAY_S, Booking
+from fishplate.engine.studies.day import SAME_S
 from fishplate.protocol.replies import Event
 from fishplate.scenarios.model import TrainSpec
 from fishplate.sim import World
 from fishplate.sim.core.clock import NS, nanoseconds
+from fishplate.sim.operations import entry
 from fishplate.sim.studies import Claims
-from fishplate.sim.traffic import Reservation
+from fishplate.sim.traffic import Plan, Reservation
 
 STEP_NS = 300 * NS
 """A run is looked at so often."""
@@ -44,7 +47,7 @@ class Rehearsal:
         self._booking = booking
         self._events: dict[str, list[Event]] = defaultdict(list)
         self.repeats = True
-        """Whether each path should be tried in a run: if that is quick, or plans cannot tell."""
+        """Whether every path is tried in a run: if that is quick, or plans cannot tell."""
 
     def play(self) -> Iterator[Reservation]:
         """Make the run, and give all that an extra must keep clear of to leave it as it is."""
@@ -54,8 +57,6 @@ class Rehearsal:
         for event in self._run(world):
             self._events[event["train"]].append(event)
         self.repeats = len(log) <= FEW_BLOCKS or not booking.is_all_planned
-        if not self.repeats:
-            self._events.clear()
         rules, sections = booking.scenario.rules, booking.rail.infrastructure.sections
         known = {name: (n, sum(sections.lags([n]))) for n, name in booking.section_names.items()}
         for block in log.blocks():  # as plans count them: from one grant to the next
@@ -65,8 +66,13 @@ class Rehearsal:
             as_run[block.train, section].append(Reservation(grant, end, section, _AS_RUN, 0, 0))
         return chain(*as_run.values(), claims.reservations(as_run))
 
-    def change_with(self, spec: TrainSpec) -> Change | None:
-        """How a run with one more train first differs for another, or that one is first late."""
+    def change_with(self, spec: TrainSpec, plan: Plan) -> Change | None:
+        """How a run with one more train first differs for another, or that one is first late.
+
+        That train has a plan which is clear of all that ``play`` gave.
+        """
+        if not self.repeats and self._keeps_alone_to(spec, plan):
+            return None
         scenario, due = self._booking.scenario, {k: iter(v) for k, v in self._events.items()}
         for event in self._run(World(replace(scenario, trains=(*scenario.trains, spec)))):
             if (train := event["train"]) in due:
@@ -75,6 +81,15 @@ class Rehearsal:
             elif event["kind"] == "arrive" and (event.get("delay") or 0.0) > ON_ITS_PATH_S:
                 return Change(train, event["time"])
         return next((Change(each["train"], each["time"]) for each in chain(*due.values())), None)
+
+    def _keeps_alone_to(self, spec: TrainSpec, plan: Plan) -> bool:
+        world = World.empty(self._booking.scenario)
+        stops = [stage.arrival for stage in plan.stages if stage.move.stop is not None]
+        entry.add_source(world.rail, spec)
+        with world.rail.dispatcher.outlook.courses.briefly():
+            world.advance(nanoseconds(stops[-1] + 1), bool)
+        times = [event["time"] for event in world.log if event["kind"] == "arrive"]
+        return len(times) == len(stops) and max(map(abs, map(sub, times, stops))) < SAME_S
 
     def _run(self, world: World) -> Iterator[Event]:
         """The events that say when trains are where.

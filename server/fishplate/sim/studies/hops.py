@@ -19,7 +19,8 @@ class Stride(Struct, frozen=True, gc=False):
     move: Move
     node: Node
     pace: Pace
-    """Where and how that leaves the train."""
+    held: tuple[int, ...]
+    """Where and how that leaves the train, and the sections that it then holds."""
     arrival: float
     ready: float
     releases: list[float]

@@ -16,7 +16,7 @@ from fishplate.sim.dynamics.envelope import brake_rate
 from fishplate.sim.dynamics.running import Pace
 from fishplate.sim.studies.hops import AS_QUICK_S, Hop, Stride
 from fishplate.sim.studies.taken import Taken
-from fishplate.sim.traffic.moves import Node
+from fishplate.sim.traffic.moves import Move, Node
 from fishplate.sim.traffic.outlook import Outlook
 from fishplate.sim.traffic.schedule import Plan
 from fishplate.sim.traffic.timing import earliest, perform, ready_after
@@ -53,7 +53,7 @@ class Slotting:
         self._count, self._haste, self._work = 0, 0.0, 0
         first, last = window
         self._opens, self._later = first, AS_QUICK_S / max(last - first, 1.0)
-        outside = Stride(entry.move, alone.origin, entry.pace, 0.0, 0.0, [], 0.0, False, False)
+        outside = Stride(entry.move, alone.origin, entry.pace, (), 0.0, 0.0, [], 0.0, False, False)
         self._push(Hop(outside, None, window, first, last, last - first, []))
 
     @property
@@ -100,7 +100,7 @@ class Slotting:
         """Make a move in the first gap ``since`` some time. Other choices are left for later."""
         node, self._work = hop.stride.node, self._work + 1
         if (key := (node, hop.stride.pace, k, halts)) not in self._strides:
-            self._strides[key] = self._stride(*key)
+            self._strides[key] = self._stride(hop.stride, k, halts)
         stride, first_try = self._strides[key], since == _FIRST_GAP and not halts
         if first_try and k + 1 < len(detours := node.detours or ()):
             self._push(hop, detours[k + 1], k + 1)
@@ -110,8 +110,8 @@ class Slotting:
         time, deadlines = self._taken.gap(move.sections, max(since, hop.first), hop.last)
         if time == inf:
             return
-        if first_try and (v := stride.pace.v):
-            braking = v / 2 / brake_rate(stride.pace.traction, None, 0.0, None)
+        if first_try and move.kind == "route" and move.stop is None:
+            braking = stride.pace.v / 2 / brake_rate(stride.pace.traction, None, 0.0, None)
             self._push(hop, move.detour + HALT_S + braking, k, True)
         if deadlines and (again := min(deadlines)) <= hop.last and again < self._until:
             idle = max(again - hop.first - hop.spare, 0.0)
@@ -145,14 +145,16 @@ class Slotting:
             deadlines, hop.seconds + idle + ready, lost, fuss, progress,
         )  # fmt: skip
 
-    def _stride(self, node: Node, pace: Pace, k: int, halts: bool) -> Stride | None:
-        """One of a node's moves, if a train can be booked to make it so."""
-        outlook, train = self._outlook, self._train
+    def _stride(self, last: Stride, k: int, halts: bool) -> Stride | None:
+        """One of the moves that can follow a stride, if a train can be booked to make it so."""
+        outlook, train, node, pace = self._outlook, self._train, last.node, last.pace
         if k >= len(node.explore()) or (move := node.move(k)).detour == inf:
             return None
         if outlook.has_obstacles(train) and outlook.clear_from(train, move):
             return None
-        if halts and (move.stop is not None or self._is_shunting(node.index + move.steps)):
+        if self._meets_its_tail(last, move):
+            return None
+        if halts and self._is_shunting(node.index + move.steps):
             return None
         made = replace(move, run=replace(move.run, ending="stops")) if halts else move
         lock = earliest(move, 0.0)
@@ -160,8 +162,14 @@ class Slotting:
         ready = ready_after(outlook, train, move, lock, arrival)
         calls = move.stop is not None and move.run.ending == "stops"
         stands = halts or (calls and not self._is_shunting(move.stop or 0))
-        after = node.reach(move), passage.pace
+        after = node.reach(move), passage.pace, (last.held + move.sections)[len(releases) :]
         return Stride(move, *after, arrival, ready, releases, passage.lead, halts, stands)
+
+    def _meets_its_tail(self, last: Stride, move: Move) -> bool:
+        """Whether a train would be refused a junction that it comes back to and has not left."""
+        overlap = last.move.elements[-1].overlap if last.move.elements else None
+        again = (e.section for e in move.elements if not e.already_held and e.section in last.held)
+        return any(s != overlap and self._outlook.plant.sections.is_junction(s) for s in again)
 
     def _is_shunting(self, step: int) -> bool:
         return len(self._steps[step].where) > 1

@@ -247,10 +247,8 @@ class Control:
             own.update(theirs)  # type: ignore[arg-type]
         self.planner.full_at, self.untimed = other.planner.full_at, other.untimed
         self.mender.queue, self.mender.instant = dict(other.mender.queue), other.mender.instant
-        self.mender.crowd.left, self.mender.unhurried = (
-            other.mender.crowd.left[:],
-            other.mender.unhurried,
-        )
+        self.mender.crowd.left = other.mender.crowd.left[:]
+        self.mender.unhurried = other.mender.unhurried
 
     def _sync(self, train: Train) -> None:
         retiming = Retiming(self.schedule, self.outlook)

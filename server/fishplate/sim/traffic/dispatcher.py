@@ -50,12 +50,9 @@ class Dispatcher:
         self.outlook = outlook = Outlook(clock, fleet, interlocking, deadlocks, disruptions)
         self.control = Control(outlook, RULES[outlook.plant.scenario.dispatching], Schedule())
         self.schedule, self.news = self.control.schedule, News(clock)
-        self.extras = Extras(self.control)
+        self.extras, self._plans = Extras(self.control), self.schedule.plans
         self._granting = Granting(bus, interlocking, self.control, self.extras, self.news)
-        self._plans, self._relief = (
-            self.schedule.plans,
-            Relief(self.control, self.extras, self.news),
-        )
+        self._relief = Relief(self.control, self.extras, self.news)
         clock.handlers["dispatch"] = lambda _: self._catch_up()
         clock.handlers.update(mend=self._go_on_mending, still_held=self._still_held)
         bus.subscribe(notices.AuthorityTakenBack, self._taken_back)
@@ -121,10 +118,8 @@ class Dispatcher:
 
     def overstays(self, train: Train) -> None:
         """A train's dwell lasts longer than it was booked to."""
-        plan = self._plans[train.number]
-        if not (
-            plan and tracking.is_slightly_late(self.outlook, self.extras.schedule(train), plan)
-        ):
+        plan, schedule = self._plans[train.number], self.extras.schedule(train)
+        if not (plan and tracking.is_slightly_late(self.outlook, schedule, plan)):
             self.delayed(train)
 
     def started(self, train: Train) -> None:

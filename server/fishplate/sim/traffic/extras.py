@@ -54,10 +54,8 @@ class Extras:
 
     def schedule(self, train: Train) -> Schedule:
         """As it is for one train, only to be read."""
-        live = self._control.schedule
-        return (
-            _Without(live, self.hidden) if self.hidden and train.number not in self.hidden else live
-        )
+        live, hidden = self._control.schedule, self.hidden
+        return _Without(live, hidden) if hidden and train.number not in hidden else live
 
     def _unaware(self, act: Callable[[Control], T], named: Iterable[Train]) -> T:
         control, hidden = self._control, self.hidden

@@ -82,9 +82,8 @@ class Granting:
             else:
                 on_time = tracking.is_on_time(stage, now)
             if not (on_time or train.waiting.refusal):
-                on_time = tracking.is_slightly_late(
-                    self._outlook, self._extras.schedule(train), plan
-                )
+                schedule = self._extras.schedule(train)
+                on_time = tracking.is_slightly_late(self._outlook, schedule, plan)
             if plan.disturbed or not on_time:
                 self._extras.unaware(Control.review, train)
                 self.publish(train)
@@ -217,10 +216,8 @@ class Granting:
         assert plan is not None
         first, move = path.granted, plan.stages[plan.next].move
         until = first + len(move.elements)
-        plain, stage = (
-            not (plan.origin.course.gates or train.number in self._extras.hidden),
-            plan.next,
-        )
+        unseen = train.number in self._extras.hidden  # so nobody would recall a grant in advance
+        plain, stage = not (plan.origin.course.gates or unseen), plan.next
         if not (plain and self._grant_clear(train, plan, until)):
             if refusal := self._interlocking.request(train, until, self._consent):
                 return refusal
