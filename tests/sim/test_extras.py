@@ -85,19 +85,20 @@ def test_random_commands_are_safe_and_a_snapshot_goes_on_alike(seed):
     sim = embed(replace(scenario, dispatching=rng.choice([*RULES])))
     meddler, inspector, events = Meddler(sim, seed), Inspector(sim, GREATEST_RATE), []
     sim.engine.listeners.append(events.extend)
-    copy = None
+    copies = []
     for _ in range(40):
-        if not copy:
-            meddler.command()
+        meddler.command()
         end = sim.get_time() + rng.uniform(0, 200)
         while sim.get_time() < end:
             inspector.look(events)
             events.clear()
             sim.step(25, until=["switch", "turn", "couple", "decouple", "enter"])
         assert_orders_have_no_cycle(sim.engine.world.rail)
-        if not copy and hidden(sim) and sim.get_time() > scenario.start + 1500:
-            copy = embed(sim.save_state())
-    assert copy
-    for each in (sim, copy):
-        each.engine.world.advance(round(scenario.start + 20_000) * 10**9, bool)
-    assert copy.engine.world.save() == sim.engine.world.save()
+        if hidden(sim) and len(copies) < 3:
+            copies.append((embed(sim.save_state()), sim.fork()))
+    assert copies
+    for loaded, forked in copies:
+        assert hidden(loaded) == hidden(forked) != []
+        for each in (loaded, forked):
+            each.step(10_000)
+        assert loaded.engine.world.save() == forked.engine.world.save()

@@ -24,23 +24,20 @@ class Extras:
     def __init__(self, control: Control) -> None:
         self._control = control
         self.hidden: dict[int, None] = {}
-        """The extras that were planned with no wait, and have not been looked at since."""
+        """The extras that have their own paths, and have not been looked at since."""
         self.witness: Callable[[Schedule], object] | None = None
         """It is shown each draft that stands, which has only the plans that were worked on."""
 
     def plan(self, trains: Sequence[Train]) -> None:
-        """``Control.plan``. Those at short notice come last, and are then hidden."""
-        control = self._control
+        """``Control.plan``. Those at short notice come last, and are hidden if they fit."""
         extras = {t: None for t in trains if t.duty.at_short_notice and not t.waiting.refusal}
         others = [train for train in trains if train not in extras]
         self._unaware(methodcaller("plan", others), others)
         for train in extras:
-            self._unaware(methodcaller("plan", [train]), [train])
-            plan = control.schedule.peek(train.number)
-            if plan and plan.complete and not plan.origin.course.gates:
-                if not any(control.schedule.waits(plan)):
-                    control.mender.queue.pop(train.number, None)
-                    self.hidden[train.number] = None
+            if self._give_own_path(train):
+                self.hidden[train.number] = None
+            else:
+                self._unaware(methodcaller("plan", [train]), [train])
 
     def revise(self, sections: Sequence[int]) -> None:
         """``Control.revise``."""
@@ -56,6 +53,26 @@ class Extras:
         """As it is for one train, only to be read."""
         live, hidden = self._control.schedule, self.hidden
         return _Without(live, hidden) if hidden and train.number not in hidden else live
+
+    def _give_own_path(self, train: Train) -> bool:
+        """Give a train the plan that it would have alone, if that is free."""
+        outlook, alone = self._control.outlook, self._control.alone()
+        alone.plan([train])
+        plan = alone.schedule.peek(train.number)
+        if plan is None or not plan.complete or plan.origin.course.gates:
+            return False
+        draft = self._control.schedule.draft()
+        draft.drop(train.number)
+        for own in plan.reservations:
+            granted = draft.sections[own.section][0]
+            if granted.end > own.start:
+                other = draft.plan(granted.train)
+                draft.rewind(other, outlook.needed_stages(other))
+            if not _fit_in(draft.sections[own.section], own):
+                return False
+        draft.plans[train.number] = plan
+        draft.commit()
+        return True
 
     def _unaware(self, act: Callable[[Control], T], named: Iterable[Train]) -> T:
         control, hidden = self._control, self.hidden
@@ -88,11 +105,7 @@ class _Without(Schedule):
             del self.plans[train]
         for own, granted in self._hiding.taken:
             order = self.sections[own.section]
-            if granted and order[0] is FREE:
-                place, order[0] = 0, own
-            else:
-                order.insert(place := bisect_right(order, own.start + SAME_S, 1, key=_start), own)
-            if (granted and place) or not _is_clear(order, place):
+            if (granted and order[0] is not FREE) or not _fit_in(order, own, granted=granted):
                 overlapped.append(own.train)
         return overlapped
 
@@ -116,9 +129,10 @@ class _Hiding(Orders):
         return order
 
 
-def _is_clear(order: list[Reservation], place: int) -> bool:
-    """Whether a reservation overlaps neither of the other trains' that are next to it."""
-    own = order[place]
+def _fit_in(order: list[Reservation], own: Reservation, *, granted: bool = False) -> bool:
+    """Put a reservation in its turn, and say whether it is clear of other trains on either side."""
+    place = 0 if granted else bisect_right(order, own.start + SAME_S, 1, key=_start)
+    order[place : place + granted] = [own]
     before = next((r for r in order[:place][::-1] if r.train != own.train), FREE)
     after = next((r for r in order[place:] if r.train != own.train), None)
     return before.end <= own.start + 2 * SAME_S and not (
