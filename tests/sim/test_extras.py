@@ -78,7 +78,7 @@ def test_all_get_through_a_crowded_single_line(seed):
     assert left == 16
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", [1, 2, 3])
 def test_random_commands_are_safe_and_a_snapshot_goes_on_alike(seed):
     rng = random.Random(seed)
     scenario = at_short_notice(generate(20, seed=seed), rng)
