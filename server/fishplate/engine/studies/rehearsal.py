@@ -69,9 +69,11 @@ class Rehearsal:
     def change_with(self, spec: TrainSpec, plan: Plan) -> Change | None:
         """How a run with one more train first differs for another, or that one is first late.
 
-        That train has a plan which is clear of all that ``play`` gave.
+        That train has a plan which is clear of all that ``play`` gave. If it stays on the track it
+        becomes an obstacle, and then no train is granted a switch in advance.
         """
-        if not self.repeats and self._keeps_alone_to(spec, plan):
+        leaves = plan.stages[-1].move.kind == "leave"
+        if not self.repeats and leaves and self._keeps_alone_to(spec, plan):
             return None
         scenario, due = self._booking.scenario, {k: iter(v) for k, v in self._events.items()}
         for event in self._run(World(replace(scenario, trains=(*scenario.trains, spec)))):
