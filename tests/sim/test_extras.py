@@ -88,11 +88,7 @@ def test_random_commands_are_safe_and_a_snapshot_goes_on_alike(seed):
     copies = []
     for _ in range(40):
         meddler.command()
-        end = sim.get_time() + rng.uniform(0, 200)
-        while sim.get_time() < end:
-            inspector.look(events)
-            events.clear()
-            sim.step(25, until=["switch", "turn", "couple", "decouple", "enter"])
+        inspector.watch(events, rng.uniform(0, 200))
         assert_orders_have_no_cycle(sim.engine.world.rail)
         if hidden(sim) and len(copies) < 3:
             copies.append((embed(sim.save_state()), sim.fork()))

@@ -84,11 +84,7 @@ def test_random_commands_on_a_timetable_that_is_planned_hours_ahead_are_safe(see
         meddler.command()
         if to_come := [each["id"] for each in sim.get_timetable() if each["state"] == "due"]:
             order_a_train_that_has_yet_to_enter(sim, rng.choice(to_come), meddler)
-        end = sim.get_time() + rng.uniform(0, 200)
-        while sim.get_time() < end:
-            inspector.look(events)
-            events.clear()
-            sim.step(25, until=["switch", "turn", "couple", "decouple", "enter"])
+        inspector.watch(events, rng.uniform(0, 200))
         assert_orders_have_no_cycle(sim.engine.world.rail)
     copy = embed(sim.save_state())
     for each in (sim, copy):

@@ -15,9 +15,8 @@ from fishplate.sim.traffic import crowds
 from support.chaos import GREATEST_RATE, Meddler, random_layout
 from support.lines import LEAVE, plain, train, wait, world
 from support.orders import assert_orders_have_no_cycle
-from support.safety import Inspector
+from support.safety import WATCHED, Inspector
 
-WATCHED = ["switch", "turn", "couple", "decouple", "enter"]
 ON_ITS_WAY = ["running", "accelerating", "braking", "speed_limit"]
 
 

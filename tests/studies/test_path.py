@@ -8,6 +8,7 @@ from pytest import approx
 
 from benchmarks.workloads import drive, on, table
 from fishplate.engine.studies import rehearsal
+from fishplate.engine.studies.booking import Booking
 from fishplate.lab import Timetable
 from fishplate.protocol.errors import BadArgument
 from fishplate.scenarios import dumps, generate, load, loads
@@ -95,8 +96,9 @@ def test_adding_it_changes_no_other_trains_times():
 
 @pytest.fixture
 def as_if_large(monkeypatch):
-    """No path is tried in a run."""
+    """No path is tried in a run for its railway's sake, even under ideal signalling."""
     monkeypatch.setattr(rehearsal, "FEW_BLOCKS", 0)
+    monkeypatch.setattr(Booking, "is_all_planned", True)
 
 
 @pytest.mark.parametrize("seeds", [range(2050, 2065), (2122, 2142, 3195, 3306)])
@@ -114,7 +116,7 @@ def test_it_needs_no_run_to_be_harmless(as_if_large, seeds):
 @pytest.mark.parametrize(
     ("timetable", "question"),
     [
-        pytest.param((61, 12, 10_000, True), ("t2", 2000, 3000), id="a train off its plan"),
+        pytest.param((61, 12, 10_000, True), ("t2", 2000, 3000), id="a train let go as it brakes"),
         pytest.param((109, 12, 10_000, True), ("t0", 0, 1000), id="another"),
         pytest.param((40, 10, 8000, None), ("t3", 260, 860), id="a switch left in an overlap"),
         pytest.param((79, 10, 8000, None), ("t2", 4881, 4981), id="and again"),
@@ -133,8 +135,9 @@ def test_unless_a_run_vouches_for_it_it_keeps_a_margin(as_if_large):
     assert timetable.path("goods", 600 - SLOW_FAST, 700).depart == 600 + FAST_SLOW + 1
 
 
-def test_one_is_ruled_out_if_what_plans_know_nothing_of_spoils_it(as_if_large):
-    """A sign slows it, and the express that it was to keep ahead of catches it up."""
+def test_one_is_ruled_out_if_what_plans_know_nothing_of_spoils_it(monkeypatch):
+    """A sign slows it, so it is late."""
+    monkeypatch.setattr(rehearsal, "FEW_BLOCKS", 0)
     sign = table("sign", kind="speed_limit", at=on("main", 3000), facing="east", value=5)
     path = Timetable(loads(EXPRESSES + sign)).path("goods", 3000, 9000)
     assert not path

@@ -5,6 +5,7 @@ from itertools import combinations, pairwise
 
 FIELDS = ["x", "y", "speed", "odometer", "length", "body", "heading", "signals"]
 TOUCH = 1e-4
+WATCHED = ["switch", "turn", "couple", "decouple", "enter"]
 
 
 class Inspector:
@@ -26,6 +27,14 @@ class Inspector:
             for s in self.network["switches"]
         }
         self.before, self.red, self.time = {}, set(), sim.get_time()
+
+    def watch(self, events, seconds):
+        """Step for at least so long, and look before each step. A listener fills ``events``."""
+        end = self.sim.get_time() + seconds
+        while self.sim.get_time() < end:
+            self.look(events)
+            events.clear()
+            self.sim.step(25, until=WATCHED)
 
     def look(self, events):
         frame = self.sim.get_frame(FIELDS, packed=False)

@@ -1,6 +1,6 @@
 """Writing a way into a train's program, so that it goes that way of its own accord."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from heapq import nlargest
 from itertools import groupby, pairwise, starmap
 from math import ceil, floor, inf
@@ -47,11 +47,13 @@ def timed(spec: TrainSpec, plan: Plan) -> TrainSpec:
 def pinned(booking: Booking, spec: TrainSpec, way: list[Hop]) -> tuple[TrainSpec, Plan | None]:
     """A train that is told just enough to go some way, and what it would then do alone."""
     times, vias, platforms = _times(way), dict[int, Element](), set[int]()
+    legs = _legs(hop.stride.halts or hop.stride.move.stop is not None for hop in way)
     while True:
         own = _told(booking.scenario, spec, way, times, vias, platforms)
         plan, known = booking.alone(own), len(vias) + len(platforms)
-        for hops, moves in zip(_legs(way), _moves_by_leg(plan), strict=False):
-            _put_right(way, hops, moves, vias, platforms)
+        moves = [stage.move for stage in plan.stages] if plan else []
+        for leg, made in zip(legs, _legs(move.stop is not None for move in moves), strict=False):
+            _put_right(way, leg, [moves[index] for index in made], vias, platforms)
         if len(vias) + len(platforms) == known:
             return own, plan
 
@@ -125,18 +127,10 @@ def _stand(orders: list[Order], at: int, until: float) -> None:
         orders.insert(at, Wait(until=until))
 
 
-def _legs(way: list[Hop]) -> Iterator[range]:
-    """The indexes of the hops up to each stop."""
-    stops = (
-        i + 1 for i, hop in enumerate(way) if hop.stride.halts or hop.stride.move.stop is not None
-    )
-    return starmap(range, pairwise([0, *stops]))
-
-
-def _moves_by_leg(plan: Plan | None) -> Iterator[list[Move]]:
-    moves = [stage.move for stage in plan.stages] if plan else []
-    stops = (i + 1 for i, move in enumerate(moves) if move.stop is not None)
-    return (moves[start:end] for start, end in pairwise([0, *stops]))
+def _legs(stops: Iterable[bool]) -> list[range]:
+    """The indexes up to each stop, given whether each of some moves ends at one."""
+    ends = (index + 1 for index, stop in enumerate(stops) if stop)
+    return [*starmap(range, pairwise([0, *ends]))]
 
 
 def _put_right(

@@ -88,7 +88,12 @@ class Slotting:
                 self._haste += more
 
     def _push(
-        self, hop: Hop, more: float = 0.0, k: int = _NEW, halts: bool = False, since: float = -inf
+        self,
+        hop: Hop,
+        more: float = 0.0,
+        k: int = _NEW,
+        halts: bool = False,
+        since: float = _FIRST_GAP,
     ) -> None:
         """Have a hop looked at, or one of its moves tried, which would lose so much ``more``."""
         cost = hop.lost + hop.fuss + more - self._haste * hop.progress

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left, insort
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from math import inf
 from operator import attrgetter
@@ -33,7 +33,6 @@ from fishplate.sim.train import Train
 MENDING_WORK = 100_000
 """It is shared equally among the trains. In a large timetable that is one try for each, and a train
 that the first does not bring to time is seldom helped by more."""
-_RuleOut = Callable[[Label, Move | None], bool]
 _start = attrgetter("start")
 
 
@@ -106,7 +105,7 @@ class Study:
     def clear_and_on_time(self, train: Train, alone: Plan) -> Plan | None:
         """A train's quickest way that is clear of all that is booked, if it keeps time."""
         limits = Limits(train, alone)
-        search = _InGaps(self._gaps, self.outlook, train, limits.rule_out)
+        search = _InGaps(self._gaps, self.outlook, train, limits)
         plan = self._quickest(train, search, len(alone.stages) + 2 * EXACT_WORK)
         return plan if plan and limits.are_kept(plan) and not any(self.overlaps(plan)) else None
 
@@ -158,11 +157,11 @@ class _Gaps(Orders):
 
 
 class _InGaps(Search):
-    """Keeps clear of what is booked, and drops what is ruled out."""
+    """Keeps clear of what is booked, and drops what would not keep time."""
 
-    def __init__(self, gaps: _Gaps, outlook: Outlook, train: Train, rule_out: _RuleOut) -> None:
+    def __init__(self, gaps: _Gaps, outlook: Outlook, train: Train, limits: Limits) -> None:
         super().__init__(Schedule(orders=gaps), outlook, train.number)
-        self._rule_out = rule_out
+        self._rule_out = limits.rule_out
 
     def _try(
         self, label: Label, move: Move, after: Reservation | None
